@@ -1,0 +1,1 @@
+//! A FileCheck-style matcher over plain text.

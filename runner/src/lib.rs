@@ -1,0 +1,1 @@
+//! A test runner for SPIR-V transforms.

@@ -1,0 +1,3 @@
+//! The `spvcheck` command.
+
+fn main() {}

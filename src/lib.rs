@@ -1,0 +1,1 @@
+//! Everything about SPIR-V that spvcheck needs.
