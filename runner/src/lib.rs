@@ -1,1 +1,14 @@
 //! A test runner for SPIR-V transforms.
+
+// Until every command has landed.
+#![allow(dead_code)]
+
+mod cli;
+mod diagnostic;
+mod diff;
+mod files;
+mod process;
+mod source;
+mod terminal;
+
+pub use cli::main;

@@ -1,3 +1,5 @@
 //! The `spvcheck` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    spvcheck::main()
+}

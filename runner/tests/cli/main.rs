@@ -1,0 +1,7 @@
+//! Tests of the `spvcheck` command, run as a user runs it.
+
+// Until every command has landed.
+#![allow(dead_code)]
+
+mod support;
+mod usage;
