@@ -1,1 +1,4 @@
 //! Everything about SPIR-V that spvcheck needs.
+
+pub mod binary;
+pub mod grammar;

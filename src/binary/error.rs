@@ -1,0 +1,61 @@
+//! Why words could not be read.
+
+use crate::grammar::Op;
+
+/// A fault in a binary module, and where it is.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("at word {offset}: {kind}")]
+#[non_exhaustive]
+pub struct BinaryError {
+    /// The index of the first word of the instruction at fault.
+    pub offset: usize,
+    /// What is wrong.
+    pub kind: BinaryErrorKind,
+}
+
+/// What is wrong with a binary module.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum BinaryErrorKind {
+    #[error("the module ends inside its five-word header")]
+    IncompleteHeader,
+    #[error("{0:#010x} is not SPIR-V's magic number")]
+    BadMagic(u32),
+    #[error("the module's size is not a multiple of four bytes")]
+    PartialWord,
+    #[error("{0} has a word count of zero")]
+    ZeroWordCount(Op),
+    #[error("{op} has {stated} words, but the module has only {left} left")]
+    Truncated { op: Op, stated: usize, left: usize },
+    #[error("opcode {0} is not in the SPIR-V grammar")]
+    UnknownOpcode(u16),
+    #[error("{0} lacks an operand")]
+    MissingOperand(Op),
+    #[error("{op} has {stated} words, but its operands end after {used}")]
+    ExtraWords { op: Op, stated: usize, used: usize },
+    #[error("{0} has an id of zero")]
+    ZeroId(Op),
+    #[error("{0} has a string with no terminator")]
+    UnterminatedString(Op),
+    #[error("{value} is not a known {kind}")]
+    UnknownEnumerant { kind: &'static str, value: u32 },
+    #[error("{0:?} is not a known extended instruction set")]
+    UnknownExtSet(String),
+    #[error("%{0} is not the result of an OpExtInstImport")]
+    NotAnExtSet(u32),
+    #[error("the extended set has no instruction {0}")]
+    UnknownExtInst(u32),
+    #[error("{0} is not an operation that OpSpecConstantOp can hold")]
+    BadSpecConstantOp(u32),
+    #[error("the type of a constant, %{0}, is not a scalar integer or float type")]
+    NotANumberType(u32),
+    #[error("the selector of an OpSwitch, %{0}, is not a scalar integer value")]
+    BadSelector(u32),
+}
+
+impl BinaryErrorKind {
+    pub(super) fn at(self, offset: usize) -> BinaryError {
+        BinaryError { offset, kind: self }
+    }
+}

@@ -1,0 +1,105 @@
+//! The word stream: the header, byte order, literal strings, and a reader that splits instructions
+//! into operands.
+
+mod context;
+mod error;
+mod id_map;
+mod reader;
+
+pub(crate) use context::{Context, NumberType};
+pub use error::{BinaryError, BinaryErrorKind};
+pub(crate) use id_map::IdMap;
+pub use reader::{Instruction, Operand, Reader};
+
+/// The first word of every module.
+pub const MAGIC: u32 = 0x0723_0203;
+
+/// The words that follow [`MAGIC`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// The SPIR-V version: `0x0001_0300` is 1.3.
+    pub version: u32,
+    /// The producer's registered number in the high half, and its own version in the low half.
+    pub generator: u32,
+    /// A number above every id.
+    pub bound: u32,
+    /// Reserved; zero.
+    pub schema: u32,
+}
+
+impl Header {
+    /// How many words a header takes, the magic number included.
+    pub const WORDS: usize = 5;
+
+    /// Reads the header at the start of `words`.
+    pub fn from_words(words: &[u32]) -> Result<Header, BinaryError> {
+        match *words {
+            [MAGIC, version, generator, bound, schema, ..] => Ok(Header {
+                version,
+                generator,
+                bound,
+                schema,
+            }),
+            [] | [MAGIC, ..] => Err(BinaryErrorKind::IncompleteHeader.at(words.len())),
+            [other, ..] => Err(BinaryErrorKind::BadMagic(other).at(0)),
+        }
+    }
+
+    /// The header's words, the magic number included.
+    pub fn to_words(self) -> [u32; Self::WORDS] {
+        [MAGIC, self.version, self.generator, self.bound, self.schema]
+    }
+
+    /// The version as (major, minor).
+    pub fn major_minor(self) -> (u8, u8) {
+        let [_, major, minor, _] = self.version.to_be_bytes();
+        (major, minor)
+    }
+}
+
+/// Whether `bytes` begin with the magic number, in either byte order.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
+}
+
+/// The words of a module stored in either byte order.
+pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, BinaryError> {
+    let (chunks, rest) = bytes.as_chunks::<4>();
+    let words: Vec<u32> = if bytes.starts_with(&MAGIC.to_be_bytes()) {
+        chunks.iter().copied().map(u32::from_be_bytes).collect()
+    } else {
+        chunks.iter().copied().map(u32::from_le_bytes).collect()
+    };
+    Header::from_words(&words)?;
+    if !rest.is_empty() {
+        return Err(BinaryErrorKind::PartialWord.at(words.len()));
+    }
+    Ok(words)
+}
+
+/// The words as little-endian bytes.
+pub fn words_to_bytes(words: &[u32]) -> Vec<u8> {
+    let chunks: Vec<[u8; 4]> = words.iter().map(|word| word.to_le_bytes()).collect();
+    chunks.into_flattened()
+}
+
+/// The bytes of the literal string at the start of `words`, without its terminator.
+pub fn decode_string(words: &[u32]) -> Vec<u8> {
+    string_bytes(words).collect()
+}
+
+pub(crate) fn string_bytes(words: &[u32]) -> impl Iterator<Item = u8> {
+    words
+        .iter()
+        .flat_map(|word| word.to_le_bytes())
+        .take_while(|&byte| byte != 0)
+}
+
+/// Appends `bytes` to `words` as a literal string, terminated and padded.
+pub fn encode_string(bytes: &[u8], words: &mut Vec<u32>) {
+    let (chunks, rest) = bytes.as_chunks::<4>();
+    words.extend(chunks.iter().copied().map(u32::from_le_bytes));
+    let mut last = [0; 4];
+    last[..rest.len()].copy_from_slice(rest);
+    words.push(u32::from_le_bytes(last));
+}

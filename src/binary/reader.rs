@@ -1,0 +1,250 @@
+//! Splits a module into instructions, and each instruction into operands, as the grammar says.
+
+use super::{BinaryError, BinaryErrorKind, Context, Header, NumberType};
+use crate::grammar::{Expected, ExtSet, Op, OpInfo, OperandKind, Quantifier};
+
+/// One operand of an [`Instruction`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Operand {
+    /// What it holds; never a pair.
+    pub kind: OperandKind,
+    /// The index of its first word in [`Instruction::words`].
+    pub start: u16,
+    /// How many words it takes.
+    pub len: u16,
+}
+
+impl Operand {
+    /// Whether it is an id, the result type and the result included.
+    #[inline]
+    pub fn is_id(self) -> bool {
+        self.kind.is_id()
+    }
+}
+
+/// An instruction, lent by a [`Reader`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Instruction<'a> {
+    /// Its opcode.
+    pub op: Op,
+    /// The index of its first word in the module.
+    pub offset: usize,
+    /// Its words, starting with the one that holds the opcode.
+    pub words: &'a [u32],
+    /// Its operands, the result type and the result included.
+    pub operands: &'a [Operand],
+    /// The id of its result's type.
+    pub result_type: Option<u32>,
+    /// The id that it defines.
+    pub result: Option<u32>,
+    /// The set of an extended instruction.
+    pub ext_set: Option<ExtSet>,
+    /// The type of its [`OperandKind::Number`] operands.
+    #[allow(dead_code)]
+    pub(crate) number_type: Option<NumberType>,
+}
+
+impl<'a> Instruction<'a> {
+    /// The words of one of its operands.
+    #[inline]
+    pub fn operand_words(&self, operand: Operand) -> &'a [u32] {
+        let start = usize::from(operand.start);
+        self.words
+            .get(start..start + usize::from(operand.len))
+            .unwrap_or_default()
+    }
+}
+
+/// Reads a module's instructions in order. It checks their shape and nothing about their meaning.
+pub struct Reader<'a> {
+    words: &'a [u32],
+    header: Header,
+    offset: usize,
+    parser: OperandParser,
+}
+
+impl<'a> Reader<'a> {
+    /// Starts on `words`, which must begin with a header.
+    pub fn new(words: &'a [u32]) -> Result<Self, BinaryError> {
+        let parser = OperandParser {
+            context: Context::new(words.len()),
+            expected: Expected::default(),
+            operands: Vec::new(),
+            ext_set: None,
+            number_type: None,
+        };
+        Ok(Self {
+            words,
+            header: Header::from_words(words)?,
+            offset: Header::WORDS,
+            parser,
+        })
+    }
+
+    /// The module's header.
+    pub fn header(&self) -> Header {
+        self.header
+    }
+
+    /// The next instruction, or `None` at the end. After an error in an instruction's opcode or
+    /// operands, the next call goes on to the following instruction; after an error in its word
+    /// count, to the end.
+    #[inline]
+    pub fn read(&mut self) -> Result<Option<Instruction<'_>>, BinaryError> {
+        let offset = self.offset;
+        let rest = self.words.get(offset..).unwrap_or_default();
+        let Some(&first) = rest.first() else {
+            return Ok(None);
+        };
+        let (op, stated) = (Op(first as u16), (first >> u16::BITS) as usize);
+        let Some(words @ [_, ..]) = rest.get(..stated) else {
+            self.offset = self.words.len();
+            return Err(match stated {
+                0 => BinaryErrorKind::ZeroWordCount(op).at(offset),
+                _ => BinaryErrorKind::Truncated {
+                    op,
+                    stated,
+                    left: rest.len(),
+                }
+                .at(offset),
+            });
+        };
+        self.offset += stated;
+
+        let info = op
+            .info()
+            .ok_or_else(|| BinaryErrorKind::UnknownOpcode(op.0).at(offset))?;
+        self.parser
+            .parse(info, words)
+            .map_err(|kind| kind.at(offset))?;
+        let result_type = words.get(1).copied().filter(|_| info.has_type);
+        let result = words
+            .get(1 + usize::from(info.has_type))
+            .copied()
+            .filter(|_| info.has_result);
+        let context = &mut self.parser.context;
+        match (result, result_type) {
+            (Some(result), Some(result_type)) => context.record_value(result, result_type),
+            _ => context
+                .record_declaration(op, &words[1..])
+                .map_err(|kind| kind.at(offset))?,
+        }
+        Ok(Some(Instruction {
+            op,
+            offset,
+            words,
+            operands: &self.parser.operands,
+            result_type,
+            result,
+            ext_set: self.parser.ext_set,
+            number_type: self.parser.number_type,
+        }))
+    }
+}
+
+/// Finds one instruction's operands, reusing its buffers.
+struct OperandParser {
+    context: Context,
+    expected: Expected,
+    operands: Vec<Operand>,
+    ext_set: Option<ExtSet>,
+    number_type: Option<NumberType>,
+}
+
+impl OperandParser {
+    #[inline]
+    fn parse(&mut self, info: &OpInfo, words: &[u32]) -> Result<(), BinaryErrorKind> {
+        let op = info.op;
+        self.operands.clear();
+        self.expected.reset(info.operands);
+        (self.ext_set, self.number_type) = (None, None);
+
+        let mut start = 1;
+        while let Some(&word) = words.get(start) {
+            let Some(kind) = self.expected.take() else {
+                return Err(BinaryErrorKind::ExtraWords {
+                    op,
+                    stated: words.len(),
+                    used: start,
+                });
+            };
+            let len = match kind.is_id() {
+                true if word == 0 => return Err(BinaryErrorKind::ZeroId(op)),
+                true => 1,
+                false => self.literal(op, kind, words, start)?,
+            };
+            // An instruction has fewer than 2^16 words.
+            self.operands.push(Operand {
+                kind,
+                start: start as u16,
+                len: len as u16,
+            });
+            start += len;
+        }
+        let lacks_more = self
+            .expected
+            .peek()
+            .is_some_and(|next| next.quantifier == Quantifier::One);
+        if lacks_more || start > words.len() {
+            return Err(BinaryErrorKind::MissingOperand(op));
+        }
+        Ok(())
+    }
+
+    /// Reads the literal at `words[start]`, which exists, and returns how many words it takes.
+    fn literal(
+        &mut self,
+        op: Op,
+        kind: OperandKind,
+        words: &[u32],
+        start: usize,
+    ) -> Result<usize, BinaryErrorKind> {
+        let word = words[start];
+        match kind {
+            OperandKind::String => {
+                let last = words[start..]
+                    .iter()
+                    .position(|word| word.to_le_bytes().contains(&0));
+                return Ok(last.ok_or(BinaryErrorKind::UnterminatedString(op))? + 1);
+            }
+            OperandKind::Number => {
+                self.number_type = self.context.literal_type(op, words[1]);
+                return self.number_type.map(NumberType::words).ok_or(match op {
+                    Op::Switch => BinaryErrorKind::BadSelector(words[1]),
+                    _ => BinaryErrorKind::NotANumberType(words[1]),
+                });
+            }
+            OperandKind::Enum(kind) => {
+                self.expected.push_parameters(kind, word).map_err(|value| {
+                    BinaryErrorKind::UnknownEnumerant {
+                        kind: kind.info().name,
+                        value,
+                    }
+                })?
+            }
+            OperandKind::ExtInstNumber => {
+                let import = words[start - 1];
+                let set = self
+                    .context
+                    .import(import)
+                    .ok_or(BinaryErrorKind::NotAnExtSet(import))?;
+                self.ext_set = Some(set);
+                self.expected.reset(
+                    set.operands(word)
+                        .ok_or(BinaryErrorKind::UnknownExtInst(word))?,
+                );
+            }
+            OperandKind::Opcode => {
+                let operands = u16::try_from(word)
+                    .ok()
+                    .and_then(|op| Op(op).spec_constant_operands());
+                self.expected
+                    .reset(operands.ok_or(BinaryErrorKind::BadSpecConstantOp(word))?);
+            }
+            _ => {}
+        }
+        Ok(1)
+    }
+}
