@@ -1,4 +1,5 @@
 //! Everything about SPIR-V that spvcheck needs.
 
 pub mod binary;
+mod eval;
 pub mod grammar;

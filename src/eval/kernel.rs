@@ -1,0 +1,182 @@
+//! Operations resolved to plain functions.
+
+use super::scalar::Shape;
+
+/// One lane of a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Outcome {
+    pub(crate) bits: u64,
+    /// False where the specification leaves the result undefined; `bits` is then one legal choice.
+    pub(crate) defined: bool,
+}
+
+impl Outcome {
+    #[inline]
+    pub(super) const fn of(bits: u64) -> Self {
+        Self {
+            bits,
+            defined: true,
+        }
+    }
+
+    #[inline]
+    pub(super) const fn truth(value: bool) -> Self {
+        Self::of(value as u64)
+    }
+
+    #[inline]
+    pub(super) const fn defined_if(self, condition: bool) -> Self {
+        Self {
+            bits: self.bits,
+            defined: self.defined && condition,
+        }
+    }
+}
+
+/// An operation resolved against its types.
+///
+/// The first three kinds work lane by lane, and all their operands have the result's lane count.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Kernel {
+    Unary(fn(u64) -> Outcome),
+    Binary(fn(u64, u64) -> Outcome),
+    Ternary(fn(u64, u64, u64) -> Outcome),
+    Whole(Whole),
+}
+
+/// An operation that needs its operands whole. [`Kernel::apply`] runs it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Whole {
+    run: WholeFn,
+    result: Shape,
+    shapes: [Shape; 2],
+}
+
+impl Kernel {
+    /// Computes every lane of `out`, and tells whether all of them are defined.
+    #[inline]
+    pub(crate) fn apply(&self, operands: &[&[u64]], out: &mut [u64]) -> bool {
+        let operand = |index: usize| operands.get(index).copied().unwrap_or_default();
+        let (a, b, c) = (operand(0), operand(1), operand(2));
+        match *self {
+            Self::Unary(f) => fill(out, a.iter().map(|&a| f(a))),
+            Self::Binary(f) => fill(out, a.iter().zip(b).map(|(&a, &b)| f(a, b))),
+            Self::Ternary(f) => fill(out, a.iter().zip(b).zip(c).map(|((&a, &b), &c)| f(a, b, c))),
+            Self::Whole(Whole {
+                run,
+                result,
+                shapes: [a_shape, b_shape],
+            }) => run(
+                &Args {
+                    a,
+                    b,
+                    c,
+                    d: operand(3),
+                    result,
+                    a_shape,
+                    b_shape,
+                },
+                out,
+            ),
+        }
+    }
+}
+
+/// The operands of a whole-value operation, in order. Those it does not take are empty.
+pub(super) struct Args<'a> {
+    pub(super) a: &'a [u64],
+    pub(super) b: &'a [u64],
+    pub(super) c: &'a [u64],
+    pub(super) d: &'a [u64],
+    pub(super) result: Shape,
+    pub(super) a_shape: Shape,
+    pub(super) b_shape: Shape,
+}
+
+pub(super) type WholeFn = fn(&Args<'_>, &mut [u64]) -> bool;
+
+/// What a family of operations offers for an opcode, before the shapes are checked.
+pub(super) enum Recipe {
+    Unary(fn(u64) -> Outcome),
+    Binary(fn(u64, u64) -> Outcome),
+    Ternary(fn(u64, u64, u64) -> Outcome),
+    /// The number of operands, and the function.
+    Whole(usize, WholeFn),
+}
+
+impl Recipe {
+    pub(super) fn bind(self, result: Shape, operands: &[Shape]) -> Option<Kernel> {
+        let lanewise = |count| {
+            operands.len() == count && operands.iter().all(|shape| shape.lanes() == result.lanes())
+        };
+        match self {
+            Self::Unary(f) => lanewise(1).then_some(Kernel::Unary(f)),
+            Self::Binary(f) => lanewise(2).then_some(Kernel::Binary(f)),
+            Self::Ternary(f) => lanewise(3).then_some(Kernel::Ternary(f)),
+            Self::Whole(count, run) => {
+                let first = *operands.first()?;
+                let shapes = [first, operands.get(1).copied().unwrap_or(first)];
+                (operands.len() == count).then_some(Kernel::Whole(Whole {
+                    run,
+                    result,
+                    shapes,
+                }))
+            }
+        }
+    }
+}
+
+/// Writes `lanes` to `out`, and tells whether all of them are defined.
+#[inline]
+pub(super) fn fill(out: &mut [u64], lanes: impl IntoIterator<Item = Outcome>) -> bool {
+    let mut defined = true;
+    for (slot, lane) in out.iter_mut().zip(lanes) {
+        *slot = lane.bits;
+        defined &= lane.defined;
+    }
+    defined
+}
+
+/// Writes the two members of a structure result, each of which takes half of `out`.
+pub(super) fn fill_pairs(out: &mut [u64], lanes: impl Iterator<Item = (Outcome, u64)>) -> bool {
+    let (firsts, seconds) = out.split_at_mut(out.len() / 2);
+    let mut defined = true;
+    for ((first, second), (lane, other)) in firsts.iter_mut().zip(seconds).zip(lanes) {
+        (*first, *second) = (lane.bits, other);
+        defined &= lane.defined;
+    }
+    defined
+}
+
+/// Lane `index` of an operand, or zero if a malformed instruction made it too short.
+#[inline]
+pub(super) fn lane(operand: &[u64], index: usize) -> u64 {
+    operand.get(index).copied().unwrap_or(0)
+}
+
+/// Calls `$family::<WIDTH>` for an integer [`Scalar`](super::Scalar).
+macro_rules! for_int {
+    ($scalar:expr, $family:ident $(::<$($extra:ty),*>)? ($($arg:expr),*)) => {
+        match $scalar {
+            Scalar::I8 => $family::<$($($extra,)*)? 8>($($arg),*),
+            Scalar::I16 => $family::<$($($extra,)*)? 16>($($arg),*),
+            Scalar::I32 => $family::<$($($extra,)*)? 32>($($arg),*),
+            Scalar::I64 => $family::<$($($extra,)*)? 64>($($arg),*),
+            _ => None,
+        }
+    };
+}
+
+/// Calls `$family::<FORMAT>` for a float [`Scalar`](super::Scalar).
+macro_rules! for_float {
+    ($scalar:expr, $family:ident $(::<$($extra:ty),*>)? ($($arg:expr),*)) => {
+        match $scalar {
+            Scalar::F16 => $family::<$($($extra,)*)? half::f16>($($arg),*),
+            Scalar::F32 => $family::<$($($extra,)*)? f32>($($arg),*),
+            Scalar::F64 => $family::<$($($extra,)*)? f64>($($arg),*),
+            _ => None,
+        }
+    };
+}
+
+pub(super) use {for_float, for_int};
