@@ -1,5 +1,9 @@
 //! Everything about SPIR-V that spvcheck needs.
 
+mod analysis;
 pub mod binary;
 mod eval;
 pub mod grammar;
+pub mod interop;
+pub mod ir;
+pub mod passes;

@@ -1,0 +1,142 @@
+//! Debug information: source locations, and the records of the two DebugInfo sets.
+
+use super::{Id, Inst, Module, Section};
+use crate::grammar::{DebugOp, ExtSet, Op};
+
+/// The source line and lexical scope of an instruction.
+///
+/// Each is a *marker*: an instruction outside the module's order that any number of others share.
+/// Saving writes a marker wherever the location changes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Location {
+    pub(super) line: Inst,
+    pub(super) scope: Inst,
+}
+
+impl Location {
+    /// The `OpLine` or `DebugLine`.
+    pub fn line(self) -> Option<Inst> {
+        self.line.some()
+    }
+
+    /// The `DebugScope`.
+    pub fn scope(self) -> Option<Inst> {
+        self.scope.some()
+    }
+
+    /// This location with another line.
+    pub fn with_line(self, line: Option<Inst>) -> Location {
+        Location {
+            line: line.unwrap_or(Inst::NONE),
+            ..self
+        }
+    }
+
+    /// This location with another scope.
+    pub fn with_scope(self, scope: Option<Inst>) -> Location {
+        Location {
+            scope: scope.unwrap_or(Inst::NONE),
+            ..self
+        }
+    }
+
+    /// The location that holds once `marker` has been read.
+    pub(super) fn after(self, marker: Inst, kind: Marker) -> Location {
+        match kind {
+            Marker::Line => self.with_line(Some(marker)),
+            Marker::NoLine => self.with_line(None),
+            Marker::Scope => self.with_scope(Some(marker)),
+            Marker::NoScope => self.with_scope(None),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Marker {
+    Line,
+    NoLine,
+    Scope,
+    NoScope,
+}
+
+impl Module {
+    /// Where in the source `inst` comes from.
+    pub fn location(&self, inst: Inst) -> Location {
+        let Location { line, scope } = self.locations[inst];
+        let live = |marker| {
+            if self.is_live(marker) {
+                marker
+            } else {
+                Inst::NONE
+            }
+        };
+        Location {
+            line: live(line),
+            scope: live(scope),
+        }
+    }
+
+    /// Every line and scope instruction, in no order.
+    pub(crate) fn markers(&self) -> impl Iterator<Item = Inst> + '_ {
+        self.children(Section::MARKERS)
+    }
+
+    pub(crate) fn has_markers(&self) -> bool {
+        self.markers().next().is_some()
+    }
+
+    /// The line and scope instructions that the input had directly in front of `inst`.
+    pub(crate) fn leading_markers(&self, inst: Inst) -> impl Iterator<Item = Inst> + '_ {
+        let lead = self.leads.get(&inst).map_or(&[][..], |lead| lead);
+        lead.iter().copied().filter(|&marker| self.is_live(marker))
+    }
+
+    pub(super) fn marker_kind(&self, inst: Inst) -> Option<Marker> {
+        match self.op(inst) {
+            Op::Line => Some(Marker::Line),
+            Op::NoLine => Some(Marker::NoLine),
+            _ => match self.debug_op(inst)? {
+                DebugOp::DebugLine => Some(Marker::Line),
+                DebugOp::DebugNoLine => Some(Marker::NoLine),
+                DebugOp::DebugScope => Some(Marker::Scope),
+                DebugOp::DebugNoScope => Some(Marker::NoScope),
+                _ => None,
+            },
+        }
+    }
+
+    /// Which instruction of OpenCL.DebugInfo.100 or NonSemantic.Shader.DebugInfo `inst` is. Its
+    /// arguments begin at operand 2.
+    pub(crate) fn debug_op(&self, inst: Inst) -> Option<DebugOp> {
+        let (set, number) = self.ext_inst(inst)?;
+        matches!(set, ExtSet::OpenClDebugInfo100 | ExtSet::ShaderDebugInfo)
+            .then_some(DebugOp(number))
+    }
+
+    /// Whether `inst` belongs to a debug or a non-semantic set.
+    pub(crate) fn is_non_semantic(&self, inst: Inst) -> bool {
+        self.ext_inst(inst).is_some_and(|(set, _)| {
+            set.is_non_semantic() || matches!(set, ExtSet::OpenClDebugInfo100 | ExtSet::DebugInfo)
+        })
+    }
+
+    /// The operand that holds the variable, value or function which a debug record describes.
+    pub(crate) fn debug_subject(&self, inst: Inst) -> Option<usize> {
+        match self.debug_op(inst)? {
+            DebugOp::DebugDeclare | DebugOp::DebugValue | DebugOp::DebugFunctionDefinition => {
+                Some(3)
+            }
+            DebugOp::DebugGlobalVariable => Some(9),
+            DebugOp::DebugFunction if self.ext_inst(inst)?.0 == ExtSet::OpenClDebugInfo100 => {
+                Some(11)
+            }
+            _ => None,
+        }
+    }
+
+    /// The `DebugDeclare` instructions of `variable`.
+    pub(crate) fn debug_declares(&self, variable: Id) -> impl Iterator<Item = Inst> + '_ {
+        let users = self.weak_uses(variable).map(|used| used.user);
+        users.filter(|&user| self.debug_op(user) == Some(DebugOp::DebugDeclare))
+    }
+}

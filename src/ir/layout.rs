@@ -1,0 +1,391 @@
+//! The order of instructions: sections, functions and blocks.
+
+use smallvec::SmallVec;
+
+use super::{Id, Inst, Module};
+use crate::grammar::{Capability, ExtSet, Op};
+
+/// A part of a module, in the order that SPIR-V requires.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Section {
+    /// `OpCapability`.
+    Capabilities = 1,
+    /// `OpExtension`.
+    Extensions,
+    /// `OpExtInstImport`.
+    Imports,
+    /// `OpMemoryModel`.
+    MemoryModel,
+    /// `OpEntryPoint`.
+    EntryPoints,
+    /// `OpExecutionMode` and `OpExecutionModeId`.
+    ExecutionModes,
+    /// `OpString` and the `OpSource` family.
+    Sources,
+    /// `OpName` and `OpMemberName`.
+    Names,
+    /// `OpModuleProcessed`.
+    Processed,
+    /// Decorations and their groups.
+    Annotations,
+    /// Types, constants, global variables and global debug information.
+    Globals,
+    /// Functions, and whatever stands between or after them.
+    Functions,
+}
+
+impl Section {
+    pub(crate) const ALL: [Section; 12] = [
+        Section::Capabilities,
+        Section::Extensions,
+        Section::Imports,
+        Section::MemoryModel,
+        Section::EntryPoints,
+        Section::ExecutionModes,
+        Section::Sources,
+        Section::Names,
+        Section::Processed,
+        Section::Annotations,
+        Section::Globals,
+        Section::Functions,
+    ];
+
+    /// The node that holds line and scope instructions, in no order.
+    pub(super) const MARKERS: Inst = Inst(Section::Functions as u32 + 1);
+
+    /// The handles before this one are the roots of the tree.
+    pub(super) const FIRST_INSTRUCTION: u32 = Section::MARKERS.0 + 1;
+
+    pub(super) fn node(self) -> Inst {
+        Inst(self as u32)
+    }
+
+    /// Where `op` belongs outside a function.
+    pub(crate) fn of(op: Op) -> Section {
+        match op {
+            Op::Capability | Op::ConditionalCapabilityINTEL => Section::Capabilities,
+            Op::Extension | Op::ConditionalExtensionINTEL => Section::Extensions,
+            Op::ExtInstImport => Section::Imports,
+            Op::MemoryModel | Op::SamplerImageAddressingModeNV => Section::MemoryModel,
+            Op::EntryPoint | Op::ConditionalEntryPointINTEL => Section::EntryPoints,
+            Op::ExecutionMode | Op::ExecutionModeId => Section::ExecutionModes,
+            Op::String | Op::Source | Op::SourceContinued | Op::SourceExtension => Section::Sources,
+            Op::Name | Op::MemberName => Section::Names,
+            Op::ModuleProcessed => Section::Processed,
+            Op::Decorate
+            | Op::DecorateId
+            | Op::DecorateString
+            | Op::MemberDecorate
+            | Op::MemberDecorateIdEXT
+            | Op::MemberDecorateString
+            | Op::DecorationGroup
+            | Op::GroupDecorate
+            | Op::GroupMemberDecorate => Section::Annotations,
+            Op::Function | Op::GraphARM | Op::GraphEntryPointARM => Section::Functions,
+            _ => Section::Globals,
+        }
+    }
+}
+
+/// A walk along a list of siblings.
+#[derive(Clone)]
+struct Siblings<'a> {
+    module: &'a Module,
+    front: Inst,
+    back: Inst,
+}
+
+impl Iterator for Siblings<'_> {
+    type Item = Inst;
+
+    #[inline]
+    fn next(&mut self) -> Option<Inst> {
+        let inst = self.front.some()?;
+        if inst == self.back {
+            (self.front, self.back) = (Inst::NONE, Inst::NONE);
+        } else {
+            self.front = self.module.data(inst).next;
+        }
+        Some(inst)
+    }
+}
+
+impl DoubleEndedIterator for Siblings<'_> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Inst> {
+        let inst = self.back.some()?;
+        if inst == self.front {
+            (self.front, self.back) = (Inst::NONE, Inst::NONE);
+        } else {
+            self.back = self.module.data(inst).prev;
+        }
+        Some(inst)
+    }
+}
+
+impl Module {
+    /// What `parent` holds: a label's block, or a function's parameters, labels and end.
+    pub(crate) fn children(
+        &self,
+        parent: Inst,
+    ) -> impl DoubleEndedIterator<Item = Inst> + Clone + '_ {
+        let data = self.data(parent);
+        Siblings {
+            module: self,
+            front: data.first,
+            back: data.last,
+        }
+    }
+
+    /// The instructions of `section`. Of a function, only its `OpFunction`.
+    pub fn section(&self, section: Section) -> impl DoubleEndedIterator<Item = Inst> + Clone + '_ {
+        self.children(section.node())
+    }
+
+    /// Every instruction in order, except lines and scopes.
+    pub fn instructions(&self) -> impl Iterator<Item = Inst> + '_ {
+        let outermost = Section::ALL
+            .into_iter()
+            .flat_map(|section| self.section(section));
+        outermost.flat_map(|inst| self.subtree(inst))
+    }
+
+    /// `root` and all that it holds, in order.
+    pub(crate) fn subtree(&self, root: Inst) -> impl Iterator<Item = Inst> + '_ {
+        std::iter::successors(Some(root), move |&inst| {
+            if let Some(child) = self.data(inst).first.some() {
+                return Some(child);
+            }
+            let mut done = inst;
+            while done != root {
+                match self.next(done) {
+                    Some(sibling) => return Some(sibling),
+                    None => done = self.data(done).parent.some()?,
+                }
+            }
+            None
+        })
+    }
+
+    /// The functions, imported ones included.
+    pub fn functions(&self) -> impl DoubleEndedIterator<Item = Id> + Clone + '_ {
+        self.results_of(Section::Functions.node(), Op::Function)
+    }
+
+    /// The parameters of `function`.
+    pub fn parameters(&self, function: Id) -> impl Iterator<Item = Id> + Clone + '_ {
+        let head = self
+            .children(self.id_data(function).def)
+            .take_while(|&inst| self.op(inst) != Op::Label);
+        head.filter(|&inst| self.op(inst) == Op::FunctionParameter)
+            .map(|inst| self.result(inst))
+    }
+
+    /// The blocks of `function`, in order.
+    pub fn blocks(&self, function: Id) -> impl DoubleEndedIterator<Item = Id> + Clone + '_ {
+        self.results_of(self.id_data(function).def, Op::Label)
+    }
+
+    fn results_of(&self, parent: Inst, op: Op) -> impl DoubleEndedIterator<Item = Id> + Clone + '_ {
+        self.children(parent)
+            .filter(move |&inst| self.op(inst) == op)
+            .map(|inst| self.result(inst))
+    }
+
+    /// The first block of `function`; `None` for an imported one.
+    pub fn entry_block(&self, function: Id) -> Option<Id> {
+        self.blocks(function).next()
+    }
+
+    /// The instructions of `block`, after its label.
+    pub fn block(&self, block: Id) -> impl DoubleEndedIterator<Item = Inst> + Clone + '_ {
+        self.children(self.id_data(block).def)
+    }
+
+    /// The instructions of every block of `function`, without labels.
+    pub fn body(&self, function: Id) -> impl DoubleEndedIterator<Item = Inst> + Clone + '_ {
+        self.children(self.id_data(function).def)
+            .flat_map(|label| self.children(label))
+    }
+
+    /// Whether `inst` is still in the module.
+    #[inline]
+    pub fn is_live(&self, inst: Inst) -> bool {
+        self.data(inst).parent != Inst::NONE
+    }
+
+    /// The instruction after `inst` in its block or section.
+    #[inline]
+    pub fn next(&self, inst: Inst) -> Option<Inst> {
+        self.data(inst).next.some()
+    }
+
+    /// The instruction before `inst` in its block or section.
+    #[inline]
+    pub fn previous(&self, inst: Inst) -> Option<Inst> {
+        self.data(inst).prev.some()
+    }
+
+    /// The block that holds `inst`; `None` for a global, a parameter or a label.
+    #[inline]
+    pub fn block_of(&self, inst: Inst) -> Option<Id> {
+        let parent = self.data(self.data(inst).parent);
+        (parent.op == Op::Label).then_some(parent.result)
+    }
+
+    /// The function that holds `inst`; `None` for a global or an `OpFunction`.
+    #[inline]
+    pub fn function_of(&self, inst: Inst) -> Option<Id> {
+        let mut owner = self.data(self.data(inst).parent);
+        if owner.op == Op::Label {
+            owner = self.data(owner.parent);
+        }
+        (owner.op == Op::Function).then_some(owner.result)
+    }
+
+    /// The block that defines the value `id`.
+    #[inline]
+    pub fn defining_block(&self, id: Id) -> Option<Id> {
+        self.block_of(self.id_data(id).def)
+    }
+
+    /// The last instruction of `block`. If there is no such block, it reads as an `OpNop`.
+    #[inline]
+    pub fn terminator(&self, block: Id) -> Inst {
+        self.data(self.id_data(block).def).last
+    }
+
+    /// The `OpSelectionMerge` or `OpLoopMerge` of `block`.
+    pub fn merge_instruction(&self, block: Id) -> Option<Inst> {
+        self.previous(self.terminator(block))
+            .filter(|&inst| self.op(inst).is_merge())
+    }
+
+    /// The merge block of the construct that `header` begins.
+    pub fn merge_block(&self, header: Id) -> Option<Id> {
+        self.merge_instruction(header)
+            .map(|merge| self.id(merge, 0))
+    }
+
+    /// The continue target of the loop that `header` begins.
+    pub fn continue_target(&self, header: Id) -> Option<Id> {
+        let merge = self.merge_instruction(header)?;
+        (self.op(merge) == Op::LoopMerge).then(|| self.id(merge, 1))
+    }
+
+    /// The blocks that `block` branches to, in operand order and with repeats.
+    pub fn successors(&self, block: Id) -> impl Iterator<Item = Id> + Clone + '_ {
+        let terminator = self.terminator(block);
+        let first_target = match self.op(terminator) {
+            Op::Branch => 0,
+            Op::BranchConditional | Op::Switch => 1,
+            _ => usize::MAX,
+        };
+        self.operands(terminator)
+            .skip(first_target)
+            .filter_map(|operand| operand.id())
+    }
+
+    /// The blocks that branch to `block`, each once, reachable or not.
+    ///
+    /// This reads the label's uses, so it is current in the middle of an edit.
+    pub(crate) fn predecessors(&self, block: Id) -> SmallVec<[Id; 4]> {
+        let branches = self.users(block).filter(|&user| self.op(user).is_branch());
+        let mut blocks: SmallVec<[Id; 4]> = branches
+            .filter_map(|branch| self.block_of(branch))
+            .collect();
+        blocks.sort_unstable();
+        blocks.dedup();
+        blocks
+    }
+
+    /// The `OpPhi` instructions that begin `block`.
+    pub fn phis(&self, block: Id) -> impl Iterator<Item = Inst> + Clone + '_ {
+        let head = self
+            .block(block)
+            .take_while(|&inst| self.is_block_prologue(inst));
+        head.filter(|&inst| self.op(inst) == Op::Phi)
+    }
+
+    /// The first instruction of `block` that follows its phis or variables.
+    pub fn after_prologue(&self, block: Id) -> Inst {
+        let head = self
+            .block(block)
+            .take_while(|&inst| self.is_block_prologue(inst));
+        let last = head.filter(|&inst| self.op(inst) != Op::ExtInst).last();
+        let first = last.map_or(self.block(block).next(), |last| self.next(last));
+        first.unwrap_or(self.terminator(block))
+    }
+
+    /// The instruction that new code at the end of `block` goes before: its merge or its terminator.
+    pub fn before_exit(&self, block: Id) -> Inst {
+        self.merge_instruction(block)
+            .unwrap_or(self.terminator(block))
+    }
+
+    fn is_block_prologue(&self, inst: Inst) -> bool {
+        match self.op(inst) {
+            Op::Phi | Op::Variable | Op::UntypedVariableKHR => true,
+            // The older debug sets may stand among phis and variables.
+            _ => matches!(
+                self.ext_inst(inst),
+                Some((ExtSet::OpenClDebugInfo100 | ExtSet::DebugInfo, _))
+            ),
+        }
+    }
+
+    /// Whether the module declares `capability` itself. Implied ones do not count.
+    pub fn declares(&self, capability: Capability) -> bool {
+        self.section(Section::Capabilities)
+            .any(|inst| self.words(inst).last() == Some(&capability.0))
+    }
+
+    /// The function of each entry point.
+    pub fn entry_functions(&self) -> impl Iterator<Item = Id> + '_ {
+        let entries = self.section(Section::EntryPoints);
+        entries.map(|entry| {
+            self.id(
+                entry,
+                if self.op(entry) == Op::EntryPoint {
+                    1
+                } else {
+                    2
+                },
+            )
+        })
+    }
+
+    /// The variables that the `OpEntryPoint` `entry` lists.
+    pub fn interface(&self, entry: Inst) -> impl Iterator<Item = Id> + '_ {
+        self.id_operands(entry).skip(1)
+    }
+
+    /// Puts `inst`, which is in no list, under `parent` and before `next`, or last.
+    pub(super) fn attach(&mut self, inst: Inst, parent: Inst, next: Inst) {
+        let prev = match next.some() {
+            Some(next) => std::mem::replace(&mut self.data_mut(next).prev, inst),
+            None => std::mem::replace(&mut self.data_mut(parent).last, inst),
+        };
+        match prev.some() {
+            Some(prev) => self.data_mut(prev).next = inst,
+            None => self.data_mut(parent).first = inst,
+        }
+        let data = self.data_mut(inst);
+        (data.parent, data.prev, data.next) = (parent, prev, next);
+    }
+
+    pub(super) fn detach(&mut self, inst: Inst) {
+        let data = *self.data(inst);
+        match data.prev.some() {
+            Some(prev) => self.data_mut(prev).next = data.next,
+            None => self.data_mut(data.parent).first = data.next,
+        }
+        match data.next.some() {
+            Some(next) => self.data_mut(next).prev = data.prev,
+            None => self.data_mut(data.parent).last = data.prev,
+        }
+        let data = self.data_mut(inst);
+        (data.parent, data.prev, data.next) = (Inst::NONE, Inst::NONE, Inst::NONE);
+    }
+}

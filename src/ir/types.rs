@@ -1,0 +1,221 @@
+//! Reading types and constants.
+
+use super::{Id, Ids, Module};
+use crate::grammar::{Class, Op, StorageClass};
+
+/// What a type declaration says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(
+    missing_docs,
+    reason = "each variant is the `OpType…` instruction of that name"
+)]
+pub enum Type<'a> {
+    Void,
+    Bool,
+    Int {
+        width: u32,
+        signed: bool,
+    },
+    /// An IEEE 754 type. Other encodings, such as bfloat16, are [`Type::Other`].
+    Float {
+        width: u32,
+    },
+    Vector {
+        component: Id,
+        count: u32,
+    },
+    Matrix {
+        column: Id,
+        count: u32,
+    },
+    Array {
+        element: Id,
+        length: Id,
+    },
+    RuntimeArray {
+        element: Id,
+    },
+    Struct {
+        members: Ids<'a>,
+    },
+    Pointer {
+        storage: StorageClass,
+        pointee: Id,
+    },
+    Function {
+        returns: Id,
+        parameters: Ids<'a>,
+    },
+    Image {
+        sampled: Id,
+    },
+    Sampler,
+    SampledImage {
+        image: Id,
+    },
+    /// Any other type, or an id that is no type.
+    Other,
+}
+
+impl Module {
+    /// The declaration of the type `ty`.
+    #[inline]
+    pub fn ty(&self, ty: Id) -> Type<'_> {
+        let inst = self.id_data(ty).def;
+        match (self.op(inst), self.words(inst)) {
+            (Op::TypeVoid, _) => Type::Void,
+            (Op::TypeBool, _) => Type::Bool,
+            (Op::TypeInt, &[width, signed]) => Type::Int {
+                width,
+                signed: signed != 0,
+            },
+            (Op::TypeFloat, &[width]) => Type::Float { width },
+            (Op::TypeVector, &[component, count]) => Type::Vector {
+                component: Id(component),
+                count,
+            },
+            (Op::TypeMatrix, &[column, count]) => Type::Matrix {
+                column: Id(column),
+                count,
+            },
+            (Op::TypeArray, &[element, length]) => Type::Array {
+                element: Id(element),
+                length: Id(length),
+            },
+            (Op::TypeRuntimeArray, &[element]) => Type::RuntimeArray {
+                element: Id(element),
+            },
+            (Op::TypeStruct, members) => Type::Struct {
+                members: Ids(members),
+            },
+            (Op::TypePointer, &[storage, pointee]) => Type::Pointer {
+                storage: StorageClass(storage),
+                pointee: Id(pointee),
+            },
+            (Op::TypeFunction, [returns, parameters @ ..]) => Type::Function {
+                returns: Id(*returns),
+                parameters: Ids(parameters),
+            },
+            (Op::TypeImage, &[sampled, ..]) => Type::Image {
+                sampled: Id(sampled),
+            },
+            (Op::TypeSampler, _) => Type::Sampler,
+            (Op::TypeSampledImage, &[image]) => Type::SampledImage { image: Id(image) },
+            _ => Type::Other,
+        }
+    }
+
+    /// The component of the vector type `ty`, or else `ty` itself.
+    pub fn scalar_type(&self, ty: Id) -> Id {
+        match self.ty(ty) {
+            Type::Vector { component, .. } => component,
+            _ => ty,
+        }
+    }
+
+    /// The type that the value `pointer` points to.
+    pub fn pointee(&self, pointer: Id) -> Option<Id> {
+        match self.ty(self.type_of(pointer)) {
+            Type::Pointer { pointee, .. } => Some(pointee),
+            _ => None,
+        }
+    }
+
+    /// The storage class that the value `pointer` points into, typed or not.
+    pub fn storage_class(&self, pointer: Id) -> Option<StorageClass> {
+        let ty = self.def(self.type_of(pointer))?;
+        let is_pointer = matches!(self.op(ty), Op::TypePointer | Op::TypeUntypedPointerKHR);
+        self.literal(ty, 0).filter(|_| is_pointer).map(StorageClass)
+    }
+
+    /// How many components, columns, elements or members `ty` has, if that is fixed.
+    pub fn member_count(&self, ty: Id) -> Option<u64> {
+        match self.ty(ty) {
+            Type::Vector { count, .. } | Type::Matrix { count, .. } => Some(count.into()),
+            Type::Array { length, .. } => self.constant_bits(length),
+            Type::Struct { members } => Some(members.len() as u64),
+            _ => None,
+        }
+    }
+
+    /// The type of part `index` of the composite type `ty`. Only a struct checks the index.
+    pub fn member_type(&self, ty: Id, index: u32) -> Option<Id> {
+        match self.ty(ty) {
+            Type::Vector {
+                component: part, ..
+            }
+            | Type::Matrix { column: part, .. }
+            | Type::Array { element: part, .. }
+            | Type::RuntimeArray { element: part } => Some(part),
+            Type::Struct { members } => members.get(index as usize),
+            _ => {
+                let inst = self.def(ty)?;
+                let is_sequence = matches!(
+                    self.op(inst),
+                    Op::TypeCooperativeMatrixKHR
+                        | Op::TypeCooperativeMatrixNV
+                        | Op::TypeVectorIdEXT
+                        | Op::TypeNodePayloadArrayAMDX
+                );
+                is_sequence.then(|| self.id(inst, 0))
+            }
+        }
+    }
+
+    /// Whether `id` is a constant that specialization cannot change.
+    pub fn is_constant(&self, id: Id) -> bool {
+        matches!(
+            self.op_of(id),
+            Op::Constant
+                | Op::ConstantTrue
+                | Op::ConstantFalse
+                | Op::ConstantNull
+                | Op::ConstantComposite
+                | Op::ConstantCompositeReplicateEXT
+        )
+    }
+
+    /// Whether `id` is a constant of any kind, a specialization constant included.
+    pub(crate) fn is_constant_or_spec(&self, id: Id) -> bool {
+        self.op_of(id)
+            .info()
+            .is_some_and(|info| info.class == Class::ConstantCreation)
+    }
+
+    /// The bits of the scalar constant `id`, zero-extended from its width. A boolean is 0 or 1.
+    #[inline]
+    pub fn constant_bits(&self, id: Id) -> Option<u64> {
+        let inst = self.id_data(id).def;
+        match (self.op(inst), self.words(inst)) {
+            (Op::ConstantTrue, _) => Some(1),
+            (Op::ConstantFalse, _) => Some(0),
+            (Op::Constant, &[low, high]) => Some(u64::from(high) << 32 | u64::from(low)),
+            (Op::Constant, &[word]) => {
+                let width = self.literal(self.def(self.result_type(inst))?, 0)?;
+                Some(u64::from(word) & ((1 << width.min(32)) - 1))
+            }
+            (Op::ConstantNull, _) => {
+                let ty = self.ty(self.result_type(inst));
+                matches!(ty, Type::Bool | Type::Int { .. } | Type::Float { .. }).then_some(0)
+            }
+            _ => None,
+        }
+    }
+
+    /// The integer constant `id` as an index, unless it is negative or too large for one.
+    pub fn constant_index(&self, id: Id) -> Option<u32> {
+        let bits = self.constant_bits(id)?;
+        let Type::Int {
+            width: width @ 1..=64,
+            ..
+        } = self.ty(self.type_of(id))
+        else {
+            return None;
+        };
+        // Indices are signed, whatever their type says.
+        u32::try_from(bits)
+            .ok()
+            .filter(|_| bits >> (width - 1) == 0)
+    }
+}

@@ -1,0 +1,5 @@
+//! Passes over calls and returns.
+
+use super::Pass;
+
+pub(super) const PASSES: &[Pass] = &[];

@@ -1,0 +1,166 @@
+//! What a running pass sees: the module, its analyses, and the fuel that rewrites spend.
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+use super::{Applied, Options, Rewrite, Step};
+use crate::analysis::{Analyses, Cfg, Constructs, Dominators};
+use crate::ir::{Editor, Id, Inst, Module};
+
+/// How many rewrites a run may make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fuel(pub(super) u64);
+
+impl Fuel {
+    /// As many as the passes want.
+    pub const UNLIMITED: Fuel = Fuel(u64::MAX);
+
+    /// At most `rewrites`.
+    pub const fn new(rewrites: u64) -> Fuel {
+        Fuel(rewrites)
+    }
+}
+
+/// Why a pass stops early.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PassError {
+    /// The fuel is spent. A pass only hands this on, and its run then ends without an error.
+    #[error("out of fuel")]
+    OutOfFuel,
+    /// The pass cannot transform this module, for the reason given.
+    #[error("{0}")]
+    Refused(String),
+    /// The module would grow past [`Options::max_instructions`].
+    #[error("the module would grow past {limit} instructions; --max-instructions raises the limit")]
+    #[non_exhaustive]
+    TooLarge {
+        /// The limit in force.
+        limit: usize,
+    },
+}
+
+/// What a pass returns.
+pub type PassResult<T = ()> = Result<T, PassError>;
+
+/// The state of a run that outlasts one pass.
+#[derive(Debug)]
+pub(super) struct Ledger {
+    pub fuel: Fuel,
+    pub disabled: Vec<String>,
+    pub analyses: Analyses,
+    /// How often the current pass made each rewrite.
+    pub counts: Vec<(&'static str, u64)>,
+    pub last: Option<Applied>,
+}
+
+/// A pass's access to the module. It dereferences to the [`Module`], for reading.
+#[derive(Debug)]
+pub struct Context<'a> {
+    pub(super) module: &'a mut Module,
+    pub(super) options: &'a Options,
+    pub(super) step: &'a Step,
+    pub(super) ledger: &'a mut Ledger,
+}
+
+impl Deref for Context<'_> {
+    type Target = Module;
+
+    fn deref(&self) -> &Module {
+        self.module
+    }
+}
+
+impl Context<'_> {
+    /// Makes one change at `place`, which must leave the module valid and its behaviour the same.
+    ///
+    /// Returns what `change` does, or `None` if the rewrite is disabled. The pass must then go on as
+    /// if it had not found this chance.
+    #[inline]
+    pub fn rewrite<T>(
+        &mut self,
+        rewrite: Rewrite,
+        place: Inst,
+        change: impl FnOnce(&mut Editor<'_>) -> T,
+    ) -> PassResult<Option<T>> {
+        Ok(self
+            .spend(rewrite, place)?
+            .then(|| change(&mut self.module.editor())))
+    }
+
+    /// Puts `module` in the place of the whole module, as one rewrite, unless the two are equal.
+    ///
+    /// This is for transforms that work on another representation. Every handle becomes stale.
+    pub fn replace_module(&mut self, rewrite: Rewrite, module: Module) -> PassResult {
+        let place = self.instructions().next().unwrap_or_default();
+        if module.to_words() != self.to_words() && self.spend(rewrite, place)? {
+            self.module.replace_by(module);
+            self.ledger.analyses = Analyses::default();
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, rewrite: Rewrite, place: Inst) -> PassResult<bool> {
+        let name = rewrite.name();
+        debug_assert!(
+            self.step.pass().rewrites().contains(&rewrite),
+            "{} does not list {name}",
+            self.step.name()
+        );
+        if !self.is_enabled(rewrite) {
+            return Ok(false);
+        }
+        let ledger = &mut *self.ledger;
+        ledger.fuel.0 = ledger.fuel.0.checked_sub(1).ok_or(PassError::OutOfFuel)?;
+        match ledger.counts.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, count)) => *count += 1,
+            None => ledger.counts.push((name, 1)),
+        }
+        if ledger.fuel.0 == 0 {
+            ledger.last = Some(Applied::new(self.module, self.step, rewrite, place));
+        }
+        Ok(true)
+    }
+
+    /// Whether [`rewrite`](Self::rewrite) would carry `rewrite` out.
+    pub fn is_enabled(&self, rewrite: Rewrite) -> bool {
+        !self
+            .ledger
+            .disabled
+            .iter()
+            .any(|name| name == rewrite.name())
+    }
+
+    /// The options of the run.
+    pub fn options(&self) -> &Options {
+        self.options
+    }
+
+    /// The number after the pass's flag.
+    pub fn argument(&self) -> Option<f64> {
+        self.step.argument()
+    }
+
+    /// Fails if `instructions` more would take the module past its limit.
+    pub fn check_growth(&self, instructions: u64) -> PassResult {
+        let limit = self.options.max_instructions;
+        let room = limit.saturating_sub(self.instruction_count());
+        if instructions > room as u64 {
+            Err(PassError::TooLarge { limit })
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn cfg(&mut self, function: Id) -> Rc<Cfg> {
+        self.ledger.analyses.cfg(self.module, function)
+    }
+
+    pub(crate) fn dominators(&mut self, function: Id) -> Rc<Dominators> {
+        self.ledger.analyses.dominators(self.module, function)
+    }
+
+    pub(crate) fn constructs(&mut self, function: Id) -> Rc<Constructs> {
+        self.ledger.analyses.constructs(self.module, function)
+    }
+}

@@ -1,0 +1,122 @@
+//! The description of a pass and of its rewrites.
+
+use super::{Context, PassResult};
+use crate::ir::Id;
+
+/// One kind of change that a pass can make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rewrite {
+    name: &'static str,
+    summary: &'static str,
+}
+
+impl Rewrite {
+    /// A rewrite with a kebab-case `name`. Passes that share a rewrite share its name.
+    pub const fn new(name: &'static str, summary: &'static str) -> Rewrite {
+        Rewrite { name, summary }
+    }
+
+    /// The name that traces, bisection and the audit show.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What it does, in a line.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Body {
+    Module(fn(&mut Context<'_>) -> PassResult),
+    Function(fn(&mut Context<'_>, Id) -> PassResult),
+}
+
+/// A transform, known by its flag.
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    name: &'static str,
+    summary: &'static str,
+    rewrites: &'static [Rewrite],
+    alias: Option<&'static str>,
+    argument: Option<&'static str>,
+    pub(super) body: Body,
+}
+
+impl Pass {
+    /// A pass that runs once on the module. `name` is its flag without the dashes.
+    pub const fn new(
+        name: &'static str,
+        summary: &'static str,
+        rewrites: &'static [Rewrite],
+        run: fn(&mut Context<'_>) -> PassResult,
+    ) -> Pass {
+        Pass {
+            name,
+            summary,
+            rewrites,
+            alias: None,
+            argument: None,
+            body: Body::Module(run),
+        }
+    }
+
+    /// A pass that runs on each function that has a body.
+    pub const fn per_function(
+        name: &'static str,
+        summary: &'static str,
+        rewrites: &'static [Rewrite],
+        run: fn(&mut Context<'_>, Id) -> PassResult,
+    ) -> Pass {
+        Pass {
+            name,
+            summary,
+            rewrites,
+            alias: None,
+            argument: None,
+            body: Body::Function(run),
+        }
+    }
+
+    /// Lets a second flag name the pass.
+    pub const fn with_alias(self, alias: &'static str) -> Pass {
+        Pass {
+            alias: Some(alias),
+            ..self
+        }
+    }
+
+    /// Lets the flag take `=NUMBER`, which [`Context::argument`] returns. `meaning` describes it.
+    pub const fn with_argument(self, meaning: &'static str) -> Pass {
+        Pass {
+            argument: Some(meaning),
+            ..self
+        }
+    }
+
+    /// The flag, without dashes.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What it does, in a line.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// The rewrites that it can make.
+    pub fn rewrites(&self) -> &'static [Rewrite] {
+        self.rewrites
+    }
+
+    /// Its second flag, without dashes.
+    pub fn alias(&self) -> Option<&'static str> {
+        self.alias
+    }
+
+    /// What the number after its flag means, if it takes one.
+    pub fn argument(&self) -> Option<&'static str> {
+        self.argument
+    }
+}

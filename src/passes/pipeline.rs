@@ -1,0 +1,204 @@
+//! A list of passes with their options, as flags spell it.
+
+use super::{Fuel, Pass, Registry, Report, Run, RunError, presets};
+use crate::ir::Module;
+
+/// What passes must respect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// `--preserve-bindings`: unused resources stay.
+    pub preserve_bindings: bool,
+    /// `--preserve-interface`: entry points keep every variable that they list.
+    pub preserve_interface: bool,
+    /// `--preserve-spec-constants`: unused specialization constants stay.
+    pub preserve_spec_constants: bool,
+    /// `--max-instructions=N`: how far inlining and unrolling may grow a module.
+    pub max_instructions: usize,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            preserve_bindings: false,
+            preserve_interface: false,
+            preserve_spec_constants: false,
+            max_instructions: 4_000_000,
+        }
+    }
+}
+
+/// Why a flag is refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FlagError {
+    /// No pass or option has this flag.
+    #[error("there is no pass or option `{flag}`{}", hint(nearest))]
+    #[non_exhaustive]
+    Unknown {
+        /// The flag as given.
+        flag: String,
+        /// The name of a pass that is spelled almost like it.
+        nearest: Option<&'static str>,
+    },
+    /// What follows the `=` does not suit the flag.
+    #[error("`{flag}` {problem}")]
+    #[non_exhaustive]
+    Argument {
+        /// The flag as given.
+        flag: String,
+        /// What it should have had.
+        problem: &'static str,
+    },
+}
+
+fn hint(nearest: &Option<&'static str>) -> String {
+    match nearest {
+        Some(name) => format!("; did you mean `--{name}`?"),
+        None => "; `spvcheck passes` lists the passes".to_owned(),
+    }
+}
+
+/// One pass of a pipeline.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pass: Pass,
+    argument: Option<f64>,
+    /// Whether to skip what has not changed since the pass last ran, as `-O` and `-Os` do.
+    pub(super) incremental: bool,
+}
+
+impl Step {
+    /// The pass.
+    pub fn pass(&self) -> &Pass {
+        &self.pass
+    }
+
+    /// The pass's flag, without dashes or argument.
+    pub fn name(&self) -> &'static str {
+        self.pass.name()
+    }
+
+    /// The number after the flag.
+    pub fn argument(&self) -> Option<f64> {
+        self.argument
+    }
+
+    /// The flag that gives this step.
+    pub fn flag(&self) -> String {
+        match self.argument {
+            Some(argument) => format!("--{}={argument}", self.name()),
+            None => format!("--{}", self.name()),
+        }
+    }
+}
+
+/// Passes in order, and their options.
+#[derive(Clone, Debug, Default)]
+pub struct Pipeline {
+    steps: Vec<Step>,
+    options: Options,
+}
+
+impl Pipeline {
+    /// Reads pass flags, `-O`, `-Os` and the flags of [`Options`].
+    pub fn parse(
+        registry: &Registry,
+        flags: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Pipeline, FlagError> {
+        let mut pipeline = Pipeline::default();
+        for flag in flags {
+            pipeline.add_flag(registry, flag.as_ref())?;
+        }
+        Ok(pipeline)
+    }
+
+    fn add_flag(&mut self, registry: &Registry, flag: &str) -> Result<(), FlagError> {
+        if let Some(preset) = presets::find(flag) {
+            for flag in preset {
+                self.steps.push(Step {
+                    incremental: true,
+                    ..parse_step(registry, flag)?
+                });
+            }
+            return Ok(());
+        }
+        match flag.split_once('=').unwrap_or((flag, "")) {
+            ("--preserve-bindings", "") => self.options.preserve_bindings = true,
+            ("--preserve-interface", "") => self.options.preserve_interface = true,
+            ("--preserve-spec-constants", "") => self.options.preserve_spec_constants = true,
+            ("--max-instructions", limit) => {
+                let refusal = |_| FlagError::Argument {
+                    flag: flag.to_owned(),
+                    problem: "needs a whole number",
+                };
+                self.options.max_instructions = limit.parse().map_err(refusal)?;
+            }
+            _ => self.steps.push(parse_step(registry, flag)?),
+        }
+        Ok(())
+    }
+
+    /// The passes, with `-O` and `-Os` spelled out.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The options.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Runs every pass, or as far as `fuel` reaches.
+    pub fn run(&self, module: &mut Module, fuel: Fuel) -> Result<Report, RunError> {
+        self.start(module, fuel).finish()
+    }
+
+    /// Begins a run that the caller advances pass by pass.
+    pub fn start<'a>(&'a self, module: &'a mut Module, fuel: Fuel) -> Run<'a> {
+        Run::new(self, module, fuel)
+    }
+}
+
+fn parse_step(registry: &Registry, flag: &str) -> Result<Step, FlagError> {
+    let (name, argument) = flag
+        .split_once('=')
+        .map_or((flag, None), |(name, argument)| (name, Some(argument)));
+    let Some(&pass) = name.strip_prefix("--").and_then(|name| registry.find(name)) else {
+        return Err(FlagError::Unknown {
+            flag: flag.to_owned(),
+            nearest: nearest(registry, name),
+        });
+    };
+    let refuse = |problem| {
+        Err(FlagError::Argument {
+            flag: flag.to_owned(),
+            problem,
+        })
+    };
+    let argument = match argument.map(str::parse::<f64>) {
+        None => None,
+        Some(_) if pass.argument().is_none() => return refuse("takes no argument"),
+        Some(Ok(number)) if number >= 0.0 && number.is_finite() => Some(number),
+        Some(_) => return refuse("needs a number that is not negative"),
+    };
+    Ok(Step {
+        pass,
+        argument,
+        incremental: false,
+    })
+}
+
+fn nearest(registry: &Registry, flag: &str) -> Option<&'static str> {
+    const MAX_TYPOS: usize = 3;
+    let typed = flag.trim_start_matches('-');
+    let names = registry
+        .passes()
+        .iter()
+        .map(Pass::name)
+        .filter(|name| name.len().abs_diff(typed.len()) <= MAX_TYPOS);
+    let (typos, name) = names
+        .map(|name| (strsim::osa_distance(name, typed), name))
+        .min()?;
+    (typos <= MAX_TYPOS && typos < name.len() / 2).then_some(name)
+}

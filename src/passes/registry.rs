@@ -1,0 +1,48 @@
+//! The one list of passes that `opt`, `passes` and test files all read.
+
+use super::{Pass, calls, control, memory, removal, values};
+
+/// The passes that flags can name.
+#[derive(Clone, Debug)]
+pub struct Registry {
+    passes: Vec<Pass>,
+}
+
+impl Registry {
+    /// The passes that come with the engine.
+    pub fn builtin() -> Registry {
+        let families = [
+            calls::PASSES,
+            memory::PASSES,
+            values::PASSES,
+            control::PASSES,
+            removal::PASSES,
+        ];
+        Registry {
+            passes: families.concat(),
+        }
+    }
+
+    /// Adds `pass`, in place of any that has its name.
+    pub fn add(&mut self, pass: Pass) {
+        self.passes.retain(|known| known.name() != pass.name());
+        self.passes.push(pass);
+    }
+
+    /// Every pass.
+    pub fn passes(&self) -> &[Pass] {
+        &self.passes
+    }
+
+    /// The pass whose flag, without dashes, is `name`.
+    pub fn find(&self, name: &str) -> Option<&Pass> {
+        let named = self.passes.iter().find(|pass| pass.name() == name);
+        named.or_else(|| self.passes.iter().find(|pass| pass.alias() == Some(name)))
+    }
+}
+
+impl Default for Registry {
+    fn default() -> Registry {
+        Registry::builtin()
+    }
+}
