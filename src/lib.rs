@@ -7,3 +7,4 @@ pub mod grammar;
 pub mod interop;
 pub mod ir;
 pub mod passes;
+pub mod text;

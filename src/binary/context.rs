@@ -19,10 +19,14 @@ pub(crate) enum NumberType {
 }
 
 impl NumberType {
+    pub(crate) fn width(self) -> u32 {
+        let (Self::Int { width, .. } | Self::Float { width, .. }) = self;
+        width
+    }
+
     /// How many words a literal of this type takes.
     pub(crate) fn words(self) -> usize {
-        let (Self::Int { width, .. } | Self::Float { width, .. }) = self;
-        width.div_ceil(u32::BITS).max(1) as usize
+        self.width().div_ceil(u32::BITS).max(1) as usize
     }
 }
 

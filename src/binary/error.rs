@@ -54,6 +54,16 @@ pub enum BinaryErrorKind {
     BadSelector(u32),
 }
 
+impl BinaryError {
+    /// Whether the instruction is whole, but one that the grammar lacks.
+    pub(crate) fn is_unknown_instruction(&self) -> bool {
+        matches!(
+            self.kind,
+            BinaryErrorKind::UnknownOpcode(_) | BinaryErrorKind::UnknownExtInst(_)
+        )
+    }
+}
+
 impl BinaryErrorKind {
     pub(super) fn at(self, offset: usize) -> BinaryError {
         BinaryError { offset, kind: self }

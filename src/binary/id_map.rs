@@ -37,6 +37,13 @@ impl<T: Copy + Default> IdMap<T> {
         }
     }
 
+    /// Lets ids below `limit` index the vector, unless some id is hashed already.
+    pub(crate) fn raise_dense_limit(&mut self, limit: usize) {
+        if self.sparse.is_empty() {
+            self.dense_limit = self.dense_limit.max(limit);
+        }
+    }
+
     #[cold]
     fn grow_and_set(&mut self, id: u32, value: T) {
         const STEP: usize = 256;

@@ -83,6 +83,12 @@ pub fn words_to_bytes(words: &[u32]) -> Vec<u8> {
     chunks.into_flattened()
 }
 
+/// The words of the instruction that starts at `offset`; none if it does not fit.
+pub(crate) fn instruction_words(words: &[u32], offset: usize) -> &[u32] {
+    let len = words.get(offset).map_or(0, |first| first >> u16::BITS) as usize;
+    words.get(offset..offset + len).unwrap_or_default()
+}
+
 /// The bytes of the literal string at the start of `words`, without its terminator.
 pub fn decode_string(words: &[u32]) -> Vec<u8> {
     string_bytes(words).collect()

@@ -42,11 +42,18 @@ pub struct Instruction<'a> {
     /// The set of an extended instruction.
     pub ext_set: Option<ExtSet>,
     /// The type of its [`OperandKind::Number`] operands.
-    #[allow(dead_code)]
     pub(crate) number_type: Option<NumberType>,
 }
 
 impl<'a> Instruction<'a> {
+    /// Its ids in order, the result type and the result included.
+    #[inline]
+    pub fn ids(&self) -> impl Iterator<Item = u32> + use<'a> {
+        let words = self.words;
+        let ids = self.operands.iter().filter(|operand| operand.is_id());
+        ids.filter_map(move |operand| words.get(usize::from(operand.start)).copied())
+    }
+
     /// The words of one of its operands.
     #[inline]
     pub fn operand_words(&self, operand: Operand) -> &'a [u32] {
@@ -63,6 +70,7 @@ pub struct Reader<'a> {
     header: Header,
     offset: usize,
     parser: OperandParser,
+    skip_unknown: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -80,7 +88,16 @@ impl<'a> Reader<'a> {
             header: Header::from_words(words)?,
             offset: Header::WORDS,
             parser,
+            skip_unknown: false,
         })
+    }
+
+    /// Whether to pass over the instructions that the grammar lacks, rather than fail.
+    pub(crate) fn skip_unknown(self, skip_unknown: bool) -> Self {
+        Self {
+            skip_unknown,
+            ..self
+        }
     }
 
     /// The module's header.
@@ -93,9 +110,46 @@ impl<'a> Reader<'a> {
     /// count, to the end.
     #[inline]
     pub fn read(&mut self) -> Result<Option<Instruction<'_>>, BinaryError> {
+        let (info, offset, words) = loop {
+            let offset = self.offset;
+            let Some(words) = self.next_words()? else {
+                return Ok(None);
+            };
+            match self.parser.parse(words).map_err(|kind| kind.at(offset)) {
+                Ok(info) => break (info, offset, words),
+                Err(error) if self.skip_unknown && error.is_unknown_instruction() => {}
+                Err(error) => return Err(error),
+            }
+        };
+        let result_type = words.get(1).copied().filter(|_| info.has_type);
+        let result = words
+            .get(1 + usize::from(info.has_type))
+            .copied()
+            .filter(|_| info.has_result);
+        let context = &mut self.parser.context;
+        match (result, result_type) {
+            (Some(result), Some(result_type)) => context.record_value(result, result_type),
+            _ => context
+                .record_declaration(info.op, &words[1..])
+                .map_err(|kind| kind.at(offset))?,
+        }
+        Ok(Some(Instruction {
+            op: info.op,
+            offset,
+            words,
+            operands: &self.parser.operands,
+            result_type,
+            result,
+            ext_set: self.parser.ext_set,
+            number_type: self.parser.number_type,
+        }))
+    }
+
+    /// Takes the words of the next instruction, of which there is at least one.
+    #[inline]
+    fn next_words(&mut self) -> Result<Option<&'a [u32]>, BinaryError> {
         let offset = self.offset;
-        let rest = self.words.get(offset..).unwrap_or_default();
-        let Some(&first) = rest.first() else {
+        let rest @ &[first, ..] = self.words.get(offset..).unwrap_or_default() else {
             return Ok(None);
         };
         let (op, stated) = (Op(first as u16), (first >> u16::BITS) as usize);
@@ -112,35 +166,7 @@ impl<'a> Reader<'a> {
             });
         };
         self.offset += stated;
-
-        let info = op
-            .info()
-            .ok_or_else(|| BinaryErrorKind::UnknownOpcode(op.0).at(offset))?;
-        self.parser
-            .parse(info, words)
-            .map_err(|kind| kind.at(offset))?;
-        let result_type = words.get(1).copied().filter(|_| info.has_type);
-        let result = words
-            .get(1 + usize::from(info.has_type))
-            .copied()
-            .filter(|_| info.has_result);
-        let context = &mut self.parser.context;
-        match (result, result_type) {
-            (Some(result), Some(result_type)) => context.record_value(result, result_type),
-            _ => context
-                .record_declaration(op, &words[1..])
-                .map_err(|kind| kind.at(offset))?,
-        }
-        Ok(Some(Instruction {
-            op,
-            offset,
-            words,
-            operands: &self.parser.operands,
-            result_type,
-            result,
-            ext_set: self.parser.ext_set,
-            number_type: self.parser.number_type,
-        }))
+        Ok(Some(words))
     }
 }
 
@@ -155,8 +181,11 @@ struct OperandParser {
 
 impl OperandParser {
     #[inline]
-    fn parse(&mut self, info: &OpInfo, words: &[u32]) -> Result<(), BinaryErrorKind> {
-        let op = info.op;
+    fn parse(&mut self, words: &[u32]) -> Result<&'static OpInfo, BinaryErrorKind> {
+        let op = Op(words[0] as u16);
+        let Some(info) = op.info() else {
+            return Err(BinaryErrorKind::UnknownOpcode(op.0));
+        };
         self.operands.clear();
         self.expected.reset(info.operands);
         (self.ext_set, self.number_type) = (None, None);
@@ -190,7 +219,7 @@ impl OperandParser {
         if lacks_more || start > words.len() {
             return Err(BinaryErrorKind::MissingOperand(op));
         }
-        Ok(())
+        Ok(info)
     }
 
     /// Reads the literal at `words[start]`, which exists, and returns how many words it takes.
@@ -231,10 +260,9 @@ impl OperandParser {
                     .import(import)
                     .ok_or(BinaryErrorKind::NotAnExtSet(import))?;
                 self.ext_set = Some(set);
-                self.expected.reset(
-                    set.operands(word)
-                        .ok_or(BinaryErrorKind::UnknownExtInst(word))?,
-                );
+                if !self.expected.reset_to_extended(set, word) {
+                    return Err(BinaryErrorKind::UnknownExtInst(word));
+                }
             }
             OperandKind::Opcode => {
                 let operands = u16::try_from(word)

@@ -1,6 +1,6 @@
 //! Walks an instruction's operand list, whose shape depends on the operands already seen.
 
-use super::{OperandKind, OperandSpec, Quantifier};
+use super::{EnumKind, ExtSet, OperandKind, OperandSpec, Quantifier};
 
 /// The operands that an instruction still expects. The reader and the assembler share it.
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub(crate) struct Expected {
 
 const ID: &[OperandSpec] = &[OperandSpec::one(OperandKind::Id)];
 const INTEGER: &[OperandSpec] = &[OperandSpec::one(OperandKind::Integer)];
-pub(crate) const ANY_IDS: &[OperandSpec] = &[OperandSpec {
+const ANY_IDS: &[OperandSpec] = &[OperandSpec {
     kind: OperandKind::Id,
     quantifier: Quantifier::Many,
 }];
@@ -24,6 +24,15 @@ impl Expected {
     pub(crate) fn reset(&mut self, operands: &'static [OperandSpec]) {
         self.current = operands;
         self.suspended.clear();
+    }
+
+    /// Expects only the operands of the instruction `number` of `set`, and returns whether it may
+    /// exist. A non-semantic set may gain instructions and operands, but all operands are ids.
+    pub(crate) fn reset_to_extended(&mut self, set: ExtSet, number: u32) -> bool {
+        let known = set.instruction(number);
+        self.reset(if set.is_non_semantic() { ANY_IDS } else { &[] });
+        self.push(known.map_or(&[], |info| info.operands));
+        known.is_some() || set.is_non_semantic()
     }
 
     /// Expects `operands` before anything else.
@@ -63,7 +72,7 @@ impl Expected {
 
     /// Expects the parameters of the enumerant or mask `word`. Fails with the part of `word` that
     /// the grammar lacks.
-    pub(crate) fn push_parameters(&mut self, kind: super::EnumKind, word: u32) -> Result<(), u32> {
+    pub(crate) fn push_parameters(&mut self, kind: EnumKind, word: u32) -> Result<(), u32> {
         let info = kind.info();
         if !info.is_mask {
             self.push(info.by_value(word).ok_or(word)?.parameters);

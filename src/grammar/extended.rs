@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::OperandSpec;
-use super::expected::ANY_IDS;
 use super::generated::tables;
 
 /// An extended instruction set, as `OpExtInstImport` names it.
@@ -127,14 +126,6 @@ impl ExtSet {
     pub fn instruction(self, number: u32) -> Option<&'static ExtInstInfo> {
         let all = self.instructions();
         all.get(all.binary_search_by_key(&number, |info| info.number).ok()?)
-    }
-
-    /// The operands that follow `number`. A non-semantic set may grow, but only by ids.
-    pub(crate) fn operands(self, number: u32) -> Option<&'static [OperandSpec]> {
-        if self.is_non_semantic() {
-            return Some(ANY_IDS);
-        }
-        self.instruction(number).map(|info| info.operands)
     }
 }
 

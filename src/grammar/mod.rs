@@ -13,6 +13,7 @@ pub(crate) use expected::Expected;
 pub use extended::{DebugOp, ExtInstInfo, ExtSet, Glsl};
 pub use generated::names::*;
 pub use generated::tables::EnumKind;
+pub(crate) use op::SPEC_CONSTANT_OPS;
 pub use op::{Op, OpInfo};
 pub use operand::{EnumInfo, Enumerant, OperandKind, OperandSpec, Quantifier};
 

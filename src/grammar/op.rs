@@ -41,6 +41,11 @@ impl Op {
         OpInfo::from_name(name.as_ref()).map(|info| info.op)
     }
 
+    /// Its name without the `Op` prefix.
+    pub(crate) fn bare_name(self) -> Option<&'static str> {
+        self.info()?.name.strip_prefix("Op")
+    }
+
     /// The operands that follow this opcode in an `OpSpecConstantOp`, if it may appear there.
     pub(crate) fn spec_constant_operands(self) -> Option<&'static [OperandSpec]> {
         let info = self.info().filter(|_| SPEC_CONSTANT_OPS.contains(&self))?;
