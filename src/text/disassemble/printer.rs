@@ -98,6 +98,10 @@ impl Printer<'_> {
             kind => {
                 self.paint(out, RED);
                 number(out, inst, kind, words);
+                // `spirv-dis` resets the colour twice after a numeric literal.
+                if !matches!(kind, OperandKind::Opcode | OperandKind::ExtInstNumber) {
+                    self.paint(out, RESET);
+                }
             }
         }
         self.paint(out, RESET);
