@@ -2,6 +2,7 @@
 
 mod analysis;
 pub mod binary;
+pub mod compare;
 mod eval;
 pub mod grammar;
 pub mod interop;

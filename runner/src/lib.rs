@@ -7,6 +7,7 @@ mod cli;
 mod diagnostic;
 mod diff;
 mod files;
+mod module_diff;
 mod process;
 mod source;
 mod terminal;
