@@ -1,0 +1,356 @@
+//! Compiles a pattern's tree into instructions for the backtracker.
+
+use super::{ByteSet, Look, Node};
+use crate::nearest::Sketch;
+
+/// Counted repetitions are copied out, so a short pattern can ask for a vast program.
+const MAX_INSTRUCTIONS: usize = 100_000;
+
+/// Which of the matches that start leftmost is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Preference {
+    /// POSIX: the longest.
+    Longest,
+    /// RE2: the first that greedy repetition and earlier alternatives reach.
+    First,
+}
+
+/// Where the search has a choice.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Fork {
+    /// Its number among the program's forks.
+    pub(super) index: usize,
+    /// What follows depends on the text captured so far, and not on the position alone.
+    pub(super) needs_captures: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Inst {
+    Text {
+        bytes: Box<[u8]>,
+        fold: bool,
+    },
+    Value {
+        index: usize,
+        fold: bool,
+    },
+    Set(ByteSet),
+    Look(Look),
+    BackReference(usize),
+    /// Records the position in a slot: `2n` where group `n` starts, `2n + 1` where it ends.
+    Save(usize),
+    Jump(usize),
+    Split {
+        first: usize,
+        second: usize,
+        fork: Fork,
+    },
+    /// As many bytes of the set as possible, then fewer.
+    Star {
+        set: ByteSet,
+        fork: Fork,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    pub(super) insts: Vec<Inst>,
+    pub(super) preference: Preference,
+    pub(super) forks: usize,
+    pub(super) slots: usize,
+    /// A bit for each group that a back-reference names.
+    pub(super) referenced: u16,
+    /// Where each of the pattern's outermost terms starts. Every match passes through them all.
+    pub(super) terms: Vec<usize>,
+    /// Greedy order may not give each term its longest match, so captures need a second look.
+    pub(super) ambiguous: bool,
+    /// Only a variable's value can take a match past the end of a line.
+    pub(super) single_line: bool,
+}
+
+impl Program {
+    /// Compiles `pattern`, keeping the captures of the groups in `wanted`.
+    pub(crate) fn compile(
+        pattern: Node,
+        wanted: &[usize],
+        preference: Preference,
+    ) -> Result<Self, &'static str> {
+        let program = Self {
+            insts: Vec::new(),
+            preference,
+            forks: 0,
+            slots: 0,
+            referenced: referenced_groups(&pattern),
+            terms: Vec::new(),
+            ambiguous: false,
+            single_line: true,
+        };
+        let mut compiler = Compiler {
+            program,
+            wanted,
+            nodes: 0,
+        };
+        compiler.terms(&pattern)?;
+        let mut program = compiler.program;
+        program.ambiguous &=
+            preference == Preference::Longest && program.referenced == 0 && program.slots > 0;
+        program.mark_forks_that_need_captures();
+        Ok(program)
+    }
+
+    pub(super) fn is_referenced(&self, group: usize) -> bool {
+        group < u16::BITS as usize && self.referenced >> group & 1 != 0
+    }
+
+    /// Marks the forks in the terms from the first referenced group to the last back-reference.
+    fn mark_forks_that_need_captures(&mut self) {
+        let saves = |inst: &Inst| matches!(inst, Inst::Save(slot) if self.is_referenced(slot / 2));
+        let refers = |inst: &Inst| matches!(inst, Inst::BackReference(_));
+        let (Some(first), Some(last)) = (
+            self.insts.iter().position(saves),
+            self.insts.iter().rposition(refers),
+        ) else {
+            return;
+        };
+        let start = self
+            .terms
+            .iter()
+            .copied()
+            .rfind(|&term| term <= first)
+            .unwrap_or(0);
+        let end = self
+            .terms
+            .iter()
+            .copied()
+            .find(|&term| term > last)
+            .unwrap_or(self.insts.len());
+        for inst in self.insts.iter_mut().take(end).skip(start) {
+            if let Inst::Split { fork, .. } | Inst::Star { fork, .. } = inst {
+                fork.needs_captures = true;
+            }
+        }
+    }
+
+    /// The longest text that every match holds.
+    pub(super) fn required_text<'a>(&'a self, values: &[&'a [u8]]) -> &'a [u8] {
+        let texts = self.single_terms().filter_map(|inst| match inst? {
+            Inst::Text { bytes, fold: false } => Some(&**bytes),
+            Inst::Value { index, fold: false } => values.get(*index).copied(),
+            _ => None,
+        });
+        texts.max_by_key(|text| text.len()).unwrap_or_default()
+    }
+
+    /// What a match would look like, given the values that are known.
+    pub(crate) fn sketch(&self, values: &[Option<&[u8]>]) -> Sketch {
+        let mut sketch = Sketch::default();
+        for inst in self.single_terms() {
+            match inst {
+                Some(Inst::Text { bytes, .. }) => sketch.push_text(bytes),
+                Some(Inst::Value { index, .. }) => match values.get(*index) {
+                    Some(Some(value)) => sketch.push_text(value),
+                    _ => sketch.push_gap(),
+                },
+                Some(Inst::Save(_) | Inst::Look(_)) => {}
+                _ => sketch.push_gap(),
+            }
+        }
+        sketch
+    }
+
+    pub(super) fn term_ranges(&self) -> impl Iterator<Item = (usize, usize)> {
+        let ends = self.terms.iter().copied().skip(1).chain([self.insts.len()]);
+        self.terms
+            .iter()
+            .copied()
+            .zip(ends)
+            .filter(|(start, end)| start < end)
+    }
+
+    /// Each term's instruction, or `None` for a term of several.
+    fn single_terms(&self) -> impl Iterator<Item = Option<&Inst>> {
+        self.term_ranges()
+            .map(|(start, end)| (end == start + 1).then(|| &self.insts[start]))
+    }
+}
+
+fn referenced_groups(node: &Node) -> u16 {
+    match node {
+        Node::BackReference(group) => 1 << group,
+        Node::Group(_, node) | Node::Repeat { node, .. } => referenced_groups(node),
+        Node::Concat(nodes) | Node::Alternatives(nodes) => nodes
+            .iter()
+            .fold(0, |groups, node| groups | referenced_groups(node)),
+        _ => 0,
+    }
+}
+
+/// Recurses no deeper than the parsers' nesting limits.
+struct Compiler<'a> {
+    program: Program,
+    /// In rising order.
+    wanted: &'a [usize],
+    nodes: usize,
+}
+
+impl Compiler<'_> {
+    fn here(&self) -> usize {
+        self.program.insts.len()
+    }
+
+    fn emit(&mut self, inst: Inst) -> usize {
+        self.program.insts.push(inst);
+        self.here() - 1
+    }
+
+    fn fork(&mut self) -> Fork {
+        self.program.forks += 1;
+        Fork {
+            index: self.program.forks - 1,
+            needs_captures: false,
+        }
+    }
+
+    /// Leaves room for a split or a jump whose target is not known yet.
+    fn reserve(&mut self) -> usize {
+        self.emit(Inst::Jump(usize::MAX))
+    }
+
+    /// Makes `at` a choice between going on and skipping to the present end.
+    fn patch_split(&mut self, at: usize, greedy: bool) {
+        let (enter, skip) = (at + 1, self.here());
+        let (first, second) = if greedy { (enter, skip) } else { (skip, enter) };
+        self.program.insts[at] = Inst::Split {
+            first,
+            second,
+            fork: self.fork(),
+        };
+    }
+
+    fn save(&mut self, slot: usize) {
+        let group = slot / 2;
+        if self.wanted.binary_search(&group).is_ok() || self.program.is_referenced(group) {
+            self.program.slots = self.program.slots.max(2 * group + 2);
+            self.emit(Inst::Save(slot));
+        }
+    }
+
+    fn terms(&mut self, node: &Node) -> Result<(), &'static str> {
+        self.program.terms.push(self.here());
+        match node {
+            Node::Concat(nodes) => nodes.iter().try_for_each(|node| self.terms(node)),
+            Node::Group(group, node) => {
+                self.save(2 * group);
+                self.terms(node)?;
+                self.program.terms.push(self.here());
+                self.save(2 * group + 1);
+                Ok(())
+            }
+            Node::Repeat { node: repeated, .. }
+                if matches!(**repeated, Node::Set(_) | Node::Text { .. }) =>
+            {
+                self.node(node)
+            }
+            Node::Repeat { .. } | Node::Alternatives(_) => {
+                self.program.ambiguous = true;
+                self.node(node)
+            }
+            _ => self.node(node),
+        }
+    }
+
+    fn node(&mut self, node: &Node) -> Result<(), &'static str> {
+        self.nodes += 1;
+        if self.nodes.max(self.here()) > MAX_INSTRUCTIONS {
+            return Err(
+                "the pattern has more than 100,000 parts once its repetitions are written out",
+            );
+        }
+        let inst = match *node {
+            Node::Text { ref bytes, fold } => {
+                self.program.single_line &= !bytes.contains(&b'\n');
+                Inst::Text {
+                    bytes: bytes.as_slice().into(),
+                    fold,
+                }
+            }
+            Node::Set(set) => {
+                self.program.single_line &= !set.contains(b'\n');
+                Inst::Set(set)
+            }
+            Node::Value { index, fold } => Inst::Value { index, fold },
+            Node::Look(look) => Inst::Look(look),
+            Node::BackReference(group) => Inst::BackReference(group),
+            Node::Group(group, ref node) => {
+                self.save(2 * group);
+                self.node(node)?;
+                self.save(2 * group + 1);
+                return Ok(());
+            }
+            Node::Concat(ref nodes) => return nodes.iter().try_for_each(|node| self.node(node)),
+            Node::Alternatives(ref nodes) => return self.alternatives(nodes),
+            Node::Repeat {
+                ref node,
+                min,
+                max,
+                greedy,
+            } => return self.repeat(node, min, max, greedy),
+        };
+        self.emit(inst);
+        Ok(())
+    }
+
+    fn alternatives(&mut self, nodes: &[Node]) -> Result<(), &'static str> {
+        let Some((last, others)) = nodes.split_last() else {
+            return Ok(());
+        };
+        let mut exits = Vec::new();
+        for node in others {
+            let split = self.reserve();
+            self.node(node)?;
+            exits.push(self.reserve());
+            self.patch_split(split, true);
+        }
+        self.node(last)?;
+        for exit in exits {
+            self.program.insts[exit] = Inst::Jump(self.here());
+        }
+        Ok(())
+    }
+
+    fn repeat(
+        &mut self,
+        node: &Node,
+        min: u32,
+        max: Option<u32>,
+        greedy: bool,
+    ) -> Result<(), &'static str> {
+        for _ in 0..min {
+            self.node(node)?;
+        }
+        match (max, node) {
+            (None, &Node::Set(set)) if greedy => {
+                self.program.single_line &= !set.contains(b'\n');
+                let fork = self.fork();
+                self.emit(Inst::Star { set, fork });
+            }
+            (None, _) => {
+                let split = self.reserve();
+                self.node(node)?;
+                self.emit(Inst::Jump(split));
+                self.patch_split(split, greedy);
+            }
+            (Some(max), _) => {
+                let mut splits = Vec::new();
+                for _ in min..max {
+                    splits.push(self.reserve());
+                    self.node(node)?;
+                }
+                for split in splits {
+                    self.patch_split(split, greedy);
+                }
+            }
+        }
+        Ok(())
+    }
+}
