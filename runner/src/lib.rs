@@ -7,6 +7,8 @@ mod cli;
 mod diagnostic;
 mod diff;
 mod files;
+#[allow(unused_imports)] // Until the harness has landed.
+mod lit;
 mod module_diff;
 mod process;
 mod source;

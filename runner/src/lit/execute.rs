@@ -1,0 +1,389 @@
+//! Runs parsed `RUN:` lines, and keeps what `cd` and `export` change between them.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs::{File, OpenOptions};
+use std::io::{self, PipeReader, PipeWriter};
+use std::path::{Path, PathBuf};
+use std::process::{self, Stdio};
+use std::time::{Duration, Instant};
+
+use super::shell::{Command, Redirect, STDOUT, Sequence, When, Word};
+use super::{Config, tools};
+use crate::diagnostic::{Diagnostic, first_lines};
+use crate::process::{Capture, Child, Exit};
+use crate::terminal;
+
+/// How much of a failed command's output is shown.
+const SHOWN_LINES: usize = 60;
+
+/// Why a line did not succeed.
+pub(super) enum Stop {
+    /// A command ended badly. What follows `||` or `;` still runs.
+    Failed(String),
+    /// A command could not start, which `not` does not turn into success.
+    Refused(String),
+    /// Time ran out or the system failed us, so there is no verdict.
+    Abandoned(String),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Abandoned(format!("cannot run the line: {error}"))
+    }
+}
+
+fn refused(action: &str, path: impl AsRef<Path>, error: &io::Error) -> Stop {
+    Stop::Refused(Diagnostic::io(action, path, error).message().to_owned())
+}
+
+/// Changes to the environment that we were given; `None` removes a variable.
+type Environment = BTreeMap<OsString, Option<OsString>>;
+
+pub(super) struct Session {
+    folder: PathBuf,
+    pushed_folders: Vec<PathBuf>,
+    environment: Environment,
+    started: Instant,
+    timeout: Duration,
+    /// What the latest line ran and printed.
+    pub(super) transcript: String,
+}
+
+impl Session {
+    pub(super) fn new(folder: &Path, config: &Config, timeout: Duration) -> Self {
+        let mut environment: Environment = config
+            .environment
+            .iter()
+            .map(|(name, value)| (name.into(), Some(value.into())))
+            .collect();
+        // Blessing this suite must not rewrite the files that its RUN lines test.
+        environment.insert("SPVCHECK_BLESS".into(), None);
+        Self {
+            folder: folder.to_owned(),
+            pushed_folders: Vec::new(),
+            environment,
+            started: Instant::now(),
+            timeout,
+            transcript: String::new(),
+        }
+    }
+
+    pub(super) fn run(&mut self, sequence: &Sequence) -> Result<(), Stop> {
+        self.transcript.clear();
+        let mut outcome = Ok(());
+        for (when, pipeline) in sequence {
+            match (when, &outcome) {
+                (_, Err(Stop::Refused(_) | Stop::Abandoned(_))) => break,
+                (When::AfterSuccess, Err(_)) | (When::AfterFailure, Ok(())) => {}
+                _ => outcome = self.pipeline(pipeline),
+            }
+        }
+        outcome
+    }
+
+    /// Fails if any of the commands does.
+    fn pipeline(&mut self, commands: &[Command]) -> Result<(), Stop> {
+        let words: Vec<Vec<OsString>> = commands
+            .iter()
+            .map(|command| {
+                command
+                    .words
+                    .iter()
+                    .flat_map(|word| self.expand(word))
+                    .collect()
+            })
+            .collect();
+        let shown: Vec<_> = words.iter().map(terminal::command_line).collect();
+        self.transcript.extend(["$ ", &shown.join(" | "), "\n"]);
+        if let [only] = &words[..]
+            && self.change_state(only)?
+        {
+            return Ok(());
+        }
+
+        let (output, writer) = io::pipe()?;
+        let output = Capture::start(output);
+        let outcome = self
+            .start_all(commands, &words, writer)
+            .and_then(|children| self.wait_for_all(children));
+        let printed = first_lines(&String::from_utf8_lossy(&output.finish()), SHOWN_LINES);
+        self.transcript
+            .extend([printed.as_str(), if printed.is_empty() { "" } else { "\n" }]);
+        outcome
+    }
+
+    fn start_all<'w>(
+        &self,
+        commands: &[Command],
+        words: &'w [Vec<OsString>],
+        output: PipeWriter,
+    ) -> Result<Vec<(Call<'w>, Child)>, Stop> {
+        let mut children = Vec::new();
+        let mut input = None;
+        for (index, (command, words)) in commands.iter().zip(words).enumerate() {
+            let (next_input, stdout) = if index + 1 < commands.len() {
+                io::pipe().map(|(reader, writer)| (Some(reader), writer))?
+            } else {
+                (None, output.try_clone()?)
+            };
+            let call = Call::parse(words, self.environment.clone())?;
+            let mut process = call.process(&self.folder)?;
+            self.connect(
+                &mut process,
+                &command.redirects,
+                input,
+                [stdout, output.try_clone()?],
+            )?;
+            let child =
+                Child::spawn(&mut process).map_err(|error| refused("run", call.program, &error))?;
+            children.push((call, child));
+            input = next_input;
+        }
+        Ok(children)
+    }
+
+    fn wait_for_all(&self, children: Vec<(Call<'_>, Child)>) -> Result<(), Stop> {
+        let mut outcome = Ok(());
+        for (call, child) in children {
+            let limit = self
+                .timeout
+                .saturating_sub(child.started().duration_since(self.started));
+            let (exit, program) = (child.wait(limit)?, call.program.display());
+            if let Exit::TimedOut(_) = exit {
+                return Err(Stop::Abandoned(format!(
+                    "`{program}` {}",
+                    Exit::TimedOut(self.timeout)
+                )));
+            }
+            // The first failure is the cause of the later ones.
+            if let Some(wanted) = call.unmet_expectation(exit) {
+                outcome = outcome.and(Err(Stop::Failed(format!("`{program}` {exit}{wanted}"))));
+            }
+        }
+        outcome
+    }
+
+    fn connect(
+        &self,
+        process: &mut process::Command,
+        redirects: &[Redirect],
+        input: Option<PipeReader>,
+        outputs: [PipeWriter; 2],
+    ) -> Result<(), Stop> {
+        process.stdin(input.map_or_else(Stdio::null, Stdio::from));
+        let mut sinks = outputs.map(Sink::Pipe);
+        for redirect in redirects {
+            match *redirect {
+                Redirect::Read(ref path) => {
+                    process.stdin(
+                        File::open(self.resolve(path))
+                            .map_err(|error| refused("read", path, &error))?,
+                    );
+                }
+                Redirect::Write {
+                    stream,
+                    ref path,
+                    append,
+                } => {
+                    let file = OpenOptions::new()
+                        .create(true)
+                        .write(true)
+                        .append(append)
+                        .truncate(!append)
+                        .open(self.resolve(path));
+                    sinks[stream - STDOUT] =
+                        Sink::File(file.map_err(|error| refused("write", path, &error))?);
+                }
+                Redirect::Join { stream, target } => {
+                    sinks[stream - STDOUT] = sinks[target - STDOUT].try_clone()?
+                }
+            }
+        }
+        let [stdout, stderr] = sinks;
+        process.stdout(stdout).stderr(stderr);
+        Ok(())
+    }
+
+    fn resolve(&self, path: &OsStr) -> PathBuf {
+        if cfg!(windows) && path == "/dev/null" {
+            PathBuf::from("NUL")
+        } else {
+            self.folder.join(path)
+        }
+    }
+
+    /// The files that a glob matches, or else the word itself.
+    fn expand(&self, word: &Word) -> Vec<OsString> {
+        let matches = word.glob.as_ref().and_then(|pattern| {
+            let pattern = Path::new(&glob::Pattern::escape(self.folder.to_str()?)).join(pattern);
+            let options = glob::MatchOptions {
+                require_literal_leading_dot: true,
+                ..glob::MatchOptions::new()
+            };
+            let paths: Vec<OsString> = glob::glob_with(pattern.to_str()?, options)
+                .ok()?
+                .flatten()
+                .map(PathBuf::into_os_string)
+                .collect();
+            (!paths.is_empty()).then_some(paths)
+        });
+        matches.unwrap_or_else(|| vec![word.text.clone()])
+    }
+
+    /// Runs a command that changes the session, if `words` are one.
+    fn change_state(&mut self, words: &[OsString]) -> Result<bool, Stop> {
+        match (
+            words.first().and_then(|name| name.to_str()),
+            words.get(1..).unwrap_or_default(),
+        ) {
+            (Some("cd"), [folder]) => _ = self.enter(folder)?,
+            (Some("pushd"), [folder]) => {
+                let left = self.enter(folder)?;
+                self.pushed_folders.push(left);
+            }
+            (Some("popd"), []) => {
+                self.folder = self
+                    .pushed_folders
+                    .pop()
+                    .ok_or_else(|| Stop::Refused("`popd` has no `pushd` to undo".to_owned()))?;
+            }
+            (Some("export"), assignments)
+                if assignments.iter().all(|word| assignment(word).is_some()) =>
+            {
+                self.environment
+                    .extend(assignments.iter().filter_map(|word| assignment(word)));
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Gives the folder that was left.
+    fn enter(&mut self, folder: &OsStr) -> Result<PathBuf, Stop> {
+        let entered = self
+            .folder
+            .join(folder)
+            .join(".")
+            .canonicalize()
+            .map_err(|error| refused("enter", folder, &error))?;
+        Ok(std::mem::replace(&mut self.folder, entered))
+    }
+}
+
+fn assignment(word: &OsStr) -> Option<(OsString, Option<OsString>)> {
+    let (name, value) = word
+        .to_str()?
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty())?;
+    Some((name.into(), Some(value.into())))
+}
+
+/// A command, with the `env` and `not` before it taken off.
+struct Call<'a> {
+    program: &'a OsStr,
+    arguments: &'a [OsString],
+    environment: Environment,
+    clears_environment: bool,
+    negated: bool,
+    must_crash: bool,
+}
+
+impl<'a> Call<'a> {
+    fn parse(mut words: &'a [OsString], mut environment: Environment) -> Result<Self, Stop> {
+        let (mut negated, mut must_crash, mut clears_environment, mut after_env) =
+            (false, false, false, false);
+        while let Some(word) = words.split_off_first() {
+            match (word.to_str(), assignment(word)) {
+                (Some("env"), _) if !words.is_empty() => after_env = true,
+                (Some("not"), _) if words.first().is_some_and(|flag| flag == "--crash") => {
+                    (must_crash, words) = (true, &words[1..]);
+                }
+                (Some("not" | "!"), _) => negated = !negated,
+                (Some("-i"), _) if after_env => {
+                    (clears_environment, environment) = (true, Environment::new())
+                }
+                (Some("-u"), _) if after_env => {
+                    environment.extend(words.split_off_first().map(|name| (name.clone(), None)))
+                }
+                (_, Some(assignment)) if after_env => environment.extend([assignment]),
+                (Some(name @ ("cd" | "pushd" | "popd" | "export")), _) => {
+                    return Err(Stop::Refused(format!(
+                        "`{name}` has the wrong arguments, or does not stand alone"
+                    )));
+                }
+                _ => {
+                    return Ok(Self {
+                        program: word,
+                        arguments: words,
+                        environment,
+                        clears_environment,
+                        negated,
+                        must_crash,
+                    });
+                }
+            }
+        }
+        Err(Stop::Refused(
+            "`not` and `env` need a command after them".to_owned(),
+        ))
+    }
+
+    fn process(&self, folder: &Path) -> io::Result<process::Command> {
+        let mut process = match tools::command(self.program, self.arguments) {
+            Some(ours) => ours?,
+            None if Path::new(self.program).components().nth(1).is_some() => {
+                process::Command::new(folder.join(self.program))
+            }
+            None => process::Command::new(self.program),
+        };
+        process.args(self.arguments).current_dir(folder);
+        if self.clears_environment {
+            process.env_clear();
+        }
+        for (name, value) in &self.environment {
+            match value {
+                Some(value) => process.env(name, value),
+                None => process.env_remove(name),
+            };
+        }
+        Ok(process)
+    }
+
+    /// What to say after how the program ended, unless that is how it should.
+    fn unmet_expectation(&self, exit: Exit) -> Option<&'static str> {
+        let succeeded = if self.must_crash {
+            exit.code().is_none()
+        } else {
+            exit.success()
+        };
+        (succeeded == self.negated).then_some(match (self.must_crash, self.negated) {
+            (true, false) => ", and should have crashed",
+            (false, true) => ", and should have failed",
+            _ => "",
+        })
+    }
+}
+
+enum Sink {
+    Pipe(PipeWriter),
+    File(File),
+}
+
+impl Sink {
+    fn try_clone(&self) -> io::Result<Self> {
+        match self {
+            Self::Pipe(pipe) => pipe.try_clone().map(Self::Pipe),
+            Self::File(file) => file.try_clone().map(Self::File),
+        }
+    }
+}
+
+impl From<Sink> for Stdio {
+    fn from(sink: Sink) -> Self {
+        match sink {
+            Sink::Pipe(pipe) => pipe.into(),
+            Sink::File(file) => file.into(),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Finds lit's directives in a test, and joins their continuation lines.
+
+use super::LitError;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Keyword {
+    Run,
+    Define,
+    Redefine,
+    Requires,
+    Unsupported,
+    Xfail,
+    AllowRetries,
+}
+
+/// `REDEFINE` comes before `DEFINE`, which it ends in.
+const KEYWORDS: [(&str, Keyword); 7] = [
+    ("RUN", Keyword::Run),
+    ("REDEFINE", Keyword::Redefine),
+    ("DEFINE", Keyword::Define),
+    ("REQUIRES", Keyword::Requires),
+    ("UNSUPPORTED", Keyword::Unsupported),
+    ("XFAIL", Keyword::Xfail),
+    ("ALLOW_RETRIES", Keyword::AllowRetries),
+];
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Line {
+    pub(super) keyword: Keyword,
+    /// Of its first line in the file.
+    pub(super) number: usize,
+    pub(super) text: String,
+}
+
+/// The directives of `text`, up to an `END.` line. As in lit, one may start anywhere in its line.
+pub(super) fn read(text: &str) -> Result<Vec<Line>, LitError> {
+    let mut lines: Vec<Line> = Vec::new();
+    for (text, number) in text.lines().zip(1..) {
+        let Some((keyword, value)) = find_keyword(text) else {
+            if text.trim_end().ends_with("END.") {
+                break;
+            }
+            continue;
+        };
+        let value = with_line_numbers(value.trim_end(), number);
+        match lines.last_mut().filter(|last| last.text.ends_with('\\')) {
+            None => lines.push(Line {
+                keyword,
+                number,
+                text: value.trim_start().to_owned(),
+            }),
+            Some(last) if last.keyword == keyword => {
+                last.text.pop();
+                if keyword == Keyword::Run {
+                    last.text.push_str(&value);
+                } else {
+                    last.text.truncate(last.text.trim_end().len());
+                    last.text.extend([" ", value.trim_start()]);
+                }
+            }
+            Some(_) => break,
+        }
+    }
+    match lines.last() {
+        Some(last) if last.text.ends_with('\\') => Err(LitError::at(
+            last,
+            "this directive ends in `\\`, and no line of its kind continues it",
+        )),
+        _ => Ok(lines),
+    }
+}
+
+fn find_keyword(line: &str) -> Option<(Keyword, &str)> {
+    line.match_indices(':').find_map(|(colon, _)| {
+        let (_, keyword) = KEYWORDS
+            .iter()
+            .find(|(name, _)| line[..colon].ends_with(name))?;
+        Some((*keyword, &line[colon + 1..]))
+    })
+}
+
+/// Replaces `%(line)`, `%(line+N)` and `%(line-N)`.
+fn with_line_numbers(text: &str, number: usize) -> String {
+    let mut parts = text.split("%(line");
+    let mut replaced = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let length = part
+            .find(|c: char| !c.is_ascii_digit() && !"+- ".contains(c))
+            .unwrap_or(part.len());
+        let (offset, rest) = part.split_at(length);
+        let offset = match offset.replace(' ', "") {
+            none if none.is_empty() => Some(0),
+            signed => signed
+                .parse::<i32>()
+                .ok()
+                .filter(|_| signed.starts_with(['+', '-'])),
+        };
+        match offset.zip(rest.strip_prefix(')')) {
+            Some((offset, rest)) => {
+                replaced.extend([&(number as i64 + i64::from(offset)).to_string(), rest])
+            }
+            None => replaced.extend(["%(line", part]),
+        }
+    }
+    replaced
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn continuations_are_joined_and_lines_numbered() {
+        let text = "; RUN: a %(line) \\\n; prose\n; RUN: | b %(line - 2) %(lines)\n// REDEFINE: %{x} = 1  \\\n// REDEFINE:   2\n; END.\n; RUN: c";
+        let lines = read(text).unwrap();
+        let found: Vec<_> = lines
+            .iter()
+            .map(|line| (line.keyword, line.number, line.text.as_str()))
+            .collect();
+        assert_eq!(
+            found,
+            [
+                (Keyword::Run, 1, "a 1  | b 1 %(lines)"),
+                (Keyword::Redefine, 4, "%{x} = 1 2")
+            ]
+        );
+    }
+
+    #[test]
+    fn an_unfinished_continuation_is_refused() {
+        for text in ["\nRUN: a \\", "\nRUN: a \\\nDEFINE: %{b} = c\nRUN: d"] {
+            assert_eq!(read(text).unwrap_err().line, Some(2), "{text}");
+        }
+    }
+}
