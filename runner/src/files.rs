@@ -41,6 +41,11 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension()
+        .is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
 /// What messages call the input at `path`.
 pub(crate) fn input_name(path: &Path) -> String {
     if is_standard_stream(path) {

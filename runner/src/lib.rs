@@ -3,15 +3,25 @@
 // Until every command has landed.
 #![allow(dead_code)]
 
+mod batch;
+mod case;
 mod cli;
 mod diagnostic;
 mod diff;
+mod execution;
 mod files;
-#[allow(unused_imports)] // Until the harness has landed.
+mod harness;
+mod input;
+mod library;
 mod lit;
+mod mismatch;
 mod module_diff;
+mod panic;
 mod process;
 mod source;
 mod terminal;
+mod transform;
+mod verification;
 
-pub use cli::main;
+pub use library::{Runner, with_rspirv};
+pub use spvcheck_engine as engine;

@@ -1,5 +1,5 @@
 //! The `spvcheck` command.
 
 fn main() -> std::process::ExitCode {
-    spvcheck::main()
+    spvcheck::Runner::new().main()
 }

@@ -1,11 +1,13 @@
 //! `spvcheck completions`.
 
-use clap::CommandFactory;
+use clap::{Arg, ArgAction, CommandFactory};
 use clap_complete::Shell;
+use spvcheck_engine::passes::Registry;
 
 use super::{Cli, Status};
 use crate::diagnostic::Result;
 use crate::terminal;
+use crate::transform::flags;
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]
@@ -17,9 +19,30 @@ pub(super) struct Args {
     shell: Shell,
 }
 
-pub(super) fn run(args: Args) -> Result<Status> {
+pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
+    let mut command = Cli::command().mut_subcommand("opt", |opt| opt.args(opt_flags(registry)));
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "spvcheck", &mut script);
+    clap_complete::generate(args.shell, &mut command, "spvcheck", &mut script);
     terminal::write_stdout(&script)?;
     Ok(Status::Success)
+}
+
+/// The flags that `opt` reads without clap.
+fn opt_flags(registry: &Registry) -> impl Iterator<Item = Arg> {
+    let passes = registry
+        .passes()
+        .iter()
+        .map(|pass| (pass.name(), None, pass.summary()));
+    flags::OPTIONS
+        .into_iter()
+        .chain(passes)
+        .map(|(flag, value, help)| {
+            let name = flag.trim_start_matches('-');
+            let action = if value.is_some() {
+                ArgAction::Set
+            } else {
+                ArgAction::SetTrue
+            };
+            Arg::new(name).long(name).action(action).help(help)
+        })
 }

@@ -1,10 +1,18 @@
 //! The command line: one module a command, each with its `Args` and a `run` function.
 
+mod assemble;
 mod completions;
+mod disassemble;
+mod opt;
+mod passes;
+mod test;
+mod val;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use spvcheck_engine::passes::Registry;
 
 use crate::diagnostic::Result;
 use crate::{files, terminal};
@@ -57,26 +65,52 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Test(test::Args),
+    As(assemble::Args),
+    Dis(disassemble::Args),
+    Val(val::Args),
+    Opt(opt::Args),
+    Passes(passes::Args),
     Completions(completions::Args),
 }
 
 impl Command {
-    fn run(self) -> Result<Status> {
+    fn run(self, registry: &Registry) -> Result<Status> {
         match self {
-            Self::Completions(args) => completions::run(args),
+            Self::Test(args) => test::run(args, registry),
+            Self::As(args) => assemble::run(args),
+            Self::Dis(args) => disassemble::run(args),
+            Self::Val(args) => val::run(args),
+            Self::Opt(args) => opt::run(args, registry),
+            Self::Passes(args) => passes::run(args, registry),
+            Self::Completions(args) => completions::run(args, registry),
         }
     }
 }
 
-/// Runs the `spvcheck` command line on the arguments of this process.
-pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+/// Runs the command line `args`, which start with the program's name.
+pub(crate) fn run(mut args: Vec<OsString>, registry: &Registry) -> ExitCode {
+    if let Some(command) = command_position(&args).filter(|&command| args[command] == "opt") {
+        let rest = args.split_off(command + 1);
+        args.extend(opt::wrap_flags(rest));
+    }
+    let cli = Cli::parse_from(args);
     if let Some(limit) = cli.max_file_size {
         files::set_size_limit(limit);
     }
-    let status = cli.command.run().unwrap_or_else(|error| {
-        terminal::report(&error);
-        Status::Unusable
-    });
-    status.into()
+    exit_code(cli.command.run(registry))
+}
+
+/// Where the name of the command is: after the program's name and any global flag.
+fn command_position(args: &[OsString]) -> Option<usize> {
+    let is_flag = |arg: &OsString| arg.as_encoded_bytes().starts_with(b"-");
+    (1..args.len()).find(|&at| !is_flag(&args[at]) && args[at - 1] != "--max-file-size")
+}
+
+/// Reports the error, if there is one.
+pub(crate) fn exit_code(outcome: Result<Status>) -> ExitCode {
+    outcome
+        .inspect_err(terminal::report)
+        .unwrap_or(Status::Unusable)
+        .into()
 }

@@ -1,0 +1,242 @@
+//! A test file with `PASSES` lines: its directives, its variants, and what each must give.
+//!
+//! A run has three stages, which other commands use apart. [`Case::input`] and [`Case::transform`]
+//! prepare a variant, [`Transform::apply`] gives its result, and [`Expectations::judge`] and
+//! [`Case::compare_behaviour`] say whether that is right.
+
+mod comments;
+mod directives;
+mod expectations;
+mod golden;
+mod near_miss;
+mod patterns;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use spvcheck_checks::Dialect;
+
+pub(crate) use directives::{CHECK, Directive, Keyword};
+pub(crate) use expectations::{Expectations, Unmet};
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::execution::{self, Execution};
+use crate::input::{Input, Spelling};
+use crate::source::Source;
+use crate::transform::{Engine, FlagError, Flags, Transform};
+use comments::Head;
+use near_miss::Vocabulary;
+
+/// An assembly file, sorted by how it is run.
+pub(crate) enum TestKind {
+    Passes(Case),
+    /// It has `RUN` lines, which the `lit` module reads.
+    Run {
+        comments: String,
+    },
+}
+
+impl TestKind {
+    pub(crate) fn parse(path: &Path, source: &Arc<Source>) -> Result<Self> {
+        let text = source.text();
+        let comments = comments::find(text);
+        let heads: Vec<_> = comments
+            .iter()
+            .map(|comment| Head::of(text, comment.clone()))
+            .collect();
+        let first = |word: &str| {
+            heads
+                .iter()
+                .find(|head| head.word == word && head.value().is_some())
+        };
+        let comments = comments::only(text, &comments);
+        match (first("RUN"), first(Keyword::Passes.spelling())) {
+            (Some(run), Some(passes)) => Err(Diagnostic::error(
+                "a test has PASSES or RUN lines, not both",
+            )
+            .at(source, run.span(), "")
+            .at(source, passes.span(), "")),
+            // lit finds `RUN:` anywhere in a line.
+            (_, None) if comments.contains("RUN:") => Ok(Self::Run { comments }),
+            _ => Case::new(path, source, &heads, comments).map(Self::Passes),
+        }
+    }
+
+    /// The file with all but its comments blanked.
+    pub(crate) fn comments(&self) -> &str {
+        match self {
+            Self::Passes(case) => case.comments(),
+            Self::Run { comments } => comments,
+        }
+    }
+}
+
+/// A test file whose directives are well formed. It may still lack an expectation.
+#[derive(Debug)]
+pub(crate) struct Case {
+    path: PathBuf,
+    source: Arc<Source>,
+    /// The file with all but its comments blanked.
+    comments: String,
+    directives: Vec<Directive>,
+    variants: Vec<Variant>,
+    dialect: Dialect,
+}
+
+/// One `PASSES` line.
+#[derive(Clone, Debug)]
+pub(crate) struct Variant {
+    pub(crate) line: Directive,
+    pub(crate) flags: Flags,
+}
+
+impl Variant {
+    /// The `NAME` of `PASSES(NAME):`.
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.line.variant.as_deref()
+    }
+}
+
+impl Case {
+    /// Reads a test file. One with `RUN` lines is an error.
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        match TestKind::parse(path, &Arc::new(Source::read(path)?))? {
+            TestKind::Passes(case) => Ok(case),
+            TestKind::Run { .. } => Err(Diagnostic::error(format!(
+                "{} has RUN lines, not a PASSES line",
+                path.display()
+            ))),
+        }
+    }
+
+    fn new(
+        path: &Path,
+        source: &Arc<Source>,
+        heads: &[Head<'_>],
+        comments: String,
+    ) -> Result<Self> {
+        let directives = directives::parse(source, heads)?;
+        let is_effcee = directives
+            .iter()
+            .any(|line| line.keyword == Keyword::Dialect && line.value == "effcee");
+        let passes_lines = || {
+            directives
+                .iter()
+                .filter(|line| line.keyword == Keyword::Passes)
+        };
+
+        let prefixes: Vec<_> = [CHECK]
+            .into_iter()
+            .chain(passes_lines().filter_map(|line| line.variant.as_deref()))
+            .collect();
+        let vocabulary = Vocabulary {
+            prefixes: &prefixes,
+            is_effcee,
+        };
+        heads
+            .iter()
+            .try_for_each(|head| vocabulary.guard(source, head))?;
+
+        let variant = |line: &Directive| {
+            let mut flags =
+                Flags::parse_line(&line.value).map_err(|error| flag_error(source, line, error))?;
+            if is_effcee {
+                flags.spelling.get_or_insert(Spelling::Friendly);
+            }
+            Ok(Variant {
+                line: line.clone(),
+                flags,
+            })
+        };
+        let variants = passes_lines().map(variant).collect::<Result<Vec<_>>>()?;
+        if variants.is_empty() {
+            return Err(Diagnostic::error(format!(
+                "{} has no PASSES line and no RUN line",
+                source.name()
+            ))
+            .help("name the passes to test, as in `; PASSES: --merge-return`"));
+        }
+        let dialect = if is_effcee {
+            Dialect::Effcee
+        } else {
+            Dialect::Llvm
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            source: Arc::clone(source),
+            comments,
+            directives,
+            variants,
+            dialect,
+        })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// The file with all but its comments blanked; offsets and lines are those of the source.
+    pub(crate) fn comments(&self) -> &str {
+        &self.comments
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    /// At least one, in the file's order.
+    pub(crate) fn variants(&self) -> &[Variant] {
+        &self.variants
+    }
+
+    /// The `keyword` line that holds for `variant`: its own, or else the one for all variants.
+    pub(crate) fn directive(&self, keyword: Keyword, variant: &Variant) -> Option<&Directive> {
+        let applying = self
+            .directives
+            .iter()
+            .filter(|line| line.keyword == keyword && line.applies_to(variant.name()));
+        applying.max_by_key(|line| line.variant.is_some())
+    }
+
+    /// The file that a `GOLDEN` or `GOLDEN-EXACT` line names.
+    pub(crate) fn golden_path(&self, line: &Directive) -> PathBuf {
+        self.path.with_file_name(&line.value)
+    }
+
+    /// The file's module, assembled as `variant` asks.
+    pub(crate) fn input(&self, variant: &Variant) -> Result<Input> {
+        Input::from_source(&self.source, variant.flags.assembly)
+    }
+
+    pub(crate) fn transform(&self, variant: &Variant, engine: &Engine) -> Result<Transform> {
+        engine
+            .transform(variant.flags.clone())
+            .map_err(|error| flag_error(&self.source, &variant.line, error))
+    }
+
+    /// Runs `input` and the module `output`, unless the test says `BEHAVIOUR: changes`. A difference
+    /// is an error.
+    pub(crate) fn compare_behaviour(
+        &self,
+        variant: &Variant,
+        input: &Input,
+        output: &[u32],
+    ) -> Result<Execution> {
+        if self.directive(Keyword::Behaviour, variant).is_some() {
+            return Ok(Execution::Waived);
+        }
+        execution::compare(input, output, !variant.flags.skip_validation).map_err(|difference| {
+            difference
+                .at(&self.source, variant.line.span.clone(), "")
+                .help("if these passes are meant to change results, add `; BEHAVIOUR: changes`")
+        })
+    }
+}
+
+fn flag_error(source: &Source, line: &Directive, error: FlagError) -> Diagnostic {
+    Diagnostic::error(error.message).at(source, line.span_of(&error.flag), "")
+}

@@ -1,0 +1,38 @@
+//! `spvcheck as`.
+
+use std::path::PathBuf;
+
+use super::Status;
+use crate::diagnostic::Result;
+use crate::files;
+use crate::input::{AssemblyOptions, Input, Spelling};
+
+/// Assemble a module, to the same words as spirv-as
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  spvcheck as shader.spvasm --target-env vulkan1.1 -o shader.spv"
+)]
+pub(super) struct Args {
+    /// Assembly, a glslang dump or a binary; `-` is standard input
+    #[arg(default_value = "-")]
+    input: PathBuf,
+
+    /// The file to write; `-` is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "out.spv")]
+    output: PathBuf,
+
+    #[command(flatten)]
+    assembly: AssemblyOptions,
+}
+
+pub(super) fn run(mut args: Args) -> Result<Status> {
+    // Like spirv-as, this command takes no version from a comment, and accepts an empty file.
+    args.assembly.target_env.get_or_insert_default();
+    let input = Input::from_bytes(
+        files::input_name(&args.input),
+        files::read(&args.input)?,
+        args.assembly,
+    )?;
+    input.save(input.words(), &args.output, Spelling::Original)?;
+    Ok(Status::Success)
+}

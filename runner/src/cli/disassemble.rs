@@ -1,0 +1,98 @@
+//! `spvcheck dis`.
+
+use std::io;
+use std::path::PathBuf;
+
+use anstream::{AutoStream, ColorChoice};
+
+use super::Status;
+use crate::diagnostic::Result;
+use crate::files;
+use crate::input::{AssemblyOptions, Input, Spelling};
+
+/// Disassemble a module, to the same text as spirv-dis
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  spvcheck dis shader.spv --no-header -o shader.spvasm")]
+pub(super) struct Args {
+    /// A binary, assembly or a glslang dump; `-` is standard input
+    #[arg(default_value = "-")]
+    input: PathBuf,
+
+    /// The file to write; `-` is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+
+    /// Print ids as numbers rather than friendly names
+    #[arg(long)]
+    raw_id: bool,
+
+    /// Leave out the header comments
+    #[arg(long)]
+    no_header: bool,
+
+    /// Do not line opcodes up in a column
+    #[arg(long)]
+    no_indent: bool,
+
+    /// Indent blocks by their depth in structured control flow
+    #[arg(long)]
+    nested_indent: bool,
+
+    /// Print blocks in structured order rather than the module's
+    #[arg(long)]
+    reorder_blocks: bool,
+
+    /// Show the byte offset of each instruction
+    #[arg(long)]
+    offsets: bool,
+
+    /// Add comments that head sections and repeat decorations
+    #[arg(long)]
+    comment: bool,
+
+    /// Print instructions that the grammar lacks as OpUnknown
+    #[arg(long)]
+    handle_unknown_opcodes: bool,
+
+    /// Colour the text; the default on a terminal
+    #[arg(long, overrides_with = "no_color")]
+    color: bool,
+
+    /// Do not colour the text
+    #[arg(long)]
+    no_color: bool,
+
+    #[command(flatten)]
+    assembly: AssemblyOptions,
+}
+
+impl Args {
+    fn wants_color(&self) -> bool {
+        let is_terminal = || AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        self.color || (!self.no_color && files::is_standard_stream(&self.output) && is_terminal())
+    }
+}
+
+pub(super) fn run(args: Args) -> Result<Status> {
+    let input = Input::read(&args.input, args.assembly)?;
+    let text = input
+        .disassembler(if args.raw_id {
+            Spelling::Raw
+        } else {
+            Spelling::Friendly
+        })
+        .header(!args.no_header)
+        .indent(!args.no_indent)
+        .nested_indent(args.nested_indent)
+        .reorder_blocks(args.reorder_blocks)
+        .offsets(args.offsets)
+        .comments(args.comment)
+        .unknown_opcodes(args.handle_unknown_opcodes)
+        .color(args.wants_color())
+        .to_bytes(input.words());
+    files::write(
+        &args.output,
+        &text.map_err(|error| input.binary_error(&error))?,
+    )?;
+    Ok(Status::Success)
+}

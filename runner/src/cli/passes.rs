@@ -1,0 +1,78 @@
+//! `spvcheck passes`.
+
+use std::fmt::Write;
+
+use anstyle::Style;
+use spvcheck_engine::passes::{Pass, Pipeline, Registry, Step};
+
+use super::Status;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::terminal;
+
+/// List the passes and their rewrites
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  spvcheck passes inline")]
+pub(super) struct Args {
+    /// List only the passes whose flag holds this text
+    #[arg(value_name = "TEXT")]
+    filter: Option<String>,
+}
+
+pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
+    let filter = args.filter.as_deref().unwrap_or_default();
+    let is_wanted = |pass: &&Pass| {
+        pass.name().contains(filter) || pass.alias().is_some_and(|alias| alias.contains(filter))
+    };
+    let mut text: String = registry
+        .passes()
+        .iter()
+        .filter(is_wanted)
+        .map(describe)
+        .collect();
+    if args.filter.is_none() {
+        for preset in ["-O", "-Os"] {
+            let pipeline = Pipeline::parse(registry, [preset]).map_err(Diagnostic::error)?;
+            let flags: Vec<_> = pipeline.steps().iter().map(Step::flag).collect();
+            let _ = writeln!(text, "{BOLD}{preset}{BOLD:#}\n    {}", flags.join(" "));
+        }
+    }
+    terminal::print(&text)?;
+    Ok(Status::success_if(!text.is_empty()))
+}
+
+const BOLD: Style = Style::new().bold();
+
+fn describe(pass: &Pass) -> String {
+    let argument = if pass.argument().is_some() {
+        "[=N]"
+    } else {
+        ""
+    };
+    let alias = pass
+        .alias()
+        .map(|alias| format!(", --{alias}"))
+        .unwrap_or_default();
+    let mut text = format!(
+        "{BOLD}--{}{argument}{alias}{BOLD:#}\n    {}\n",
+        pass.name(),
+        pass.summary()
+    );
+    if let Some(meaning) = pass.argument() {
+        let _ = writeln!(text, "    N: {meaning}");
+    }
+    let width = pass
+        .rewrites()
+        .iter()
+        .map(|rewrite| rewrite.name().len())
+        .max()
+        .unwrap_or_default();
+    for rewrite in pass.rewrites() {
+        let _ = writeln!(
+            text,
+            "      {:width$}  {}",
+            rewrite.name(),
+            rewrite.summary()
+        );
+    }
+    text + "\n"
+}

@@ -1,0 +1,32 @@
+//! `spvcheck test`.
+
+use std::path::PathBuf;
+
+use spvcheck_engine::passes::Registry;
+
+use super::Status;
+use crate::diagnostic::Result;
+use crate::harness::{self, Launcher, Options};
+
+/// clap's own layout, which libtest-mimic's flags would replace when they are flattened in.
+const HELP_TEMPLATE: &str =
+    "{about-with-newline}\n{usage-heading} {usage}\n\n{all-args}{after-help}";
+
+#[derive(clap::Args)]
+#[command(about = "Run test files, in parallel", long_about = None, help_template = HELP_TEMPLATE)]
+#[command(mut_arg("filter", |filter| filter.long("filter").value_name("TEXT").help("Run only the tests whose name holds this text")))]
+#[command(
+    after_help = "Examples:\n  spvcheck test corpus --filter inline\n  spvcheck test corpus --tool spirv-opt --junit report.xml"
+)]
+pub(super) struct Args {
+    /// Test files, and folders to search for .spvasm and .amber files
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
+    harness::run(&args.paths, args.options, registry, Launcher::CommandLine)
+}

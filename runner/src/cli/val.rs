@@ -1,0 +1,37 @@
+//! `spvcheck val`.
+
+use std::path::PathBuf;
+
+use spvcheck_engine::ir::{LoadError, Module};
+
+use super::Status;
+use crate::diagnostic::Result;
+use crate::input::{AssemblyOptions, Input};
+use crate::{terminal, verification};
+
+/// Verify a module: ids, dominance, types and structured control flow
+#[derive(clap::Args)]
+#[command(
+    after_help = "Prints nothing for a valid module, and exits with 1 for an invalid one.\n\n\
+                        Example:\n  spvcheck val shader.spv --target-env vulkan1.1"
+)]
+pub(super) struct Args {
+    /// A binary, assembly or a glslang dump; `-` is standard input
+    #[arg(default_value = "-")]
+    input: PathBuf,
+
+    #[command(flatten)]
+    assembly: AssemblyOptions,
+}
+
+pub(super) fn run(args: Args) -> Result<Status> {
+    let input = Input::read(&args.input, args.assembly)?;
+    let verdict = match Module::from_words(input.words()) {
+        Ok(module) => verification::verify_input(&input, &module, args.assembly.target_env),
+        Err(LoadError::Binary(error)) => return Err(input.binary_error(&error)),
+        Err(error) => Err(input.load_error(&error)),
+    };
+    Ok(Status::success_if(
+        verdict.inspect_err(terminal::report).is_ok(),
+    ))
+}

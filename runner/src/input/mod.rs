@@ -1,0 +1,257 @@
+//! A module as the user gave it, in any form, with the id spellings and lines of its text.
+
+mod hex;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use spvcheck_engine::binary::{self, BinaryError};
+use spvcheck_engine::ir::{LoadError, Module};
+use spvcheck_engine::text::{
+    Assembler, Disassembler, IdNames, IdStyle, Origin, TargetEnv, TextError,
+};
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::files;
+use crate::source::Source;
+
+/// How assembly becomes words. Other forms of input ignore it.
+#[derive(clap::Args, Clone, Copy, Debug, Default)]
+pub(crate) struct AssemblyOptions {
+    /// The environment that sets the SPIR-V version of assembly, such as vulkan1.1 or spv1.3
+    #[arg(long, value_name = "ENV")]
+    pub(crate) target_env: Option<TargetEnv>,
+
+    /// Give `%12` in assembly the number 12, rather than numbering ids as they appear
+    #[arg(long)]
+    pub(crate) preserve_numeric_ids: bool,
+}
+
+/// How ids are spelled in a listing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    /// As in the input's text; friendly names if it had none.
+    #[default]
+    Original,
+    /// As `spirv-dis` names them.
+    Friendly,
+    /// By number.
+    Raw,
+}
+
+/// The words of a module, and where they came from.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    name: String,
+    words: Vec<u32>,
+    text: Option<Text>,
+}
+
+#[derive(Clone, Debug)]
+struct Text {
+    source: Arc<Source>,
+    names: IdNames,
+    origins: Vec<Origin>,
+}
+
+impl Input {
+    /// Reads a module from a file, or from standard input for `-`. The content tells its form.
+    pub(crate) fn read(path: &Path, options: AssemblyOptions) -> Result<Self> {
+        let (name, bytes) = (files::input_name(path), files::read(path)?);
+        if bytes.is_empty() {
+            return Err(Diagnostic::error(format!("{name} is empty")));
+        }
+        Self::from_bytes(name, bytes, options)
+    }
+
+    pub(crate) fn from_bytes(
+        name: String,
+        bytes: Vec<u8>,
+        options: AssemblyOptions,
+    ) -> Result<Self> {
+        if binary::is_binary(&bytes) {
+            return Self::from_binary(name, &bytes);
+        }
+        let source = Arc::new(Source::decode(name, bytes));
+        match hex::decode(source.text()) {
+            Some(bytes) => Self::from_binary(
+                source.name().to_owned(),
+                &bytes.map_err(|span| {
+                    Diagnostic::error("expected hexadecimal digits like those before")
+                        .at(&source, span, "")
+                })?,
+            ),
+            None => Self::from_source(&source, options),
+        }
+    }
+
+    fn from_binary(name: String, bytes: &[u8]) -> Result<Self> {
+        match binary::words_from_bytes(bytes) {
+            Ok(words) => Ok(Self::from_words(name, words)),
+            Err(error) => Err(Diagnostic::error(error).context(name)),
+        }
+    }
+
+    /// Reads assembly or a glslang dump.
+    pub(crate) fn from_source(source: &Arc<Source>, options: AssemblyOptions) -> Result<Self> {
+        let bytes = source.literal_bytes();
+        let target_env = options
+            .target_env
+            .or_else(|| TargetEnv::from_version_comment(bytes));
+        let assembler = Assembler::new()
+            .target_env(target_env.unwrap_or_default())
+            .preserve_numeric_ids(options.preserve_numeric_ids);
+        let assembly = assembler
+            .assemble(bytes)
+            .map_err(|error| text_error(source, &error))?;
+        let text = Text {
+            source: Arc::clone(source),
+            names: assembly.names,
+            origins: assembly.origins,
+        };
+        Ok(Self {
+            name: source.name().to_owned(),
+            words: assembly.words,
+            text: Some(text),
+        })
+    }
+
+    pub(crate) fn from_words(name: impl Into<String>, words: Vec<u32>) -> Self {
+        Self {
+            name: name.into(),
+            words,
+            text: None,
+        }
+    }
+
+    /// What messages call it: usually its path.
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// How its text spells each id. A binary has no spellings.
+    pub(crate) fn names(&self) -> Option<&IdNames> {
+        self.text.as_ref().map(|text| &text.names)
+    }
+
+    /// Builds the IR.
+    pub(crate) fn load(&self) -> Result<Module> {
+        Module::from_words(&self.words).map_err(|error| self.load_error(&error))
+    }
+
+    pub(crate) fn load_error(&self, error: &LoadError) -> Diagnostic {
+        match error {
+            LoadError::Binary(error) => self.binary_error(error),
+            _ => self.error_at(
+                error.position(),
+                self.respell(&error.to_string(), &self.words),
+            ),
+        }
+    }
+
+    /// Reports a fault in this input's own words.
+    pub(crate) fn binary_error(&self, error: &BinaryError) -> Diagnostic {
+        let Some(text) = &self.text else {
+            return Diagnostic::error(error).context(&self.name);
+        };
+        let position = text
+            .origins
+            .partition_point(|origin| origin.offset <= error.offset)
+            .checked_sub(1);
+        self.error_at(position, self.respell(&error.kind.to_string(), &self.words))
+    }
+
+    /// An error that quotes the instruction at `position`, or else names the file.
+    pub(crate) fn error_at(&self, position: Option<usize>, message: String) -> Diagnostic {
+        match position.and_then(|position| self.line_of(position)) {
+            Some((source, line)) => Diagnostic::error(message).at_line(source, line, ""),
+            None => Diagnostic::error(message).context(&self.name),
+        }
+    }
+
+    /// The text and line of the instruction that has `position` others before it.
+    pub(crate) fn line_of(&self, position: usize) -> Option<(&Source, usize)> {
+        let text = self.text.as_ref()?;
+        Some((&text.source, text.origins.get(position)?.line))
+    }
+
+    /// Replaces each `%12` in `message`, an id of the module `words`, by the user's spelling.
+    pub(crate) fn respell(&self, message: &str, words: &[u32]) -> String {
+        let Some(given) = self.names() else {
+            return message.to_owned();
+        };
+        let completed = given.completed(words);
+        let names = completed.as_ref().unwrap_or(given);
+        let mut pieces = message.split('%');
+        let mut respelled = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let (digits, rest) = piece.split_at(
+                piece
+                    .find(|c: char| !c.is_ascii_digit())
+                    .unwrap_or(piece.len()),
+            );
+            let name = digits.parse().ok().and_then(|number| names.get(number));
+            respelled.extend(["%", name.unwrap_or(digits), rest]);
+        }
+        respelled
+    }
+
+    /// A disassembler for this module, or for one that was made from it.
+    pub(crate) fn disassembler(&self, spelling: Spelling) -> Disassembler<'_> {
+        Disassembler::new().ids(match (spelling, self.names()) {
+            (Spelling::Original, Some(names)) => IdStyle::Named(names),
+            (Spelling::Raw, _) => IdStyle::Raw,
+            _ => IdStyle::Friendly,
+        })
+    }
+
+    /// `words`, which were made from this module, as checks see them: without header or indent.
+    pub(crate) fn listing(&self, words: &[u32], spelling: Spelling) -> Result<String> {
+        let listing = self
+            .disassembler(spelling)
+            .header(false)
+            .indent(false)
+            .to_string(words);
+        listing
+            .map_err(|error| Diagnostic::error(error).context("the output cannot be disassembled"))
+    }
+
+    /// Saves `words`, which were made from this module: as text if `path` ends in `.spvasm`.
+    pub(crate) fn save(&self, words: &[u32], path: &Path, spelling: Spelling) -> Result<()> {
+        let bytes = if files::has_extension(path, "spvasm") {
+            let text = self.disassembler(spelling).to_bytes(words);
+            text.map_err(|error| Diagnostic::error(error).context(&self.name))?
+        } else {
+            binary::words_to_bytes(words)
+        };
+        files::write(path, &bytes)
+    }
+}
+
+fn text_error(source: &Source, error: &TextError) -> Diagnostic {
+    const TEXT_PROBE_BYTES: usize = 64;
+
+    if source
+        .text()
+        .bytes()
+        .take(TEXT_PROBE_BYTES)
+        .any(|byte| byte == 0)
+    {
+        return Diagnostic::error(format!(
+            "{} is neither text nor a SPIR-V binary",
+            source.name()
+        ))
+        .note("a binary starts with the magic number 0x07230203");
+    }
+    // The error counts bytes as saved, which only its line and column carry over from.
+    let start = source.line_start(error.line) + error.column - 1;
+    let diagnostic = Diagnostic::error(&error.kind).at(source, start..start + error.span.len(), "");
+    match error.suggestion {
+        Some(name) => diagnostic.help(format!("did you mean `{name}`?")),
+        None => diagnostic,
+    }
+}

@@ -1,0 +1,107 @@
+//! The entry points for other crates.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+use spvcheck_engine::interop::{self, rspirv};
+use spvcheck_engine::passes::{Context, Pass, PassError, PassResult, Registry, Rewrite};
+
+use crate::harness::{self, Launcher};
+use crate::{cli, lit};
+
+/// spvcheck with passes of your own, as a test binary or as a command.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Runner {
+    registry: Registry,
+}
+
+/// The arguments of a test binary.
+#[derive(Parser)]
+#[command(about = "Runs a spvcheck corpus", long_about = None)]
+#[command(
+    after_help = "With --spvcheck as the first argument, the rest is a spvcheck command line."
+)]
+struct TestArgs {
+    #[command(flatten)]
+    options: harness::Options,
+}
+
+impl Runner {
+    /// A runner that knows the built-in passes.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets `PASSES` lines and commands name `pass`. It replaces a built-in pass of the same name.
+    pub fn pass(mut self, pass: Pass) -> Self {
+        self.registry.add(pass);
+        self
+    }
+
+    /// Runs each `.spvasm` and `.amber` file below `corpus` as a test. Call it from the `main` of a
+    /// test target with `harness = false`; `corpus` is then relative to the package.
+    ///
+    /// It reads libtest's flags and those of `spvcheck test` from the arguments of the process. If
+    /// the first of them is `--spvcheck`, the rest are run as by [`main`](Self::main).
+    #[must_use = "return it from `main`, or failed tests go unnoticed"]
+    pub fn test(self, corpus: impl AsRef<Path>) -> ExitCode {
+        if let Some(code) = self.run_for_run_line() {
+            return code;
+        }
+        let mut args: Vec<OsString> = env::args_os().collect();
+        if args
+            .get(1)
+            .is_some_and(|first| first == Launcher::COMMAND_LINE_FLAG)
+        {
+            args.remove(1);
+            return cli::run(args, &self.registry);
+        }
+        let options = TestArgs::parse_from(args).options;
+        cli::exit_code(harness::run(
+            &[corpus.as_ref().to_owned()],
+            options,
+            &self.registry,
+            Launcher::Cargo,
+        ))
+    }
+
+    /// Runs the whole `spvcheck` command line on the arguments of the process.
+    #[must_use = "return it from `main`"]
+    pub fn main(self) -> ExitCode {
+        self.run_for_run_line()
+            .unwrap_or_else(|| cli::run(env::args_os().collect(), &self.registry))
+    }
+
+    /// A `RUN` line that names `spvcheck` or `FileCheck` starts this same program again.
+    fn run_for_run_line(&self) -> Option<ExitCode> {
+        lit::run_as_tool_if_asked(|args| cli::run(args, &self.registry))
+    }
+}
+
+/// Runs `edit` on the module in `rspirv`'s form. Whatever it changes counts as one `rewrite`.
+///
+/// # Errors
+///
+/// The module is refused if `rspirv` cannot hold it, as with debug information, or if `edit` fails.
+///
+/// # Panics
+///
+/// If `edit` leaves a module that cannot be read back. That is a fault of the pass, and the runner
+/// reports it as one.
+pub fn with_rspirv(
+    cx: &mut Context<'_>,
+    rewrite: Rewrite,
+    edit: impl FnOnce(&mut rspirv::dr::Module) -> PassResult,
+) -> PassResult {
+    let mut module =
+        interop::to_rspirv(cx).map_err(|error| PassError::Refused(error.to_string()))?;
+    edit(&mut module)?;
+    match interop::from_rspirv(&module) {
+        Ok(edited) => cx.replace_module(rewrite, edited),
+        Err(error) => panic!("{error}"),
+    }
+}
