@@ -11,6 +11,8 @@ pub use error::{BinaryError, BinaryErrorKind};
 pub(crate) use id_map::IdMap;
 pub use reader::{Instruction, Operand, Reader};
 
+use crate::grammar::Op;
+
 /// The first word of every module.
 pub const MAGIC: u32 = 0x0723_0203;
 
@@ -81,6 +83,11 @@ pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, BinaryError> {
 pub fn words_to_bytes(words: &[u32]) -> Vec<u8> {
     let chunks: Vec<[u8; 4]> = words.iter().map(|word| word.to_le_bytes()).collect();
     chunks.into_flattened()
+}
+
+/// The word that starts an instruction of `count` words.
+pub(crate) fn first_word(op: Op, count: u16) -> u32 {
+    u32::from(count) << u16::BITS | u32::from(op.0)
 }
 
 /// The words of the instruction that starts at `offset`; none if it does not fit.

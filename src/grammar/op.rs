@@ -41,6 +41,11 @@ impl Op {
         OpInfo::from_name(name.as_ref()).map(|info| info.op)
     }
 
+    /// The opcode with this name or alias, given without the `Op` prefix.
+    pub(crate) fn from_bare_name(name: &[u8]) -> Option<Op> {
+        Op::from_name([b"Op", name].concat())
+    }
+
     /// Its name without the `Op` prefix.
     pub(crate) fn bare_name(self) -> Option<&'static str> {
         self.info()?.name.strip_prefix("Op")

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::binary::BinaryErrorKind;
 use crate::grammar::Op;
 
 /// A fault in assembly or in a dump, and where it is.
@@ -67,6 +68,16 @@ pub enum TextErrorKind {
     NotAnExtSet,
     #[error("the instruction has {0} words, and the limit is 65535")]
     TooLong(usize),
+    #[error("the dump lacks information: glslang could not print {0} here")]
+    Lost(&'static str),
+    #[error("module version 99 is pre-release SPIR-V from 2015, which has another grammar")]
+    PreRelease,
+    #[error("a second module starts here; put each module of a dump in a file of its own")]
+    SecondModule,
+    #[error("{0} must have {1} in front of it")]
+    BadMargin(Op, &'static str),
+    #[error(transparent)]
+    Malformed(BinaryErrorKind),
 }
 
 impl TextError {

@@ -13,6 +13,7 @@
 
 mod assemble;
 mod disassemble;
+pub mod dump;
 mod error;
 mod friendly;
 mod literal;

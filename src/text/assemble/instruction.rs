@@ -3,6 +3,7 @@
 use super::lexer::Token;
 use super::operand::describe;
 use super::{Parsed, Parser};
+use crate::binary::{decode_string, first_word};
 use crate::grammar::{Class, Op, OpInfo, OperandKind, Quantifier};
 use crate::text::error::quote;
 use crate::text::suggest::nearest_opcode;
@@ -127,7 +128,7 @@ impl<'a> Parser<'a> {
                     return Err(self.error(result, TextErrorKind::Redefined(quote(result.text))));
                 }
                 if self.context.record_declaration(info.op, operands).is_err() {
-                    let found = quote(&crate::binary::decode_string(&operands[1..]));
+                    let found = quote(&decode_string(&operands[1..]));
                     let unknown = TextErrorKind::Unknown {
                         kind: "extended instruction set",
                         found,
@@ -191,8 +192,4 @@ impl<'a> Parser<'a> {
             },
         )
     }
-}
-
-fn first_word(op: Op, count: u16) -> u32 {
-    u32::from(count) << u16::BITS | u32::from(op.0)
 }

@@ -10,7 +10,7 @@ use crate::text::literal::{self, parse_number, parse_word};
 use crate::text::suggest::nearest;
 
 /// What a message calls an operand of this kind.
-pub(in crate::text) fn describe(kind: OperandKind) -> &'static str {
+pub(super) fn describe(kind: OperandKind) -> &'static str {
     match kind {
         OperandKind::ResultType => "its result type",
         OperandKind::Integer | OperandKind::Float | OperandKind::Number => "a number",
@@ -173,7 +173,7 @@ impl<'a> Parser<'a> {
     }
 
     fn spec_constant_op(&mut self, token: Token<'a>) -> Parsed<u32> {
-        let op = Op::from_name([b"Op", token.text].concat());
+        let op = Op::from_bare_name(token.text);
         let Some((op, operands)) = op.and_then(|op| Some((op, op.spec_constant_operands()?)))
         else {
             let names = SPEC_CONSTANT_OPS.iter().filter_map(|op| op.bare_name());
