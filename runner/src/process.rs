@@ -146,10 +146,6 @@ impl Child {
         })
     }
 
-    pub(crate) fn started(&self) -> Instant {
-        self.started
-    }
-
     /// Waits until the child ends, or until `limit` after its start.
     pub(crate) fn wait(mut self, limit: Duration) -> io::Result<Exit> {
         loop {

@@ -3,6 +3,7 @@
 mod assemble;
 mod completions;
 mod disassemble;
+mod matching;
 mod opt;
 mod passes;
 mod test;
@@ -71,6 +72,7 @@ enum Command {
     Val(val::Args),
     Opt(opt::Args),
     Passes(passes::Args),
+    Match(matching::Args),
     Completions(completions::Args),
 }
 
@@ -83,6 +85,7 @@ impl Command {
             Self::Val(args) => val::run(args),
             Self::Opt(args) => opt::run(args, registry),
             Self::Passes(args) => passes::run(args, registry),
+            Self::Match(args) => matching::run(args),
             Self::Completions(args) => completions::run(args, registry),
         }
     }
@@ -94,7 +97,11 @@ pub(crate) fn run(mut args: Vec<OsString>, registry: &Registry) -> ExitCode {
         let rest = args.split_off(command + 1);
         args.extend(opt::wrap_flags(rest));
     }
-    let cli = Cli::parse_from(args);
+    let cli = match matching::respell(&args).map(Cli::try_parse_from) {
+        None => Cli::parse_from(args),
+        Some(Ok(cli)) => cli,
+        Some(Err(error)) => return matching::usage_status(&error).into(),
+    };
     if let Some(limit) = cli.max_file_size {
         files::set_size_limit(limit);
     }

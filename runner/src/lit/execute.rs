@@ -6,7 +6,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, PipeReader, PipeWriter};
 use std::path::{Path, PathBuf};
 use std::process::{self, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::shell::{Command, Redirect, STDOUT, Sequence, When, Word};
 use super::{Config, tools};
@@ -44,7 +44,7 @@ pub(super) struct Session {
     folder: PathBuf,
     pushed_folders: Vec<PathBuf>,
     environment: Environment,
-    started: Instant,
+    /// For each command.
     timeout: Duration,
     /// What the latest line ran and printed.
     pub(super) transcript: String,
@@ -63,7 +63,6 @@ impl Session {
             folder: folder.to_owned(),
             pushed_folders: Vec::new(),
             environment,
-            started: Instant::now(),
             timeout,
             transcript: String::new(),
         }
@@ -146,15 +145,9 @@ impl Session {
     fn wait_for_all(&self, children: Vec<(Call<'_>, Child)>) -> Result<(), Stop> {
         let mut outcome = Ok(());
         for (call, child) in children {
-            let limit = self
-                .timeout
-                .saturating_sub(child.started().duration_since(self.started));
-            let (exit, program) = (child.wait(limit)?, call.program.display());
+            let (exit, program) = (child.wait(self.timeout)?, call.program.display());
             if let Exit::TimedOut(_) = exit {
-                return Err(Stop::Abandoned(format!(
-                    "`{program}` {}",
-                    Exit::TimedOut(self.timeout)
-                )));
+                return Err(Stop::Abandoned(format!("`{program}` {exit}")));
             }
             // The first failure is the cause of the later ones.
             if let Some(wanted) = call.unmet_expectation(exit) {
