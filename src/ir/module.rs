@@ -159,6 +159,11 @@ impl Module {
         self.id_data(id).number
     }
 
+    /// A number above that of every id.
+    pub(crate) fn bound(&self) -> u32 {
+        self.next_number
+    }
+
     /// Every id that has a definition.
     pub fn defined_ids(&self) -> impl Iterator<Item = Id> + '_ {
         (1..self.ids.len() as u32)

@@ -38,6 +38,7 @@ mod run;
 mod calls;
 mod control;
 mod memory;
+mod numbering;
 mod removal;
 mod values;
 

@@ -1,6 +1,6 @@
 //! The one list of passes that `opt`, `passes` and test files all read.
 
-use super::{Pass, calls, control, memory, removal, values};
+use super::{Pass, calls, control, memory, numbering, removal, values};
 
 /// The passes that flags can name.
 #[derive(Clone, Debug)]
@@ -17,6 +17,7 @@ impl Registry {
             values::PASSES,
             control::PASSES,
             removal::PASSES,
+            numbering::PASSES,
         ];
         Registry {
             passes: families.concat(),

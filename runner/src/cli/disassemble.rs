@@ -4,11 +4,12 @@ use std::io;
 use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
+use spvcheck_engine::text::dump;
 
 use super::Status;
-use crate::diagnostic::Result;
-use crate::files;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::input::{AssemblyOptions, Input, Spelling};
+use crate::{files, terminal};
 
 /// Disassemble a module, to the same text as spirv-dis
 #[derive(clap::Args)]
@@ -21,6 +22,10 @@ pub(super) struct Args {
     /// The file to write; `-` is standard output
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
+
+    /// The notation to print
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
 
     /// Print ids as numbers rather than friendly names
     #[arg(long)]
@@ -66,7 +71,21 @@ pub(super) struct Args {
     assembly: AssemblyOptions,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// Assembly, as spirv-dis prints it
+    #[default]
+    Spvasm,
+    /// A dump, as `glslang -H` prints it
+    Glslang,
+}
+
 impl Args {
+    fn shapes_assembly(&self) -> bool {
+        let layout = self.no_header || self.no_indent || self.nested_indent || self.reorder_blocks;
+        layout || self.offsets || self.comment || self.handle_unknown_opcodes || self.color
+    }
+
     fn wants_color(&self) -> bool {
         let is_terminal = || AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         self.color || (!self.no_color && files::is_standard_stream(&self.output) && is_terminal())
@@ -74,6 +93,9 @@ impl Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Status> {
+    if args.format == Format::Glslang {
+        return write_dump(&args);
+    }
     let input = Input::read(&args.input, args.assembly)?;
     let text = input
         .disassembler(if args.raw_id {
@@ -94,5 +116,23 @@ pub(super) fn run(args: Args) -> Result<Status> {
         &args.output,
         &text.map_err(|error| input.binary_error(&error))?,
     )?;
+    Ok(Status::Success)
+}
+
+fn write_dump(args: &Args) -> Result<Status> {
+    if args.shapes_assembly() {
+        return Err(Diagnostic::error(
+            "a glslang dump has one layout, so it takes none of spirv-dis's flags",
+        ));
+    }
+    let input = Input::read(&args.input, args.assembly)?;
+    let text = dump::write(input.words()).map_err(|error| input.binary_error(&error))?;
+    if !dump::read(&text).is_ok_and(|read| read.words == input.words()) {
+        terminal::report(&Diagnostic::warning(format!(
+            "a dump cannot hold all of {}, so this one does not read back",
+            input.name()
+        )));
+    }
+    files::write(&args.output, &text)?;
     Ok(Status::Success)
 }

@@ -2,10 +2,12 @@
 
 mod assemble;
 mod completions;
+mod diff;
 mod disassemble;
 mod matching;
 mod opt;
 mod passes;
+mod remap;
 mod test;
 mod val;
 
@@ -73,6 +75,8 @@ enum Command {
     Opt(opt::Args),
     Passes(passes::Args),
     Match(matching::Args),
+    Remap(remap::Args),
+    Diff(diff::Args),
     Completions(completions::Args),
 }
 
@@ -86,6 +90,8 @@ impl Command {
             Self::Opt(args) => opt::run(args, registry),
             Self::Passes(args) => passes::run(args, registry),
             Self::Match(args) => matching::run(args),
+            Self::Remap(args) => remap::run(args, registry),
+            Self::Diff(args) => diff::run(args),
             Self::Completions(args) => completions::run(args, registry),
         }
     }

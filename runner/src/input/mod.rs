@@ -8,7 +8,7 @@ use std::sync::Arc;
 use spvcheck_engine::binary::{self, BinaryError};
 use spvcheck_engine::ir::{LoadError, Module};
 use spvcheck_engine::text::{
-    Assembler, Disassembler, IdNames, IdStyle, Origin, TargetEnv, TextError,
+    Assembler, Disassembler, IdNames, IdStyle, Origin, TargetEnv, TextError, dump,
 };
 
 use crate::diagnostic::{Diagnostic, Result};
@@ -101,9 +101,11 @@ impl Input {
         let assembler = Assembler::new()
             .target_env(target_env.unwrap_or_default())
             .preserve_numeric_ids(options.preserve_numeric_ids);
-        let assembly = assembler
-            .assemble(bytes)
-            .map_err(|error| text_error(source, &error))?;
+        let assembly = match dump::find(bytes) {
+            Some(_) => dump::read(bytes),
+            None => assembler.assemble(bytes),
+        };
+        let assembly = assembly.map_err(|error| text_error(source, &error))?;
         let text = Text {
             source: Arc::clone(source),
             names: assembly.names,
