@@ -1,0 +1,381 @@
+//! Splitting local structs and arrays into one variable for each member that is used.
+
+use std::collections::VecDeque;
+
+use smallvec::SmallVec;
+
+use super::accesses::{
+    Access, Accesses, Role, STORED_VALUE, constant_step, has_at_most, initializer, is_aggregate,
+    locals,
+};
+use super::debug::{self, Prologue};
+use crate::grammar::{Decoration, MemoryAccess, Op, StorageClass};
+use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, View};
+use crate::passes::{Context, PassResult, Rewrite};
+
+pub(super) const SPLIT: Rewrite = Rewrite::new(
+    "split-local",
+    "gives each used member of a local struct or array its own variable",
+);
+
+/// The most members that `--scalar-replacement` splits unless told otherwise.
+const DEFAULT_LIMIT: u64 = 100;
+
+/// A variable that is handled whole stays so if it has more parts than this, at all levels together.
+const MAX_WHOLE_PARTS: u64 = 4096;
+
+/// The same when splitting for size, where inserts and extracts soon cost less than a copy by parts.
+const MAX_WHOLE_PARTS_FOR_SIZE: u64 = 64;
+
+/// Which variables are worth splitting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Policy {
+    /// All that have at most this many members.
+    UpTo(u64),
+    /// Those with a member that is accessed by itself.
+    Indexed,
+}
+
+/// `--scalar-replacement[=N]`.
+pub(super) fn scalar_replacement(cx: &mut Context<'_>, function: Id) -> PassResult {
+    let limit = match cx.argument().map(|limit| limit as u64) {
+        None => DEFAULT_LIMIT,
+        Some(0) => u64::MAX,
+        Some(limit) => limit,
+    };
+    run(cx, function, Policy::UpTo(limit))
+}
+
+/// Splits the locals whose members are accessed one by one.
+pub(super) fn split_indexed(cx: &mut Context<'_>, function: Id) -> PassResult {
+    run(cx, function, Policy::Indexed)
+}
+
+fn run(cx: &mut Context<'_>, function: Id, policy: Policy) -> PassResult {
+    let mut queue = VecDeque::from(locals(cx, function));
+    let mut prologue = Prologue::new(cx, function);
+    let mut accesses = Accesses::default();
+    while let Some(variable) = queue.pop_front() {
+        if let Some(split) = Split::plan(cx, &mut accesses, variable, policy) {
+            cx.check_growth(split.growth())?;
+            let parts = cx.rewrite(SPLIT, split.inst, |edit| split.apply(edit, &mut prologue))?;
+            queue.extend(parts.into_iter().flatten().map(|part| part.variable));
+        }
+    }
+    Ok(())
+}
+
+/// A member with a variable of its own.
+#[derive(Clone, Copy, Debug)]
+struct Part {
+    index: u32,
+    ty: Id,
+    variable: Id,
+}
+
+fn find(parts: &[Part], index: u32) -> Option<Part> {
+    let place = parts.binary_search_by_key(&index, |part| part.index).ok()?;
+    Some(parts[place])
+}
+
+struct Split<'a> {
+    variable: Id,
+    inst: Inst,
+    ty: Id,
+    policy: Policy,
+    /// The uses of the variable's own id.
+    uses: &'a [Access],
+    records: debug::Records,
+    /// The members that something may read or point to, in rising order.
+    used: Vec<u32>,
+}
+
+impl<'a> Split<'a> {
+    fn plan(
+        module: &Module,
+        accesses: &'a mut Accesses,
+        variable: Id,
+        policy: Policy,
+    ) -> Option<Split<'a>> {
+        let ty = module
+            .pointee(variable)
+            .filter(|&ty| is_aggregate(module, ty))?;
+        let count = module.member_count(ty).filter(|&count| count > 0)?;
+        let accesses = accesses.of(module, variable)?;
+        let uses = &accesses[..accesses.partition_point(Access::is_direct)];
+        let records = debug::records(module, variable);
+        let is_used_whole = uses.iter().any(|access| access.role != Role::Derive);
+        let is_worthwhile = match policy {
+            Policy::UpTo(limit) => {
+                count <= limit && (!is_used_whole || has_at_most(module, ty, MAX_WHOLE_PARTS))
+            }
+            Policy::Indexed => {
+                uses.iter().any(|access| access.role == Role::Derive)
+                    && (!is_used_whole || has_at_most(module, ty, MAX_WHOLE_PARTS_FOR_SIZE))
+            }
+        };
+        if !is_worthwhile
+            || !decorations_allow(module, variable, ty)
+            || !has_divisible_initializer(module, variable)
+        {
+            return None;
+        }
+        let mut used = Vec::new();
+        // A debugger can show any member.
+        let mut uses_all = !records.is_empty() && has_at_most(module, ty, MAX_WHOLE_PARTS);
+        for access in uses {
+            match module.view(access.inst) {
+                View::AccessChain { indices, .. } => {
+                    used.push(constant_step(module, ty, indices.get(0)?)?.0)
+                }
+                View::Load { .. } => {
+                    for user in module.users(module.result(access.inst)) {
+                        match module.view(user) {
+                            View::CompositeExtract {
+                                indices: &[index, ..],
+                                ..
+                            } if u64::from(index) < count => used.push(index),
+                            _ => uses_all = true,
+                        }
+                    }
+                }
+                View::Store { .. } => {}
+                _ => return None,
+            }
+        }
+        if uses_all {
+            used = (0..count as u32).collect();
+        }
+        used.sort_unstable();
+        used.dedup();
+        Some(Split {
+            variable,
+            inst: module.def(variable)?,
+            ty,
+            policy,
+            uses,
+            records,
+            used,
+        })
+    }
+
+    /// At most how many instructions it adds to the function.
+    fn growth(&self) -> u64 {
+        let whole = self
+            .uses
+            .iter()
+            .filter(|access| access.role != Role::Derive)
+            .count();
+        (self.used.len() * (1 + 2 * whole + self.records.len())) as u64
+    }
+
+    fn apply(&self, edit: &mut Editor<'_>, prologue: &mut Prologue) -> Vec<Part> {
+        let parts: Vec<Part> = self
+            .used
+            .iter()
+            .map(|&index| self.add_part(edit, prologue.entry, index))
+            .collect();
+        if self.policy != Policy::Indexed {
+            self.declare_placeholders(edit, &parts);
+        }
+        for access in self.uses {
+            match access.role {
+                Role::Load => self.split_load(edit, access.inst, &parts),
+                Role::Store => self.split_store(edit, access.inst, &parts),
+                _ => shorten_chain(edit, access.inst, &parts),
+            }
+        }
+        for &record in &self.records {
+            for part in &parts {
+                let at = if debug::is_declare(edit, record) {
+                    prologue.end(edit)
+                } else {
+                    At::Before(record)
+                };
+                debug::add_part(edit, at, record, part.variable, part.index);
+            }
+        }
+        prologue.remove(edit, self.inst);
+        parts
+    }
+
+    fn member_type(&self, module: &Module, index: u32) -> Id {
+        module.member_type(self.ty, index).unwrap_or(Id::NONE)
+    }
+
+    fn add_part(&self, edit: &mut Editor<'_>, entry: Id, index: u32) -> Part {
+        let ty = self.member_type(edit, index);
+        let pointer = edit.pointer_type(StorageClass::Function, ty);
+        let initial = initializer(edit, self.variable)
+            .and_then(|whole| self.initial_part(edit, whole, index));
+        let operands = [Operand::Literal(StorageClass::Function.0)]
+            .into_iter()
+            .chain(initial.map(Operand::Id));
+        let variable = edit.fresh_id();
+        let inst = edit.insert(At::Start(entry), Op::Variable, pointer, variable, operands);
+        edit.set_location(inst, edit.location(self.inst));
+        edit.copy_decorations(self.variable, variable, holds_for_members);
+        if edit
+            .member_decoration(self.ty, index, Decoration::RelaxedPrecision)
+            .is_some()
+            && !edit.has_decoration(variable, Decoration::RelaxedPrecision)
+        {
+            edit.decorate(variable, Decoration::RelaxedPrecision, &[]);
+        }
+        Part {
+            index,
+            ty,
+            variable,
+        }
+    }
+
+    fn initial_part(&self, edit: &mut Editor<'_>, whole: Id, index: u32) -> Option<Id> {
+        let ty = self.member_type(edit, index);
+        let part = match edit.op_of(whole) {
+            Op::ConstantNull => edit.null(ty),
+            Op::SpecConstantComposite | Op::SpecConstantOp => {
+                let extract = Operand::Literal(Op::CompositeExtract.0.into());
+                edit.declare(
+                    Op::SpecConstantOp,
+                    ty,
+                    [extract, whole.into(), index.into()],
+                )
+            }
+            _ => listed_part(edit, whole, index)?,
+        };
+        (edit.op_of(part) != Op::Undef).then_some(part)
+    }
+
+    /// Declares the `OpUndef` that stands for each member without a variable, as spirv-opt does.
+    fn declare_placeholders(&self, edit: &mut Editor<'_>, parts: &[Part]) {
+        let count = edit.member_count(self.ty).unwrap_or(0);
+        // Elements share a type, so the first gap is enough.
+        let searched = match edit.ty(self.ty) {
+            Type::Array { .. } => count.min(parts.len() as u64 + 1),
+            _ => count,
+        };
+        for index in (0..searched as u32).filter(|&index| find(parts, index).is_none()) {
+            edit.undef(self.member_type(edit, index));
+        }
+    }
+
+    fn split_load(&self, edit: &mut Editor<'_>, load: Inst, parts: &[Part]) {
+        let count = edit.member_count(self.ty).unwrap_or(0) as u32;
+        let mut members: SmallVec<[Id; 8]> = SmallVec::new();
+        for index in (0..count).rev() {
+            members.push(match find(parts, index) {
+                Some(part) => {
+                    let operands = [part.variable.into()]
+                        .into_iter()
+                        .chain(hints(edit, load, 1, index));
+                    edit.add_value(At::Before(load), Op::Load, part.ty, operands)
+                }
+                None => edit.undef(self.member_type(edit, index)),
+            });
+        }
+        edit.replace(load, Op::CompositeConstruct, members.into_iter().rev());
+    }
+
+    fn split_store(&self, edit: &mut Editor<'_>, store: Inst, parts: &[Part]) {
+        let (whole, at) = (edit.id(store, STORED_VALUE), At::Before(store));
+        for part in parts {
+            let listed =
+                listed_part(edit, whole, part.index).filter(|_| self.policy == Policy::Indexed);
+            let value = listed.unwrap_or_else(|| {
+                edit.add_value(
+                    at,
+                    Op::CompositeExtract,
+                    part.ty,
+                    [Operand::Id(whole), part.index.into()],
+                )
+            });
+            let operands = [part.variable.into(), value.into()]
+                .into_iter()
+                .chain(hints(edit, store, 2, part.index));
+            edit.add(at, Op::Store, operands);
+        }
+        edit.remove(store);
+    }
+}
+
+fn shorten_chain(edit: &mut Editor<'_>, chain: Inst, parts: &[Part]) {
+    let index = edit.constant_index(edit.id(chain, 1));
+    let Some(part) = index.and_then(|index| find(parts, index)) else {
+        return;
+    };
+    if edit.operand_count(chain) == 2 {
+        edit.replace_with(chain, part.variable);
+    } else {
+        edit.remove_operands(chain, 1..2);
+        edit.set_id(chain, 0, part.variable);
+    }
+}
+
+/// The memory operands of `access`, from operand `mask` on, if they hold for member `index` too.
+fn hints(module: &Module, access: Inst, mask: usize, index: u32) -> SmallVec<[Operand; 2]> {
+    let flags = MemoryAccess(module.literal(access, mask).unwrap_or(0));
+    let holds = index == 0 || !flags.contains(MemoryAccess::Aligned);
+    module
+        .operands(access)
+        .skip(mask)
+        .filter(|_| holds)
+        .collect()
+}
+
+/// Member `index` of the struct or array `whole`, if its definition lists it.
+pub(super) fn listed_part(module: &Module, whole: Id, index: u32) -> Option<Id> {
+    let operand = match module.op_of(whole) {
+        Op::ConstantComposite | Op::CompositeConstruct => index as usize,
+        Op::ConstantCompositeReplicateEXT => 0,
+        _ => return None,
+    };
+    module.id(module.def(whole)?, operand).some()
+}
+
+fn has_divisible_initializer(module: &Module, variable: Id) -> bool {
+    initializer(module, variable).is_none_or(|whole| {
+        matches!(
+            module.op_of(whole),
+            Op::ConstantNull
+                | Op::ConstantComposite
+                | Op::ConstantCompositeReplicateEXT
+                | Op::SpecConstantComposite
+                | Op::SpecConstantOp
+                | Op::Undef
+        )
+    })
+}
+
+fn holds_for_members(decoration: Decoration) -> bool {
+    matches!(
+        decoration,
+        Decoration::RelaxedPrecision
+            | Decoration::Invariant
+            | Decoration::Restrict
+            | Decoration::AliasedPointer
+            | Decoration::RestrictPointer
+    )
+}
+
+/// Whether every decoration of the variable and its type either passes to the parts or is about
+/// layout, which nothing can observe once no pointer escapes.
+fn decorations_allow(module: &Module, variable: Id, ty: Id) -> bool {
+    let mut all = [variable, ty]
+        .into_iter()
+        .flat_map(|id| module.decorations(id));
+    all.all(|found| {
+        holds_for_members(found.decoration)
+            || matches!(
+                found.decoration,
+                Decoration::RowMajor
+                    | Decoration::ColMajor
+                    | Decoration::ArrayStride
+                    | Decoration::MatrixStride
+                    | Decoration::CPacked
+                    | Decoration::Offset
+                    | Decoration::Alignment
+                    | Decoration::AlignmentId
+                    | Decoration::MaxByteOffset
+            )
+    })
+}
