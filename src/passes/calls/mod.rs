@@ -1,5 +1,51 @@
 //! Passes over calls and returns.
 
-use super::Pass;
+mod continuing;
+mod dead_functions;
+mod inline;
+mod merge_return;
+mod recompute;
+mod types;
+mod wrap_kill;
 
-pub(super) const PASSES: &[Pass] = &[];
+use super::Pass;
+use crate::grammar::{Capability, DebugOp};
+use crate::ir::{At, Editor, Id, Module};
+
+pub(super) const PASSES: &[Pass] = &[
+    inline::EXHAUSTIVE,
+    inline::OPAQUE,
+    inline::LEAN,
+    merge_return::MERGE_RETURN,
+    merge_return::LEAN,
+    dead_functions::PASS,
+    wrap_kill::PASS,
+];
+
+/// The form of the code that a pass writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Style {
+    /// The form that `spirv-opt` gives for the same flag, which existing tests expect.
+    Conventional,
+    /// As few instructions as possible.
+    Lean,
+}
+
+/// Whether the module's control flow has to be structured.
+fn is_structured(module: &Module) -> bool {
+    module.declares(Capability::Shader) || !module.declares(Capability::Kernel)
+}
+
+/// Brings the `DebugFunctionDefinition` of `function` back to its entry block, after a split.
+fn keep_definition_in_entry(edit: &mut Editor<'_>, function: Id) {
+    let definition = edit
+        .weak_uses(function)
+        .map(|used| used.user)
+        .find(|&user| edit.debug_op(user) == Some(DebugOp::DebugFunctionDefinition));
+    if let (Some(definition), Some(entry)) = (definition, edit.entry_block(function))
+        && edit.function_of(definition) == Some(function)
+        && edit.block_of(definition) != Some(entry)
+    {
+        edit.move_to(definition, At::Before(edit.before_exit(entry)));
+    }
+}

@@ -1,0 +1,214 @@
+//! Making definitions dominate their uses again, once returns have become breaks.
+//!
+//! A new break can bypass a definition inside a construct that is used after it. The guard keeps
+//! such a use from running, but it still needs a value at the construct's merge block.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::structured::Routes;
+use super::{Undefs, add_unlocated};
+use crate::analysis::{Cfg, Dominators};
+use crate::grammar::{Capability, Decoration, Op, StorageClass};
+use crate::ir::{At, Editor, Id, Inst, Module};
+use crate::passes::calls::recompute::Copies;
+use crate::passes::calls::types;
+
+pub(super) fn restore_dominance(
+    edit: &mut Editor<'_>,
+    function: Id,
+    routes: &Routes,
+    undefs: &mut Undefs,
+) {
+    let dominators = Dominators::new(Rc::new(Cfg::new(edit, function)));
+    restore_block_order(edit, function, &dominators, routes.last);
+    let mut repair = Repair {
+        function,
+        has_variable_pointers: edit.declares(Capability::VariablePointers),
+        pending: edit.body(function).rev().collect(),
+        dominators: &dominators,
+        routes,
+        undefs,
+        merged: FxHashMap::default(),
+        copies: FxHashMap::default(),
+    };
+    while let Some(user) = repair.pending.pop() {
+        repair.mend_operands(edit, user);
+    }
+}
+
+/// A block that nothing reached could stand anywhere, and now has to follow its dominator.
+fn restore_block_order(edit: &mut Editor<'_>, function: Id, dominators: &Dominators, last: Id) {
+    let cfg = dominators.cfg();
+    let is_early = |&block: &Id| {
+        let parent = dominators.parent(block);
+        parent.is_some_and(|parent| cfg.index(parent) > cfg.index(block))
+    };
+    if !cfg.blocks().iter().any(is_early) {
+        return;
+    }
+    let structural = Cfg::structural(edit, function);
+    let order = structural
+        .reverse_postorder()
+        .iter()
+        .filter(|&&block| block != last);
+    for (&previous, &block) in order.clone().zip(order.skip(1)) {
+        edit.move_block_after(block, previous);
+    }
+}
+
+struct Repair<'a> {
+    function: Id,
+    has_variable_pointers: bool,
+    dominators: &'a Dominators,
+    routes: &'a Routes,
+    undefs: &'a mut Undefs,
+    /// The instructions whose operands are still to be checked.
+    pending: Vec<Inst>,
+    /// What stands for a value from a merge block on.
+    merged: FxHashMap<(Id, Id), Id>,
+    /// The values computed again in each merge block, and the instruction that they precede.
+    copies: FxHashMap<Id, (Inst, Copies)>,
+}
+
+impl Repair<'_> {
+    fn mend_operands(&mut self, edit: &mut Editor<'_>, user: Inst) {
+        let home = edit.block_of(user).unwrap_or_default();
+        let is_phi = edit.op(user) == Op::Phi;
+        let operands = edit.operands(user).enumerate();
+        let lost: SmallVec<[(usize, Id, Id); 2]> = operands
+            .filter_map(|(index, operand)| {
+                let place = if is_phi {
+                    edit.id(user, index + 1)
+                } else {
+                    home
+                };
+                let value = operand.id()?;
+                is_lost(edit, self.dominators, value, place).then_some((index, value, place))
+            })
+            .collect();
+        for (index, value, place) in lost {
+            let replacement = self.value_in(edit, value, place, user);
+            edit.set_id(user, index, replacement);
+        }
+    }
+
+    /// What `user` can take in the block `place` for `value`, which does not dominate it.
+    fn value_in(&mut self, edit: &mut Editor<'_>, value: Id, place: Id, user: Inst) -> Id {
+        let origin = edit.defining_block(value).unwrap_or_default();
+        let join = { self.routes.merges_after(origin) }
+            .find(|&merge| self.dominators.dominates(merge, place));
+        let recomputes = must_recompute(edit, value, self.has_variable_pointers);
+        match join {
+            Some(join) if recomputes => {
+                let fresh = || (edit.after_prologue(join), Copies::default());
+                let (anchor, mut copies) = self.copies.remove(&join).unwrap_or_else(fresh);
+                let copy = self.recompute(edit, value, anchor, &mut copies);
+                self.copies.insert(join, (anchor, copies));
+                copy
+            }
+            Some(join) => self.merge_at(edit, value, join),
+            // Nothing reached `place` before, and its guard sees to it that it still never runs.
+            None if recomputes && edit.op(user) != Op::Phi => {
+                self.recompute(edit, value, user, &mut Copies::default())
+            }
+            None => self.undefs.of(edit, edit.type_of(value)),
+        }
+    }
+
+    fn recompute(
+        &mut self,
+        edit: &mut Editor<'_>,
+        value: Id,
+        anchor: Inst,
+        copies: &mut Copies,
+    ) -> Id {
+        let place = edit.block_of(anchor).unwrap_or_default();
+        let copy = copies.recompute(edit, value, anchor, |module, id| {
+            is_lost(module, self.dominators, id, place)
+                && must_recompute(module, id, self.has_variable_pointers)
+        });
+        self.pending.append(&mut copies.made);
+        copy
+    }
+
+    fn merge_at(&mut self, edit: &mut Editor<'_>, value: Id, join: Id) -> Id {
+        if let Some(&known) = self.merged.get(&(value, join)) {
+            return known;
+        }
+        let merged = match types::is_handle(edit, edit.type_of(value)) {
+            true => self.spill(edit, value, join),
+            false => self.add_phi(edit, value, join),
+        };
+        edit.copy_decorations(value, merged, |kind| kind == Decoration::NonUniform);
+        self.merged.insert((value, join), merged);
+        merged
+    }
+
+    fn add_phi(&mut self, edit: &mut Editor<'_>, value: Id, join: Id) -> Id {
+        let ty = edit.type_of(value);
+        let undef = self.undefs.of(edit, ty);
+        let inputs = self.dominators.cfg().predecessors(join).flat_map(|parent| {
+            let bypasses = self.routes.is_new_edge(parent, join);
+            [if bypasses { undef } else { value }, parent]
+        });
+        let phi = add_unlocated(edit, At::Start(join), Op::Phi, ty, inputs);
+        self.pending.extend(edit.def(phi));
+        phi
+    }
+
+    /// Brings a handle that cannot be computed again to `join` in a variable.
+    fn spill(&mut self, edit: &mut Editor<'_>, value: Id, join: Id) -> Id {
+        let ty = edit.type_of(value);
+        let entry = edit.entry_block(self.function).unwrap_or_default();
+        let variable = types::add_local(edit, At::Start(entry), ty);
+        let origin = edit.defining_block(value).unwrap_or_default();
+        edit.add(
+            At::Before(edit.before_exit(origin)),
+            Op::Store,
+            [variable, value],
+        );
+        add_unlocated(
+            edit,
+            At::Before(edit.after_prologue(join)),
+            Op::Load,
+            ty,
+            [variable],
+        )
+    }
+}
+
+/// Whether `value` is local, and does not dominate `place` although that is reachable.
+fn is_lost(module: &Module, dominators: &Dominators, value: Id, place: Id) -> bool {
+    module.defining_block(value).is_some_and(|origin| {
+        !dominators.dominates(origin, place) && dominators.cfg().is_reachable(place)
+    })
+}
+
+/// Whether no phi may hold `value`, and running its instruction again gives the same result.
+fn must_recompute(module: &Module, value: Id, has_variable_pointers: bool) -> bool {
+    let Some(inst) = module.def(value) else {
+        return false;
+    };
+    let op = module.op(inst);
+    match module.storage_class(value) {
+        Some(StorageClass::PhysicalStorageBuffer) => false,
+        Some(StorageClass::StorageBuffer | StorageClass::Workgroup) if has_variable_pointers => {
+            false
+        }
+        Some(_) => op.base_operand().is_some(),
+        None if op == Op::Load => {
+            types::is_opaque(module, module.result_type(inst))
+                && module.storage_class(module.id(inst, 0)) == Some(StorageClass::UniformConstant)
+        }
+        None if types::is_handle(module, module.result_type(inst)) => {
+            matches!(
+                op,
+                Op::Image | Op::SampledImage | Op::CopyObject | Op::CompositeExtract
+            )
+        }
+        None => module.is_non_semantic(inst),
+    }
+}
