@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{At, Editor, Operand};
 use crate::grammar::{DebugOp, Op, StorageClass};
@@ -122,6 +122,12 @@ impl Editor<'_> {
 
     /// The constant of the scalar type `ty` that has the low bits of `bits`.
     pub fn constant(&mut self, ty: Id, bits: u64) -> Id {
+        let (op, operands) = self.spell_scalar(ty, bits);
+        self.declare(op, ty, operands)
+    }
+
+    /// The opcode and operands with which [`constant`](Self::constant) declares its result.
+    pub(crate) fn spell_scalar(&self, ty: Id, bits: u64) -> (Op, SmallVec<[Operand; 4]>) {
         let (width, signed) = match self.ty(ty) {
             Type::Bool => {
                 let op = if bits & 1 == 0 {
@@ -129,7 +135,7 @@ impl Editor<'_> {
                 } else {
                     Op::ConstantTrue
                 };
-                return self.declare(op, ty, [0u32; 0]);
+                return (op, smallvec![]);
             }
             Type::Int { width, signed } => (width, signed),
             _ => (
@@ -141,7 +147,7 @@ impl Editor<'_> {
         };
         let (low, high) = (bits as u32, (bits >> 32) as u32);
         if width > 32 {
-            return self.declare(Op::Constant, ty, [low, high]);
+            return (Op::Constant, smallvec![low.into(), high.into()]);
         }
         // The rest of the word repeats the sign of a signed integer, and is zero otherwise.
         let spare = 32 - width.max(1);
@@ -150,7 +156,7 @@ impl Editor<'_> {
         } else {
             low << spare >> spare
         };
-        self.declare(Op::Constant, ty, [word])
+        (Op::Constant, smallvec![word.into()])
     }
 
     /// An unsigned 32-bit constant.

@@ -1,0 +1,145 @@
+//! Brings the constants of nested operations together, for every associative operation.
+
+use super::Site;
+use crate::eval::Scalar;
+use crate::grammar::Op;
+use crate::ir::Id;
+use crate::passes::values::lanes::Lanes;
+use crate::passes::values::term::Term;
+
+/// An associative and commutative operation, and the one that undoes it.
+#[derive(Clone, Copy)]
+pub(super) struct Group {
+    pub op: Op,
+    pub inverse: Option<Op>,
+}
+
+impl Group {
+    pub fn of(op: Op) -> Option<Group> {
+        let (op, inverse) = match op {
+            Op::IAdd | Op::ISub => (Op::IAdd, Some(Op::ISub)),
+            Op::FAdd | Op::FSub => (Op::FAdd, Some(Op::FSub)),
+            Op::FMul | Op::FDiv => (Op::FMul, Some(Op::FDiv)),
+            Op::IMul | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => (op, None),
+            _ => return None,
+        };
+        Some(Group { op, inverse })
+    }
+
+    /// Reads `id` as a variable and a constant.
+    fn split(self, site: &Site<'_>, id: Id) -> Option<(Part<Id>, Part<Lanes>)> {
+        let op = Some(site.op_of(id)).filter(|&op| op == self.op || Some(op) == self.inverse)?;
+        let (x, y) = site.inner(id, op)?;
+        let inverts = op != self.op;
+        match site.lanes(y) {
+            Some(constant) => Some((Part::new(x, false), Part::new(constant, inverts))),
+            None => Some((Part::new(y, inverts), Part::new(site.lanes(x)?, false))),
+        }
+    }
+
+    /// The operation that joins two parts, their order in it, and whether its result is inverted.
+    fn join<T>(self, a: Part<T>, b: Part<T>) -> Option<(Op, T, T, bool)> {
+        Some(match (a.inverted, b.inverted) {
+            (false, true) => (self.inverse?, a.value, b.value, false),
+            (true, false) => (self.inverse?, b.value, a.value, false),
+            (both, _) => (self.op, a.value, b.value, both),
+        })
+    }
+
+    fn merge(self, a: Part<Lanes>, b: Part<Lanes>) -> Option<Part<Lanes>> {
+        let ty = a.value.ty;
+        let (op, x, y, inverted) = self.join(a, b)?;
+        let value = x.combine(op, &y).filter(|value| is_tame(value, self.op))?;
+        Some(Part::new(Lanes { ty, ..value }, inverted))
+    }
+
+    fn upright(self, constant: Part<Lanes>) -> Option<Lanes> {
+        if !constant.inverted {
+            return Some(constant.value);
+        }
+        let neutral =
+            constant
+                .value
+                .shape
+                .scalar
+                .encode(if self.op == Op::FMul { 1.0 } else { 0.0 });
+        constant
+            .value
+            .map(|_| neutral)
+            .combine(self.inverse?, &constant.value)
+            .filter(|value| is_tame(value, self.op))
+    }
+}
+
+/// A term of a sum or a factor of a product. An inverted one is subtracted, or divides.
+struct Part<T> {
+    value: T,
+    inverted: bool,
+}
+
+impl<T> Part<T> {
+    fn new(value: T, inverted: bool) -> Part<T> {
+        Part { value, inverted }
+    }
+
+    fn inverted_if(self, invert: bool) -> Part<T> {
+        Part::new(self.value, self.inverted != invert)
+    }
+}
+
+/// Whether a new operand of `op` has neither overflowed nor underflowed, where the steps that it
+/// replaces might not have.
+pub(super) fn is_tame(constant: &Lanes, op: Op) -> bool {
+    let scalar = constant.shape.scalar;
+    let is_normal = |bits| match scalar {
+        Scalar::F16 => half::f16::from_bits(bits as u16).is_normal(),
+        Scalar::F32 => f32::from_bits(bits as u32).is_normal(),
+        _ => f64::from_bits(bits).is_normal(),
+    };
+    !scalar.is_float()
+        || constant.all(|bits| is_normal(bits) || op == Op::FAdd && scalar.decode(bits) == 0.0)
+}
+
+/// `(x + 1) + 2` becomes `x + 3`, and `4 / (x * 2)` becomes `2 / x`.
+pub(super) fn merge_constants(site: &Site<'_>) -> Option<Term> {
+    let group = Group::of(site.opcode)?;
+    let inverts = site.opcode != group.op;
+    let (nested, outer, nested_inverted) = match site.is_constant(site.b) {
+        true => (site.a, site.b, false),
+        false => (
+            site.b,
+            Some(site.a).filter(|&a| site.is_constant(a))?,
+            inverts,
+        ),
+    };
+    let (variable, inner) = group.split(site, nested)?;
+    let outer = Part::new(site.lanes(outer)?, inverts && !nested_inverted);
+    let constant = group.merge(outer, inner.inverted_if(nested_inverted))?;
+    let variable = Part::new(
+        Term::Id(variable.value),
+        variable.inverted != nested_inverted,
+    );
+    // An inverted variable always comes with an upright constant, so the result is upright.
+    let (op, x, y, _) = group.join(
+        variable,
+        Part::new(constant.value.into(), constant.inverted),
+    )?;
+    Some(site.binary(op, x, y))
+}
+
+/// `(a + 1) + (b + 2)` becomes `3 + (a + b)`, when the inner operations have no other use.
+pub(super) fn gather_constants(site: &Site<'_>) -> Option<Term> {
+    let group = Group::of(site.opcode)?;
+    let inverts = site.opcode != group.op;
+    let ((a, first), (b, second)) = (group.split(site, site.a)?, group.split(site, site.b)?);
+    if site.a == site.b || !site.owns(site.a) || !site.owns(site.b) {
+        return None;
+    }
+    let constant = group.upright(group.merge(first, second.inverted_if(inverts))?)?;
+    let (op, x, y, inverted) = group.join(a, b.inverted_if(inverts))?;
+    Some(site.binary(
+        if inverted { group.inverse? } else { group.op },
+        constant,
+        site.binary(op, x, y),
+    ))
+}

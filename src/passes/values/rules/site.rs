@@ -1,0 +1,137 @@
+//! The instruction that a rule looks at, and the questions that rules share.
+
+use std::ops::Deref;
+
+use crate::eval::Shape;
+use crate::grammar::{Decoration, Glsl, Op};
+use crate::ir::{Id, Inst, Module};
+use crate::passes::values::lanes::{Lanes, shape_of};
+use crate::passes::values::policy::{Latitude, Policy};
+use crate::passes::values::term::Term;
+
+/// Chains of inserts and shuffles are followed this far, which keeps a pass linear.
+pub(super) const MAX_CHAIN: usize = 128;
+
+/// It dereferences to the [`Module`].
+pub(in crate::passes::values) struct Site<'a> {
+    module: &'a Module,
+    pub policy: &'a Policy,
+    pub inst: Inst,
+    pub opcode: Op,
+    pub result_ty: Id,
+    /// The first two operands, or the first two arguments of an extended instruction.
+    pub a: Id,
+    pub b: Id,
+}
+
+impl Deref for Site<'_> {
+    type Target = Module;
+
+    fn deref(&self) -> &Module {
+        self.module
+    }
+}
+
+impl<'a> Site<'a> {
+    pub fn new(module: &'a Module, policy: &'a Policy, inst: Inst) -> Site<'a> {
+        let opcode = module.op(inst);
+        let first = if opcode == Op::ExtInst { 2 } else { 0 };
+        let (a, b) = (module.id(inst, first), module.id(inst, first + 1));
+        Site {
+            module,
+            policy,
+            inst,
+            opcode,
+            result_ty: module.result_type(inst),
+            a,
+            b,
+        }
+    }
+
+    pub fn shape(&self) -> Option<Shape> {
+        shape_of(self, self.result_ty)
+    }
+
+    /// Whether `inst` works on integers or booleans, or on floats that may be treated as reals.
+    pub fn obeys_algebra(&self, inst: Inst) -> bool {
+        shape_of(self, self.result_type(inst)).is_some_and(|shape| {
+            !shape.scalar.is_float() || self.policy.latitude(self, inst) == Latitude::Real
+        })
+    }
+
+    pub fn lanes(&self, id: Id) -> Option<Lanes> {
+        Lanes::read(self, id)
+    }
+
+    /// Whether `id` is a constant for which [`Lanes::is`] holds.
+    pub fn is(&self, id: Id, number: i8) -> bool {
+        self.lanes(id).is_some_and(|lanes| lanes.is(number))
+    }
+
+    /// The two operands in both orders.
+    pub fn either_order(&self) -> [(Id, Id); 2] {
+        [(self.a, self.b), (self.b, self.a)]
+    }
+
+    /// The first two operands of `id`, if `op` defines it and it may be merged into this instruction.
+    #[inline]
+    pub fn inner(&self, id: Id, op: Op) -> Option<(Id, Id)> {
+        let inst = self
+            .def(id)
+            .filter(|&inst| self.op(inst) == op && self.can_absorb(inst))?;
+        Some((self.id(inst, 0), self.id(inst, 1)))
+    }
+
+    /// The GLSL.std.450 instruction that defines `id`, as for [`inner`](Self::inner).
+    pub fn inner_glsl(&self, id: Id) -> Option<(Glsl, Inst)> {
+        let inst = self.def(id)?;
+        self.glsl(inst)
+            .filter(|_| self.can_absorb(inst))
+            .map(|op| (op, inst))
+    }
+
+    fn can_absorb(&self, inner: Inst) -> bool {
+        // Operands that had full precision must not move into a relaxed operation.
+        let is_relaxed =
+            |inst| self.has_decoration(self.result(inst), Decoration::RelaxedPrecision);
+        self.obeys_algebra(inner) && (!is_relaxed(self.inst) || is_relaxed(inner))
+    }
+
+    /// Whether this instruction is all that uses `id`.
+    pub fn owns(&self, id: Id) -> bool {
+        self.users(id).all(|user| user == self.inst)
+    }
+
+    /// The constant of the result type whose every lane is `number`. True is -1.
+    pub fn number(&self, number: i8) -> Option<Term> {
+        let shape = self.shape()?;
+        Some(Lanes::splat(self.result_ty, shape, shape.scalar.encode(number.into())).into())
+    }
+
+    pub fn truth(&self, value: bool) -> Option<Term> {
+        self.number(-i8::from(value))
+    }
+
+    pub fn unary(&self, op: Op, a: impl Into<Term>) -> Term {
+        Term::Op(op, self.result_ty, vec![a.into()])
+    }
+
+    pub fn binary(&self, op: Op, a: impl Into<Term>, b: impl Into<Term>) -> Term {
+        Term::Op(op, self.result_ty, vec![a.into(), b.into()])
+    }
+
+    /// This instruction with another operand at `index`.
+    pub fn with_operand(&self, index: usize, operand: Term) -> Option<Term> {
+        let mut operands: Vec<Term> = self.operands(self.inst).map(Term::from).collect();
+        *operands.get_mut(index)? = operand;
+        Some(Term::Op(self.opcode, self.result_ty, operands))
+    }
+
+    /// How many components the vector `id` has. Anything else counts as one.
+    pub fn width(&self, id: Id) -> u32 {
+        match self.ty(self.type_of(id)) {
+            crate::ir::Type::Vector { count, .. } => count,
+            _ => 1,
+        }
+    }
+}

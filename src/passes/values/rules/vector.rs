@@ -1,0 +1,139 @@
+//! Shuffles, and arithmetic that only moves or scales components.
+
+use super::Site;
+use super::composite::{Source, source};
+use crate::eval::{self, Kernel, Shape};
+use crate::grammar::Op;
+use crate::ir::{Id, View};
+use crate::passes::values::constant::Constant;
+use crate::passes::values::evaluate::NO_SOURCE;
+use crate::passes::values::lanes::shape_of;
+use crate::passes::values::policy::Latitude;
+use crate::passes::values::term::Term;
+
+/// A shuffle that gives one of its operands back.
+pub(super) fn identity_shuffle(site: &Site<'_>) -> Option<Term> {
+    let components = site.literals(site.inst, 2);
+    let copies = |&(vector, start): &(Id, u32)| {
+        site.type_of(vector) == site.result_ty
+            && (start..)
+                .zip(components)
+                .all(|(lane, &from)| from == lane || from == NO_SOURCE)
+    };
+    [(site.a, 0), (site.b, site.width(site.a))]
+        .into_iter()
+        .find(copies)
+        .map(|(vector, _)| vector.into())
+}
+
+/// Takes components from before an inner shuffle, as long as that needs two vectors at most.
+pub(super) fn merge_shuffles(site: &Site<'_>) -> Option<Term> {
+    let is_shuffle = |id| site.op_of(id) == Op::VectorShuffle;
+    [site.a, site.b]
+        .into_iter()
+        .filter(|&id| is_shuffle(id))
+        .find_map(|inner| bypass(site, inner))
+}
+
+fn bypass(site: &Site<'_>, inner: Id) -> Option<Term> {
+    let mut vectors = [site.a, site.b].map(|id| Some(id).filter(|&id| id != inner));
+    let mut picks = Vec::new();
+    for lane in 0..site.literals(site.inst, 2).len() as u32 {
+        let mut from = source(site, site.result(site.inst), &[lane])?;
+        if let Source::Part(vector, path) = &from
+            && *vector == inner
+        {
+            from = source(site, inner, path)?;
+        }
+        picks.push(match from {
+            Source::Undefined => None,
+            Source::Part(vector, path) => {
+                let slot = vectors
+                    .iter()
+                    .position(|&slot| slot == Some(vector))
+                    .or_else(|| vectors.iter().position(Option::is_none))?;
+                vectors[slot] = Some(vector);
+                Some((slot, *path.first()?))
+            }
+        });
+    }
+    let first = vectors[0].or(vectors[1])?;
+    let second = vectors[1].unwrap_or(first);
+    let component = |pick: Option<(usize, u32)>| {
+        pick.map_or(NO_SOURCE, |(slot, lane)| {
+            slot as u32 * site.width(first) + lane
+        })
+    };
+    let components: Vec<u32> = picks.into_iter().map(component).collect();
+    Some(Term::indexed(
+        Op::VectorShuffle,
+        site.result_ty,
+        [first.into(), second.into()],
+        &components,
+    ))
+}
+
+/// A dot product with a unit axis is a component.
+pub(super) fn dot_with_axis(site: &Site<'_>) -> Option<Term> {
+    site.either_order().into_iter().find_map(|(vector, axis)| {
+        let axis = site.lanes(axis)?;
+        let weights = axis
+            .values
+            .iter()
+            .map(|&bits| axis.shape.scalar.decode(bits));
+        let mut nonzero = (0..).zip(weights).filter(|&(_, weight)| weight != 0.0);
+        let (lane, weight) = nonzero.next()?;
+        (weight == 1.0 && nonzero.next().is_none())
+            .then(|| Term::extract(site.result_ty, vector, &[lane]))
+    })
+}
+
+/// `v * vec3(s)` becomes `v * s`.
+pub(super) fn times_splat(site: &Site<'_>) -> Option<Term> {
+    site.either_order().into_iter().find_map(|(vector, splat)| {
+        let View::CompositeConstruct { parts } = site.view_of(splat) else {
+            return None;
+        };
+        let scalar = parts
+            .get(0)
+            .filter(|&first| site.width(first) == 1 && parts.iter().all(|part| part == first))?;
+        (site.width(vector) > 1).then(|| site.binary(Op::VectorTimesScalar, vector, scalar))
+    })
+}
+
+/// Computes just the lane that is extracted, when at most one operand needs an extract of its own.
+pub(super) fn scalarize(site: &Site<'_>) -> Option<Term> {
+    let inner = site.def(site.a)?;
+    let (op, &[lane]) = (site.op(inner), site.literals(site.inst, 1)) else {
+        return None;
+    };
+    let operands = site.ids(inner, 0);
+    if operands.len() != 2 || !site.owns(site.a) || site.inner(site.a, op).is_none() {
+        return None;
+    }
+    let scalar = Shape::scalar(shape_of(site, site.type_of(site.id(inner, 0)))?.scalar);
+    let Kernel::Binary(_) = eval::core(op, site.shape()?, &[scalar; 2])? else {
+        return None;
+    };
+    if site.policy.latitude(site, inner)
+        != site.policy.latitude(site, site.inst).max(Latitude::Exact)
+    {
+        return None;
+    }
+    let mut saved = 0;
+    let mut component = |vector: Id| -> Option<Term> {
+        if let Some(constant) = Constant::of(site, vector) {
+            saved += 1;
+            return constant.part(site, lane).map(Term::from);
+        }
+        Some(match source(site, vector, &[lane]) {
+            Some(Source::Part(scalar, inside)) if inside.is_empty() => {
+                saved += 2;
+                scalar.into()
+            }
+            _ => Term::extract(site.scalar_type(site.type_of(vector)), vector, &[lane]),
+        })
+    };
+    let (x, y) = (component(site.id(inner, 0))?, component(site.id(inner, 1))?);
+    (saved >= 2).then(|| site.binary(op, x, y))
+}
