@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use calls::CallGraph;
 pub(crate) use cfg::Cfg;
-pub(crate) use constructs::Constructs;
+pub(crate) use constructs::{Constructs, Nesting};
 pub(crate) use dominators::Dominators;
 
 use crate::ir::{Id, Module};

@@ -1,7 +1,7 @@
 //! Reading types and constants.
 
 use super::{Id, Ids, Module};
-use crate::grammar::{Class, Op, StorageClass};
+use crate::grammar::{Capability, Class, Op, StorageClass};
 
 /// What a type declaration says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,6 +160,18 @@ impl Module {
                 );
                 is_sequence.then(|| self.id(inst, 0))
             }
+        }
+    }
+
+    /// Whether `ty` is a numeric or boolean type that may have an `OpUndef`. A narrow one may not if
+    /// the module can only load and store it.
+    pub(crate) fn can_be_undefined(&self, ty: Id) -> bool {
+        match self.ty(self.scalar_type(ty)) {
+            Type::Int { width: 8, .. } => self.declares(Capability::Int8),
+            Type::Int { width: 16, .. } => self.declares(Capability::Int16),
+            Type::Float { width: 16 } => self.declares(Capability::Float16),
+            Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Matrix { .. } => true,
+            _ => false,
         }
     }
 

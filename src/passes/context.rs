@@ -152,6 +152,11 @@ impl Context<'_> {
         }
     }
 
+    /// Drops the lines and scopes that cover nothing now, which frees the constants that they name.
+    pub(crate) fn settle(&mut self) {
+        self.module.settle();
+    }
+
     pub(crate) fn cfg(&mut self, function: Id) -> Rc<Cfg> {
         self.ledger.analyses.cfg(self.module, function)
     }

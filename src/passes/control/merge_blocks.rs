@@ -1,0 +1,121 @@
+//! Joining a block to its only predecessor.
+
+use smallvec::SmallVec;
+
+use crate::grammar::{Class, ExecutionMode, Op};
+use crate::ir::{At, Editor, Id, Inst, Module, Section, View};
+use crate::passes::{Context, PassResult, Rewrite};
+
+pub(super) const MERGE: Rewrite =
+    Rewrite::new("merge-blocks", "joins a block to its only predecessor");
+
+pub(super) fn merge_blocks(cx: &mut Context<'_>, function: Id) -> PassResult {
+    let cfg = cx.cfg(function);
+    for &block in cfg
+        .blocks()
+        .iter()
+        .filter(|&&block| cfg.is_reachable(block))
+    {
+        absorb_successors(cx, block)?;
+    }
+    Ok(())
+}
+
+/// Joins to `block` the chain of blocks that only it leads to.
+pub(super) fn absorb_successors(cx: &mut Context<'_>, block: Id) -> PassResult {
+    while let View::Branch { target } = cx.view(cx.terminator(block))
+        && can_merge(cx, block, target)
+        && cx
+            .rewrite(MERGE, cx.terminator(block), |edit| {
+                merge(edit, block, target)
+            })?
+            .is_some()
+    {}
+    Ok(())
+}
+
+/// What the instructions that name a block make of it.
+#[derive(Default)]
+pub(super) struct Roles {
+    pub is_merge: bool,
+    pub is_continue: bool,
+    pub is_case: bool,
+}
+
+impl Roles {
+    pub(super) fn of(module: &Module, block: Id) -> Roles {
+        let mut roles = Roles::default();
+        for used in module.uses(block) {
+            match (module.op(used.user), used.operand) {
+                (Op::SelectionMerge | Op::LoopMerge, Some(0)) => roles.is_merge = true,
+                (Op::LoopMerge, _) => roles.is_continue = true,
+                (Op::Switch, _) => roles.is_case = true,
+                _ => {}
+            }
+        }
+        roles
+    }
+}
+
+fn can_merge(module: &Module, block: Id, next: Id) -> bool {
+    let mut branches = module
+        .users(next)
+        .filter(|&user| module.op(user).is_branch());
+    if block == next || module.op_of(next) != Op::Label || branches.nth(1).is_some() {
+        return false;
+    }
+    if module.merge_block(block).is_some_and(|merge| merge != next) {
+        // The loop's declaration will stand in front of the terminator of `next`.
+        let suits_loop = matches!(
+            module.op(module.terminator(next)),
+            Op::Branch | Op::BranchConditional
+        );
+        if !suits_loop || module.merge_block(next).is_some() {
+            return false;
+        }
+    }
+    let theirs = Roles::of(module, next);
+    if !theirs.is_merge && !theirs.is_continue {
+        return true;
+    }
+    // A block can have one structural role, and its code would run after the invocations reconverge.
+    let ours = Roles::of(module, block);
+    let has_role = ours.is_merge || ours.is_case || ours.is_continue;
+    !has_role
+        && !(theirs.is_merge && reconverges_maximally(module))
+        && !has_convergent_operation(module, block)
+}
+
+fn reconverges_maximally(module: &Module) -> bool {
+    let mode = Some(ExecutionMode::MaximallyReconvergesKHR.0);
+    module
+        .section(Section::ExecutionModes)
+        .any(|inst| module.literal(inst, 1) == mode)
+}
+
+fn has_convergent_operation(module: &Module, block: Id) -> bool {
+    let classes = module
+        .block(block)
+        .filter_map(|inst| module.op(inst).info());
+    classes
+        .into_iter()
+        .any(|info| matches!(info.class, Class::NonUniform | Class::Group))
+}
+
+fn merge(edit: &mut Editor<'_>, block: Id, next: Id) {
+    for phi in edit.phis(next).collect::<SmallVec<[Inst; 8]>>() {
+        edit.replace_with(phi, edit.id(phi, 0));
+    }
+    let declaration = edit.merge_instruction(block);
+    edit.remove(edit.terminator(block));
+    match declaration {
+        Some(declaration) if edit.id(declaration, 0) == next => edit.remove(declaration),
+        Some(declaration) => {
+            let terminator = edit.terminator(next);
+            edit.move_to(declaration, At::Before(terminator));
+            edit.set_location(declaration, edit.location(terminator));
+        }
+        None => {}
+    }
+    edit.join_blocks(block, next);
+}

@@ -1,0 +1,329 @@
+//! Unrolling counted loops in full.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::trip_count::trip_count;
+use crate::analysis::Constructs;
+use crate::grammar::{LoopControl, Op};
+use crate::ir::{At, Editor, Id, Inst, Module, Use, View};
+use crate::passes::{Context, PassResult, Rewrite};
+
+pub(super) const UNROLL: Rewrite = Rewrite::new(
+    "unroll-loop",
+    "replaces a counted loop by copies of its body",
+);
+
+const DEFAULT_MAX_SIZE: u64 = 100_000;
+
+/// Each round unrolls the innermost loops.
+const MAX_NESTING: usize = 32;
+
+pub(super) fn unroll_loops(cx: &mut Context<'_>, function: Id) -> PassResult {
+    let max_size = cx.argument().map_or(DEFAULT_MAX_SIZE, |size| size as u64);
+    for _ in 0..MAX_NESTING {
+        let headers: Vec<Id> = cx
+            .blocks(function)
+            .filter(|&block| asks_to_unroll(cx, block))
+            .collect();
+        if headers.is_empty() {
+            break;
+        }
+        let (constructs, start) = (cx.constructs(function), cx.clock());
+        // Outer loops first: they see that they hold a loop, and wait for the next round.
+        for header in headers {
+            let Some(counted) = CountedLoop::find(cx, &constructs, header) else {
+                continue;
+            };
+            let size = counted
+                .blocks
+                .iter()
+                .map(|&block| cx.block(block).count() as u64 + 1)
+                .sum::<u64>();
+            let unrolled_size = size.saturating_mul(counted.trips);
+            // Unroll is a hint, so a loop that would be too large stays.
+            if unrolled_size <= max_size && cx.check_growth(unrolled_size).is_ok() {
+                cx.rewrite(UNROLL, cx.before_exit(header), |edit| counted.unroll(edit))?;
+            }
+        }
+        if cx.clock() == start {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn asks_to_unroll(module: &Module, block: Id) -> bool {
+    let declaration = module
+        .merge_instruction(block)
+        .filter(|&merge| module.op(merge) == Op::LoopMerge);
+    let control = declaration.and_then(|merge| module.literal(merge, 2));
+    control.is_some_and(|control| LoopControl(control).contains(LoopControl::Unroll))
+}
+
+/// An innermost loop with one way in, one way round and one way out.
+struct CountedLoop {
+    header: Id,
+    merge: Id,
+    entry: Id,
+    latch: Id,
+    /// The blocks from the header to the one that tests the counter, which is last.
+    lead: Vec<Id>,
+    /// Where that test goes while the loop continues.
+    body: Id,
+    /// Every block, in the function's order.
+    blocks: Vec<Id>,
+    members: FxHashSet<Id>,
+    trips: u64,
+}
+
+/// The id that stands for each of the loop's ids in one copy.
+type Renaming = FxHashMap<Id, Id>;
+
+fn renamed(renaming: &Renaming, id: Id) -> Id {
+    renaming.get(&id).copied().unwrap_or(id)
+}
+
+impl CountedLoop {
+    fn find(module: &Module, constructs: &Constructs, header: Id) -> Option<CountedLoop> {
+        let View::LoopMerge {
+            merge,
+            continue_target,
+        } = module.view(module.merge_instruction(header)?)
+        else {
+            return None;
+        };
+        let mut blocks = Vec::new();
+        for block in constructs.blocks_in(module, header) {
+            let exit = module.op(module.terminator(block));
+            if block != header && module.continue_target(block).is_some()
+                || !exit.is_branch() && exit != Op::Unreachable
+            {
+                return None;
+            }
+            blocks.push(block);
+        }
+        blocks.sort_by_key(|&block| constructs.dominators().cfg().index(block));
+        let members: FxHashSet<Id> = blocks.iter().copied().collect();
+        let is_sealed = |&block: &Id| {
+            block == header
+                || module
+                    .predecessors(block)
+                    .iter()
+                    .all(|from| members.contains(from))
+        };
+        let [first, second] = module.predecessors(header)[..] else {
+            return None;
+        };
+        let (latch, entry) = if members.contains(&first) {
+            (first, second)
+        } else {
+            (second, first)
+        };
+        let [before_continue] = module.predecessors(continue_target)[..] else {
+            return None;
+        };
+        let is_top_level =
+            before_continue == header || constructs.of(before_continue).header == Some(header);
+
+        let lead = straight_path(module, header, blocks.len())?;
+        let test = *lead.last()?;
+        let View::BranchConditional {
+            condition,
+            if_true: body,
+            if_false,
+        } = module.view(module.terminator(test))
+        else {
+            return None;
+        };
+        let is_simple = blocks.first() == Some(&header)
+            && blocks.iter().all(is_sealed)
+            && module.op(module.terminator(latch)) == Op::Branch
+            && is_top_level
+            && (before_continue == test
+                || module.op(module.terminator(before_continue)) == Op::Branch)
+            && if_false == merge
+            && module.predecessors(merge)[..] == [test]
+            && (test == header || module.merge_block(test).is_none_or(|inner| inner == body));
+        let trips = trip_count(module, header, entry, latch, condition)
+            .filter(|&trips| is_simple && trips > 0)?;
+        Some(CountedLoop {
+            header,
+            merge,
+            entry,
+            latch,
+            lead,
+            body,
+            blocks,
+            members,
+            trips,
+        })
+    }
+
+    fn test(&self) -> Id {
+        self.lead[self.lead.len() - 1]
+    }
+
+    fn is_outside(&self, module: &Module, user: Inst) -> bool {
+        module
+            .block_of(user)
+            .is_some_and(|block| !self.members.contains(&block))
+    }
+
+    /// The blocks up to the test run once more than the rest. Does anything show it?
+    fn last_test_matters(&self, module: &Module) -> bool {
+        self.lead
+            .iter()
+            .flat_map(|&block| module.block(block))
+            .any(|inst| {
+                let op = module.op(inst);
+                let is_header_phi = op == Op::Phi && module.block_of(inst) == Some(self.header);
+                let acts = !module.is_removable(inst)
+                    && !op.is_branch()
+                    && !op.is_merge()
+                    && module.debug_op(inst).is_none();
+                acts || !is_header_phi
+                    && module
+                        .users(module.result(inst))
+                        .any(|user| self.is_outside(module, user))
+            })
+    }
+
+    fn unroll(&self, edit: &mut Editor<'_>) {
+        let phis: Vec<Inst> = edit.phis(self.header).collect();
+        let repeats_lead = self.last_test_matters(edit);
+        let results = self
+            .lead
+            .iter()
+            .flat_map(|&block| edit.block(block))
+            .map(|inst| edit.result(inst));
+        let mentions = results.chain([self.test()]).flat_map(|id| {
+            edit.uses(id)
+                .chain(edit.weak_uses(id))
+                .map(move |used| (id, used))
+        });
+        // Branches and merges that name the header still mean its first copy.
+        let follows_last_trip = |&(id, used): &(Id, Use)| {
+            self.is_outside(edit, used.user) && (id != self.test() || edit.op(used.user) == Op::Phi)
+        };
+        let escapes: Vec<(Id, Use)> = mentions.filter(follows_last_trip).collect();
+
+        if let Some(declaration) = edit.merge_instruction(self.header) {
+            edit.remove(declaration);
+        }
+        edit.set_exit(self.test(), Op::Branch, [self.body]);
+
+        // The loop's own blocks are the first trip, and the model for the others.
+        let mut renaming = Renaming::default();
+        let mut last_block = self.blocks[self.blocks.len() - 1];
+        let mut links = Vec::new();
+        for _ in 1..self.trips {
+            let latch = renamed(&renaming, self.latch);
+            renaming = self.next_trip(edit, &phis, &renaming);
+            last_block = copy_blocks(edit, &self.blocks, &mut renaming, last_block);
+            links.push((latch, renamed(&renaming, self.header)));
+        }
+        let latch = renamed(&renaming, self.latch);
+        renaming = self.next_trip(edit, &phis, &renaming);
+        if repeats_lead {
+            last_block = copy_blocks(edit, &self.lead, &mut renaming, last_block);
+            links.extend([
+                (latch, renamed(&renaming, self.header)),
+                (last_block, self.merge),
+            ]);
+        } else {
+            links.push((latch, self.merge));
+            renaming.insert(self.test(), latch);
+        }
+        for (from, to) in links {
+            edit.set_id(edit.terminator(from), 0, to);
+        }
+        for (id, used) in escapes {
+            edit.set_use(used, renamed(&renaming, id));
+        }
+        for phi in phis {
+            edit.replace_with(phi, edit.phi_input(phi, self.entry).unwrap_or(Id::NONE));
+        }
+        // The merge block may have stood before some of the loop's blocks, which now dominate it.
+        move_behind(edit, self, last_block);
+    }
+
+    /// The values of the header's phis on the trip after `previous`.
+    fn next_trip(&self, module: &Module, phis: &[Inst], previous: &Renaming) -> Renaming {
+        let carried = |&phi: &Inst| {
+            Some((
+                module.result(phi),
+                renamed(previous, module.phi_input(phi, self.latch)?),
+            ))
+        };
+        phis.iter().filter_map(carried).collect()
+    }
+}
+
+/// `start` and the blocks that follow from it unconditionally, up to the first that forks.
+fn straight_path(module: &Module, start: Id, limit: usize) -> Option<Vec<Id>> {
+    let next = |&block: &Id| match module.view(module.terminator(block)) {
+        View::Branch { target } => Some(target),
+        _ => None,
+    };
+    let path: Vec<Id> = std::iter::successors(Some(start), next)
+        .take(limit + 1)
+        .collect();
+    (path.len() <= limit).then_some(path)
+}
+
+/// Copies `blocks` behind `after`, except what `renaming` already stands in for. Returns the last copy.
+fn copy_blocks(edit: &mut Editor<'_>, blocks: &[Id], renaming: &mut Renaming, mut after: Id) -> Id {
+    let is_copied = |edit: &Editor<'_>, inst| {
+        // A variable is declared to the debugger once.
+        let declares = edit
+            .debug_subject(inst)
+            .is_some_and(|at| edit.op_of(edit.id(inst, at)) == Op::Variable);
+        !declares && !renaming.contains_key(&edit.result(inst))
+    };
+    let code: Vec<SmallVec<[Inst; 8]>> = blocks
+        .iter()
+        .map(|&block| {
+            edit.block(block)
+                .filter(|&inst| is_copied(edit, inst))
+                .collect()
+        })
+        .collect();
+    for (&block, insts) in blocks.iter().zip(&code) {
+        renaming.insert(block, edit.fresh_id());
+        for &inst in insts {
+            if let Some(result) = edit.result(inst).some() {
+                let copy = edit.fresh_id();
+                renaming.insert(result, copy);
+                edit.copy_decorations(result, copy, |_| true);
+            }
+        }
+    }
+    for (&block, insts) in blocks.iter().zip(&code) {
+        let copy = renamed(renaming, block);
+        if let Some(label) = edit.def(after) {
+            edit.insert_block(At::After(label), copy);
+        }
+        for &inst in insts {
+            edit.copy(At::End(copy), inst, |id| renamed(renaming, id));
+        }
+        after = copy;
+    }
+    after
+}
+
+/// Moves the foreign blocks that stand among the loop's own behind `last_block`, keeping their order.
+fn move_behind(edit: &mut Editor<'_>, counted: &CountedLoop, mut last_block: Id) {
+    let labels = std::iter::successors(edit.def(counted.header), |&label| edit.next(label));
+    let end = counted.blocks[counted.blocks.len() - 1];
+    let among = labels
+        .map(|label| edit.result(label))
+        .take_while(|&block| block != end);
+    for block in among
+        .filter(|block| !counted.members.contains(block))
+        .collect::<Vec<_>>()
+    {
+        edit.move_block_after(block, last_block);
+        last_block = block;
+    }
+}

@@ -1,0 +1,196 @@
+//! Removing the code that [`Liveness`] finds dead, then the declarations that only it used.
+
+use smallvec::SmallVec;
+
+use super::globals::{self, Reach};
+use super::liveness::{Liveness, Scope, is_write};
+use crate::analysis::{CallGraph, Constructs};
+use crate::grammar::{DebugOp, ExtSet, Op};
+use crate::ir::{At, Editor, Id, IdSet, Inst, Operand, Type, View};
+use crate::passes::control::remove_disconnected_blocks;
+use crate::passes::{Context, PassResult, Rewrite};
+
+pub(super) const REMOVE_INSTRUCTION: Rewrite = Rewrite::new(
+    "remove-dead-instruction",
+    "removes an unused instruction, or a cycle that only uses itself",
+);
+pub(super) const REMOVE_STORE: Rewrite = Rewrite::new(
+    "remove-unread-store",
+    "removes a store to a variable that is never read",
+);
+pub(super) const REMOVE_CONSTRUCT: Rewrite = Rewrite::new(
+    "remove-dead-construct",
+    "skips the selections and loops of a function that have no effect",
+);
+pub(super) const REMOVE_FUNCTION: Rewrite = Rewrite::new(
+    "remove-uncalled-functions",
+    "removes the functions that no entry point or export calls",
+);
+
+pub(super) fn eliminate(cx: &mut Context<'_>, reach: Reach) -> PassResult {
+    remove_uncalled_functions(cx)?;
+    let mut functions = Vec::new();
+    for function in cx.functions().collect::<Vec<_>>() {
+        remove_disconnected_blocks(cx, function)?;
+        functions.push((function, cx.constructs(function)));
+    }
+    let scope = Scope {
+        stores: cx.is_enabled(REMOVE_STORE),
+        constructs: cx.is_enabled(REMOVE_CONSTRUCT),
+    };
+    let liveness = Liveness::new(cx, &functions, scope);
+    for (function, constructs) in &functions {
+        sweep(cx, &liveness, *function, constructs)?;
+    }
+    globals::eliminate_dead_globals(cx, reach)
+}
+
+fn remove_uncalled_functions(cx: &mut Context<'_>) -> PassResult {
+    let graph = CallGraph::new(cx);
+    let mut called = IdSet::default();
+    graph
+        .reachable_from(graph.roots().iter().copied())
+        .into_iter()
+        .for_each(|function| called[function] = true);
+    let dead: Vec<Inst> = cx
+        .functions()
+        .filter(|&function| !called[function])
+        .filter_map(|function| cx.def(function))
+        .collect();
+    if let Some(&place) = dead.first() {
+        cx.rewrite(REMOVE_FUNCTION, place, |edit| {
+            dead.into_iter().for_each(|function| edit.remove(function))
+        })?;
+    }
+    Ok(())
+}
+
+fn sweep(
+    cx: &mut Context<'_>,
+    liveness: &Liveness,
+    function: Id,
+    constructs: &Constructs,
+) -> PassResult {
+    let is_dead = |&inst: &Inst| {
+        let op = cx.op(inst);
+        !liveness.is_live(inst)
+            && !op.is_terminator()
+            && !op.is_merge()
+            && cx.debug_op(inst).is_none()
+    };
+    // Last first, so that most instructions have lost their uses when their turn comes.
+    let mut tangled = Vec::new();
+    for inst in cx.body(function).rev().filter(is_dead).collect::<Vec<_>>() {
+        if cx
+            .users(cx.result(inst))
+            .any(|user| cx.debug_op(user).is_none())
+        {
+            tangled.push(inst);
+        } else {
+            let rewrite = if is_write(cx.op(inst)) {
+                REMOVE_STORE
+            } else {
+                REMOVE_INSTRUCTION
+            };
+            cx.rewrite(rewrite, inst, |edit| remove_dead(edit, inst))?;
+        }
+    }
+    let headers: Vec<Id> = constructs
+        .order()
+        .iter()
+        .copied()
+        .filter(|&block| liveness.is_outermost_dead(cx, block))
+        .collect();
+    let (rewrite, place) = match (headers.first(), tangled.last()) {
+        (Some(&header), _) => (REMOVE_CONSTRUCT, cx.terminator(header)),
+        (None, Some(&inst)) => (REMOVE_INSTRUCTION, inst),
+        (None, None) => return Ok(()),
+    };
+    cx.rewrite(rewrite, place, |edit| {
+        // All are listed first, as one construct's merge block can be the header of the next.
+        let inside = |&header: &Id| constructs.blocks_in(edit, header).skip(1);
+        let blocks: Vec<Id> = headers.iter().flat_map(inside).collect();
+        headers
+            .iter()
+            .for_each(|&header| skip_construct(edit, function, header));
+        blocks
+            .into_iter()
+            .for_each(|block| edit.remove_block(block));
+        tangled.into_iter().for_each(|inst| remove_dead(edit, inst));
+    })?;
+    Ok(())
+}
+
+/// Sends `header` straight to its merge block.
+fn skip_construct(edit: &mut Editor<'_>, function: Id, header: Id) {
+    let Some(merge) = edit.merge_block(header) else {
+        return;
+    };
+    edit.set_exit(header, Op::Branch, [merge]);
+    // The construct never ended. Now that its merge block runs, that needs a defined way out.
+    let last = edit.terminator(merge);
+    if edit.op(last) == Op::Unreachable {
+        let returns = edit.type_of(function);
+        let value = (edit.ty(returns) != Type::Void).then(|| edit.undef(returns));
+        edit.replace(
+            last,
+            if value.is_some() {
+                Op::ReturnValue
+            } else {
+                Op::Return
+            },
+            value,
+        );
+    }
+}
+
+/// Removes `inst`, and keeps what a debugger can still be told.
+fn remove_dead(edit: &mut Editor<'_>, inst: Inst) {
+    const VALUE: usize = 3;
+    if !edit.is_live(inst) {
+        return;
+    }
+    if let View::Store { pointer, value } = edit.view(inst) {
+        for declare in edit
+            .debug_declares(pointer)
+            .collect::<SmallVec<[Inst; 2]>>()
+        {
+            let mut operands: SmallVec<[Operand; 8]> =
+                edit.operands(declare).take(VALUE + 2).collect();
+            let is_whole = edit.operand_count(declare) == operands.len();
+            if is_whole && edit.def(value).is_some() {
+                (operands[1], operands[VALUE]) = (DebugOp::DebugValue.0.into(), value.into());
+                let result = edit.fresh_id();
+                let record = edit.insert(
+                    At::Before(inst),
+                    Op::ExtInst,
+                    edit.result_type(declare),
+                    result,
+                    operands,
+                );
+                edit.set_location(
+                    record,
+                    edit.location(inst)
+                        .with_scope(edit.location(declare).scope()),
+                );
+            }
+        }
+    }
+    // Without its record, the variable would seem to keep its earlier value.
+    let result = edit.result(inst);
+    let is_value_record = |&user: &Inst| {
+        edit.ext_inst(user) == Some((ExtSet::ShaderDebugInfo, DebugOp::DebugValue.0))
+    };
+    let records: SmallVec<[Inst; 2]> = edit
+        .weak_uses(result)
+        .map(|used| used.user)
+        .filter(is_value_record)
+        .collect();
+    if !records.is_empty() && edit.can_be_undefined(edit.type_of(result)) {
+        let undef = edit.undef(edit.type_of(result));
+        records
+            .into_iter()
+            .for_each(|record| edit.set_id(record, VALUE, undef));
+    }
+    edit.remove(inst);
+}

@@ -1,0 +1,272 @@
+//! Removing the members of structs that no instruction reads or writes.
+//!
+//! Members keep their `Offset`, so the layout of a buffer does not change.
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+use crate::grammar::{Capability, Decoration, Op, StorageClass};
+use crate::ir::{Editor, Id, IdSet, Inst, Module, Operand, Section, Type};
+use crate::passes::{Context, PassResult, Rewrite};
+
+pub(super) const REMOVE_MEMBERS: Rewrite = Rewrite::new(
+    "remove-dead-members",
+    "removes the unused members of a struct",
+);
+
+/// An operand that selects a member of a struct.
+struct Selection {
+    inst: Inst,
+    operand: usize,
+    member: u32,
+    /// An insert alone does not make a member live.
+    is_insert: bool,
+}
+
+#[derive(Default)]
+struct Survey {
+    selections: BTreeMap<Id, Vec<Selection>>,
+    /// Types that are used as a whole, with all that they hold.
+    whole: IdSet,
+}
+
+pub(super) fn eliminate_dead_members(cx: &mut Context<'_>) -> PassResult {
+    // Without explicit offsets, as in a kernel, a member's place depends on those before it.
+    if !cx.declares(Capability::Shader) {
+        return Ok(());
+    }
+    let mut survey = Survey::default();
+    cx.instructions().for_each(|inst| survey.note(cx, inst));
+    let structs: Vec<Inst> = cx
+        .section(Section::Globals)
+        .filter(|&inst| cx.op(inst) == Op::TypeStruct)
+        .collect();
+    for declaration in structs {
+        let ty = cx.result(declaration);
+        let selections = survey.selections.remove(&ty).unwrap_or_default();
+        let mut live = vec![survey.whole[ty]; cx.operand_count(declaration)];
+        for selection in selections.iter().filter(|selection| !selection.is_insert) {
+            live[selection.member as usize] = true;
+        }
+        if live.contains(&false) {
+            cx.rewrite(REMOVE_MEMBERS, declaration, |edit| {
+                remove_members(edit, declaration, &live, &selections)
+            })?;
+        }
+    }
+    Ok(())
+}
+
+impl Survey {
+    fn note(&mut self, module: &Module, inst: Inst) {
+        // The operands of the operation inside an `OpSpecConstantOp` follow its opcode.
+        let (op, first) = match (module.op(inst), module.literal(inst, 0)) {
+            (Op::SpecConstantOp, Some(inner)) => (Op(inner as u16), 1),
+            (op, _) => (op, 0),
+        };
+        let pointee = |at| {
+            module
+                .pointee(module.id(inst, first + at))
+                .unwrap_or(Id::NONE)
+        };
+        let type_of = |at| module.type_of(module.id(inst, first + at));
+        match op {
+            Op::AccessChain | Op::InBoundsAccessChain => {
+                self.follow(module, inst, pointee(0), first + 1, false)
+            }
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                self.follow(module, inst, pointee(0), first + 2, false)
+            }
+            Op::ArrayLength => self.follow(module, inst, pointee(0), 1, false),
+            Op::CompositeExtract => self.follow(module, inst, type_of(0), first + 1, false),
+            Op::CompositeInsert => self.follow(module, inst, type_of(1), first + 2, true),
+            Op::Load if module.is_volatile(inst) => {
+                self.use_whole(module, module.result_type(inst))
+            }
+            Op::Load
+            | Op::CompositeConstruct
+            | Op::ConstantComposite
+            | Op::SpecConstantComposite => {}
+            Op::ConstantNull
+            | Op::Undef
+            | Op::EntryPoint
+            | Op::FunctionParameter
+            | Op::FunctionCall => {}
+            Op::TypePointer | Op::Variable => self.note_memory(module, inst),
+            Op::Function
+                if !module.has_decoration(module.result(inst), Decoration::LinkageAttributes) => {}
+            _ if op.is_type()
+                || Section::of(op) < Section::Globals
+                || module.debug_op(inst).is_some() => {}
+            _ => {
+                for id in module.id_operands(inst).chain([module.result(inst)]) {
+                    let is_type = module.op_of(id).is_type();
+                    self.use_whole(module, if is_type { id } else { module.type_of(id) });
+                }
+            }
+        }
+    }
+
+    /// Keeps whole the memory that something else reads, or whose layout is implied.
+    fn note_memory(&mut self, module: &Module, inst: Inst) {
+        let id = module.result(inst);
+        let pointer = if module.op(inst) == Op::Variable {
+            module.result_type(inst)
+        } else {
+            id
+        };
+        let Type::Pointer { storage, pointee } = module.ty(pointer) else {
+            return;
+        };
+        let element = module
+            .member_type(pointee, 0)
+            .filter(|_| module.op_of(pointee) != Op::TypeStruct);
+        let is_ours = match storage {
+            StorageClass::Uniform => {
+                !module.has_decoration(element.unwrap_or(pointee), Decoration::BufferBlock)
+            }
+            StorageClass::Function
+            | StorageClass::Private
+            | StorageClass::PushConstant
+            | StorageClass::Workgroup => true,
+            _ => false,
+        };
+        if !is_ours || module.has_decoration(id, Decoration::LinkageAttributes) {
+            self.use_whole(module, pointee);
+        }
+    }
+
+    /// Notes the members that the indices of `inst`, from operand `start` on, select in `ty`.
+    fn follow(&mut self, module: &Module, inst: Inst, mut ty: Id, start: usize, is_insert: bool) {
+        for (operand, index) in module.operands(inst).enumerate().skip(start) {
+            let member = match index {
+                Operand::Id(id) => module.constant_index(id),
+                Operand::Literal(index) => Some(index),
+            };
+            let next = module.member_type(ty, member.unwrap_or(0));
+            if module.op_of(ty) == Op::TypeStruct {
+                match member.filter(|_| next.is_some()) {
+                    Some(member) => self.selections.entry(ty).or_default().push(Selection {
+                        inst,
+                        operand,
+                        member,
+                        is_insert,
+                    }),
+                    None => self.use_whole(module, ty),
+                }
+            }
+            ty = next.unwrap_or(Id::NONE);
+        }
+    }
+
+    fn use_whole(&mut self, module: &Module, ty: Id) {
+        let mut pending = SmallVec::<[Id; 8]>::from_slice(&[ty]);
+        while let Some(ty) = pending.pop() {
+            if let Some(declaration) = module
+                .def(ty)
+                .filter(|&def| module.op(def).is_type() && self.whole.insert(ty))
+            {
+                pending.extend(module.id_operands(declaration));
+            }
+        }
+    }
+}
+
+fn remove_members(
+    edit: &mut Editor<'_>,
+    declaration: Inst,
+    live: &[bool],
+    selections: &[Selection],
+) {
+    let ty = edit.result(declaration);
+    let mut count = 0..;
+    let numbers: Vec<Option<u32>> = live
+        .iter()
+        .map(|&live| if live { count.next() } else { None })
+        .collect();
+    let renumber = |member: u32| numbers.get(member as usize).copied().flatten();
+
+    for selection in selections {
+        let &Selection {
+            inst,
+            operand,
+            member,
+            ..
+        } = selection;
+        let index = edit.operands(inst).nth(operand);
+        match (renumber(member), index) {
+            _ if !edit.is_live(inst) => {}
+            (Some(new), _) if new == member => {}
+            (Some(new), Some(Operand::Id(_))) => {
+                let constant = edit.uint_constant(new);
+                edit.set_id(inst, operand, constant);
+            }
+            (Some(new), _) => edit.set_literal(inst, operand, new),
+            (None, _) => {
+                let composite = edit.id(
+                    inst,
+                    if edit.op(inst) == Op::SpecConstantOp {
+                        2
+                    } else {
+                        1
+                    },
+                );
+                edit.replace_with(inst, composite);
+            }
+        }
+    }
+
+    let lists_members = |&user: &Inst| {
+        edit.result_type(user) == ty
+            && matches!(
+                edit.op(user),
+                Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite
+            )
+    };
+    for inst in edit
+        .users(ty)
+        .filter(lists_members)
+        .chain([declaration])
+        .collect::<Vec<_>>()
+    {
+        let kept: Vec<Id> = edit
+            .ids(inst, 0)
+            .iter()
+            .zip(live)
+            .filter(|(_, live)| **live)
+            .map(|(part, _)| part)
+            .collect();
+        edit.replace(inst, edit.op(inst), kept);
+    }
+
+    // From the back, so that taking a target out of a group leaves the places of the others.
+    let mut annotations: Vec<_> = edit
+        .weak_uses(ty)
+        .filter_map(|used| Some((used.user, used.operand? + 1)))
+        .collect();
+    annotations.sort_unstable_by(|a, b| b.cmp(a));
+    for (inst, at) in annotations {
+        let op = edit.op(inst);
+        let names_member = matches!(
+            op,
+            Op::MemberName
+                | Op::MemberDecorate
+                | Op::MemberDecorateString
+                | Op::MemberDecorateIdEXT
+                | Op::GroupMemberDecorate
+        );
+        match edit
+            .literal(inst, at)
+            .filter(|_| names_member)
+            .map(renumber)
+        {
+            Some(Some(new)) => edit.set_literal(inst, at, new),
+            Some(None) if op == Op::GroupMemberDecorate && edit.operand_count(inst) > 3 => {
+                edit.remove_operands(inst, at - 1..at + 1);
+            }
+            Some(None) => edit.remove(inst),
+            None => {}
+        }
+    }
+}
