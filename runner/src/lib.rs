@@ -3,7 +3,9 @@
 // Until every command has landed.
 #![allow(dead_code)]
 
+mod audit;
 mod batch;
+mod bless;
 mod case;
 mod cli;
 mod diagnostic;

@@ -95,19 +95,8 @@ impl<'a> Expectations<'a> {
     pub(crate) fn judge_output(&self, input: &Input, output: &[u32]) -> Result<(), Unmet> {
         let source = self.case.source();
         if let Some(checks) = &self.checks {
-            let listing = Source::new(
-                "output",
-                input.listing(output, self.variant.flags.output_spelling())?,
-            );
-            let report = checks.check(listing.text().as_bytes());
-            if let Some(failure) = report.failures.first() {
-                let is_malformed = matches!(failure.reason, Reason::Undefined(_));
-                let is_verdict = report.verdict() == Verdict::Failed && !is_malformed;
-                return Err(Unmet {
-                    diagnostic: mismatch::failure(failure, source, &listing),
-                    is_verdict,
-                });
-            }
+            self.case
+                .match_checks(checks, self.variant, input, output)?;
         }
         Ok(self
             .goldens
@@ -185,22 +174,55 @@ fn matcher_options(dialect: Dialect) -> Options {
     options
 }
 
+impl Case {
+    /// The checks that begin with `CHECK` or one of `names`, if there are any.
+    pub(crate) fn checks<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Option<CheckFile>> {
+        let mut options = matcher_options(self.dialect());
+        options.prefixes = [CHECK]
+            .into_iter()
+            .chain(names)
+            .map(str::to_owned)
+            .collect();
+        match CheckFile::parse(self.comments().as_bytes(), &options) {
+            Ok(checks) => Ok(Some(checks)),
+            Err(error) if matches!(error.kind, ParseErrorKind::NoDirectives { .. }) => Ok(None),
+            Err(error) => Err(mismatch::parse_error(&error, self.source())),
+        }
+    }
+
+    /// Fails unless the module `output`, which `variant` made of `input`, meets `checks`.
+    pub(crate) fn match_checks(
+        &self,
+        checks: &CheckFile,
+        variant: &Variant,
+        input: &Input,
+        output: &[u32],
+    ) -> Result<(), Unmet> {
+        let listing = Source::new(
+            "output",
+            input.listing(output, variant.flags.output_spelling())?,
+        );
+        let report = checks.check(listing.text().as_bytes());
+        let Some(failure) = report.failures.first() else {
+            return Ok(());
+        };
+        let is_malformed = matches!(failure.reason, Reason::Undefined(_));
+        Err(Unmet {
+            diagnostic: mismatch::failure(failure, self.source(), &listing),
+            is_verdict: report.verdict() == Verdict::Failed && !is_malformed,
+        })
+    }
+}
+
 fn parse_checks(case: &Case, variant: &Variant) -> Result<Option<CheckFile>> {
-    let mut options = matcher_options(case.dialect());
-    options.prefixes = [CHECK]
-        .into_iter()
-        .chain(variant.name())
-        .map(str::to_owned)
-        .collect();
-    let checks = match CheckFile::parse(case.comments().as_bytes(), &options) {
-        Ok(checks) => checks,
-        Err(error) if matches!(error.kind, ParseErrorKind::NoDirectives { .. }) => return Ok(None),
-        Err(error) => return Err(mismatch::parse_error(&error, case.source())),
-    };
-    checks
-        .directives()
-        .try_for_each(|check| patterns::guard(case.source(), check, case.dialect()))?;
-    Ok(Some(checks))
+    let checks = case.checks(variant.name())?;
+    for check in checks.iter().flat_map(CheckFile::directives) {
+        patterns::guard(case.source(), check, case.dialect())?;
+    }
+    Ok(checks)
 }
 
 fn parse_refusal<'a>(case: &Case, line: &'a Directive) -> Result<(&'a Directive, CheckFile)> {

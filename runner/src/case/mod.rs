@@ -22,6 +22,7 @@ pub(crate) use expectations::{Expectations, Unmet};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::execution::{self, Execution};
 use crate::input::{Input, Spelling};
+use crate::lit::Conditions;
 use crate::source::Source;
 use crate::transform::{Engine, FlagError, Flags, Transform};
 use comments::Head;
@@ -107,6 +108,20 @@ impl Case {
                 path.display()
             ))),
         }
+    }
+
+    /// The test in `source`, unless it is an Amber script, has `RUN` lines, is ruled out here or is
+    /// expected to fail.
+    pub(crate) fn expected_to_pass(path: &Path, source: Source) -> Result<Option<Self>> {
+        if crate::files::has_extension(path, "amber") {
+            return Ok(None);
+        }
+        let TestKind::Passes(case) = TestKind::parse(path, &Arc::new(source))? else {
+            return Ok(None);
+        };
+        let conditions = Conditions::evaluate(path, case.comments())
+            .map_err(|error| error.diagnostic(case.source()))?;
+        Ok((conditions.unsupported.is_none() && conditions.xfail.is_none()).then_some(case))
     }
 
     fn new(

@@ -1,10 +1,13 @@
 //! The command line: one module a command, each with its `Args` and a `run` function.
 
 mod assemble;
+mod audit;
+mod bless;
 mod completions;
 mod diff;
 mod disassemble;
 mod matching;
+mod new;
 mod opt;
 mod passes;
 mod remap;
@@ -69,6 +72,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Test(test::Args),
+    New(new::Args),
+    Bless(bless::Args),
+    Audit(audit::Args),
     As(assemble::Args),
     Dis(disassemble::Args),
     Val(val::Args),
@@ -84,6 +90,9 @@ impl Command {
     fn run(self, registry: &Registry) -> Result<Status> {
         match self {
             Self::Test(args) => test::run(args, registry),
+            Self::New(args) => new::run(args, registry),
+            Self::Bless(args) => bless::run(args, registry),
+            Self::Audit(args) => audit::run(args, registry),
             Self::As(args) => assemble::run(args),
             Self::Dis(args) => disassemble::run(args),
             Self::Val(args) => val::run(args),

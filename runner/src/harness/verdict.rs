@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Harness;
+use crate::bless;
 use crate::case::{Case, Expectations, TestKind, Unmet, Variant};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::execution::Execution;
@@ -36,6 +37,7 @@ impl Harness {
     }
 
     fn run_file(&self, path: &Path) -> Result<Verdict> {
+        bless::if_requested(path, &self.engine)?;
         let (source, kind, conditions) = read(path)?;
         let libtest = &self.options.libtest;
         if let Some(reason) = conditions

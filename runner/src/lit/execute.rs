@@ -58,7 +58,7 @@ impl Session {
             .map(|(name, value)| (name.into(), Some(value.into())))
             .collect();
         // Blessing this suite must not rewrite the files that its RUN lines test.
-        environment.insert("SPVCHECK_BLESS".into(), None);
+        environment.insert(crate::bless::VARIABLE.into(), None);
         Self {
             folder: folder.to_owned(),
             pushed_folders: Vec::new(),

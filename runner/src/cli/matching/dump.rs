@@ -26,7 +26,7 @@ pub(super) const HELP: &str = "\
 #[derive(clap::Args)]
 #[group(id = "dump")]
 pub(super) struct Args {
-    /// When to print the input with marks under it; the earliest listed wins [default: fail]
+    /// When to print the input with marks under it; the earliest listed wins [default: fail with -v]
     #[arg(long = "dump-input", value_name = "WHEN", value_enum)]
     when: Vec<When>,
     /// Which lines to print; the earliest listed wins [default: error, or all with --dump-input=always]
@@ -75,8 +75,12 @@ impl Args {
         self.when() == When::Never
     }
 
-    pub(super) fn applies(&self, verdict: Verdict) -> bool {
-        self.when() == When::Always || (self.when() == When::Fail && verdict != Verdict::Passed)
+    /// A failure shows the lines around it by itself, so the dump must be asked for in some way.
+    pub(super) fn applies(&self, verdict: Verdict, verbose: bool) -> bool {
+        let is_asked_for =
+            verbose || !(self.when.is_empty() && self.filter.is_empty() && self.context.is_empty());
+        self.when() == When::Always
+            || (self.when() == When::Fail && verdict != Verdict::Passed && is_asked_for)
     }
 }
 

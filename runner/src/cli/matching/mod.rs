@@ -205,7 +205,7 @@ fn explain(
     const MAX_FAILURES: usize = 20;
 
     let verbose = args.verbose || args.vv;
-    let dumps = args.dump.applies(report.verdict());
+    let dumps = args.dump.applies(report.verdict(), verbose);
     if report.failures.is_empty() && !dumps && !verbose {
         return Ok(());
     }

@@ -1,0 +1,125 @@
+//! `spvcheck bless`.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use spvcheck_engine::passes::Registry;
+
+use super::Status;
+use crate::bless::{Mode, Plan};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::transform::EngineArgs;
+use crate::{files, harness, panic, terminal};
+
+/// Write or refresh the checks or the golden file of tests
+#[derive(clap::Args)]
+#[command(after_help = "\
+Output that is invalid or behaves differently from the input is refused, with exit status 1.
+SPVCHECK_BLESS=1 makes `spvcheck test` and `cargo test` bless each test first.
+
+Examples:
+  spvcheck bless corpus --diff
+  spvcheck bless corpus/ccp/switch.spvasm --narrow")]
+pub(super) struct Args {
+    /// Test files, and folders to search for them
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// Check only what the passes change; the file remembers this
+    #[arg(long)]
+    narrow: bool,
+
+    /// Replace hand-written checks too
+    #[arg(long)]
+    force: bool,
+
+    /// Show what would change, and write nothing
+    #[arg(long)]
+    diff: bool,
+
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+#[derive(Default)]
+struct Tally {
+    changed: usize,
+    current: usize,
+    left_out: usize,
+    refused: usize,
+}
+
+pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
+    if args
+        .paths
+        .iter()
+        .any(|path| files::is_standard_stream(path))
+    {
+        return Err(Diagnostic::error(
+            "bless rewrites files, so it cannot read standard input",
+        ));
+    }
+    let tests = harness::discover(&args.paths)?;
+    let (engine, mode) = (
+        args.engine.engine(registry),
+        Mode {
+            narrow: args.narrow,
+            force: args.force,
+        },
+    );
+    let progress = terminal::progress_bar(tests.len() as u64, "tests");
+    let plan_one = |test: &harness::TestFile| {
+        let plan = panic::isolate(|| Plan::for_file(&test.path, &engine, mode));
+        progress.inc(1);
+        plan.unwrap_or_else(|panic| Err(Diagnostic::error(format!("spvcheck {panic}"))))
+    };
+    let plans: Vec<_> = tests.par_iter().map(plan_one).collect();
+    progress.finish_and_clear();
+
+    let mut tally = Tally::default();
+    for (test, plan) in tests.iter().zip(plans) {
+        match plan {
+            Ok(None) => tally.left_out += 1,
+            Ok(Some(plan)) if plan.changes.is_empty() => tally.current += 1,
+            Ok(Some(plan)) => {
+                tally.changed += 1;
+                carry_out(&plan, args.diff)?;
+            }
+            Err(error) => {
+                tally.refused += 1;
+                terminal::report(&error.note(format!("{} is not blessed", test.path.display())));
+            }
+        }
+    }
+    let Tally {
+        changed,
+        current,
+        left_out,
+        refused,
+    } = tally;
+    let verb = if args.diff { "would change" } else { "blessed" };
+    terminal::eprintln(&format!(
+        "{changed} {verb}, {current} up to date, {left_out} left out, {refused} refused"
+    ));
+    Ok(Status::success_if(refused == 0))
+}
+
+/// Writes the files of `plan`, or only shows how they would change.
+pub(super) fn carry_out(plan: &Plan, show_only: bool) -> Result<()> {
+    for change in &plan.changes {
+        if show_only {
+            terminal::print(&change.diff())?;
+        } else {
+            change.write()?;
+            terminal::println(&format!("wrote {}", change.path.display()))?;
+        }
+    }
+    if let Some((reason, change)) = plan.not_executed.as_ref().zip(plan.changes.last()) {
+        let warning = format!(
+            "{}: behaviour was not compared: {reason}",
+            change.path.display()
+        );
+        terminal::report(&Diagnostic::warning(warning));
+    }
+    Ok(())
+}
