@@ -9,3 +9,4 @@ pub mod interop;
 pub mod ir;
 pub mod passes;
 pub mod text;
+pub mod verify;

@@ -1,0 +1,190 @@
+//! Entry points: their functions, interfaces and execution modes.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::error::{At, Checked, ensure, fault};
+use super::facts::Facts;
+use super::flow;
+use crate::analysis::CallGraph;
+use crate::grammar::{ExecutionMode, ExecutionModel, Op, StorageClass};
+use crate::ir::{Id, Inst, Module, Section, Type};
+
+/// From this version on, an interface lists variables of every storage class, and each once.
+const FULL_INTERFACES: (u8, u8) = (1, 4);
+
+struct Entries<'a> {
+    facts: &'a Facts<'a>,
+    module: &'a Module,
+    calls: CallGraph,
+    modes: FxHashSet<(Id, ExecutionMode)>,
+    /// The interface variables that each function uses itself.
+    used: FxHashMap<Id, Vec<Id>>,
+}
+
+pub(super) fn check(facts: &Facts<'_>) -> Checked {
+    let module = facts.module;
+    let functions: FxHashSet<Id> = module.entry_functions().collect();
+    let mut modes = FxHashSet::default();
+    for inst in module.section(Section::ExecutionModes) {
+        let function = module.id(inst, 0);
+        if !functions.contains(&function) {
+            return fault!("{} is not an entry point", function).at(inst);
+        }
+        modes.extend((module.literal(inst, 1)).map(|mode| (function, ExecutionMode(mode))));
+    }
+    let entries = Entries {
+        facts,
+        module,
+        calls: CallGraph::new(module),
+        modes,
+        used: interface_uses(module),
+    };
+    let all = module.section(Section::EntryPoints);
+    for entry in all.filter(|&entry| module.op(entry) == Op::EntryPoint) {
+        entries.check(entry).at(entry)?;
+    }
+    let reconverges =
+        |&function: &Id| entries.has(function, ExecutionMode::MaximallyReconvergesKHR);
+    let roots = module.entry_functions().filter(reconverges);
+    let mut reconverging = entries.calls.reachable_from(roots).into_iter();
+    reconverging.try_for_each(|function| flow::reconverges(module, function))
+}
+
+/// Whether `id` is a variable that an entry point must list in order to use it.
+fn is_interface(module: &Module, id: Id) -> bool {
+    matches!(module.op_of(id), Op::Variable | Op::UntypedVariableKHR)
+        && match module.storage_class(id) {
+            Some(StorageClass::Input | StorageClass::Output) => true,
+            Some(StorageClass::Function) => false,
+            _ => module.version() >= FULL_INTERFACES,
+        }
+}
+
+fn interface_uses(module: &Module) -> FxHashMap<Id, Vec<Id>> {
+    let mut used: FxHashMap<Id, Vec<Id>> = FxHashMap::default();
+    let globals = module.section(Section::Globals);
+    let globals = globals.map(|inst| module.result(inst));
+    for variable in globals.filter(|&id| is_interface(module, id)) {
+        for user in module.users(variable) {
+            if let Some(function) = module.function_of(user) {
+                let variables = used.entry(function).or_default();
+                if variables.last() != Some(&variable) {
+                    variables.push(variable);
+                }
+            }
+        }
+    }
+    used
+}
+
+impl Entries<'_> {
+    fn has(&self, function: Id, mode: ExecutionMode) -> bool {
+        self.modes.contains(&(function, mode))
+    }
+
+    fn check(&self, entry: Inst) -> Checked {
+        let module = self.module;
+        let model = ExecutionModel(module.literal(entry, 0).unwrap_or_default());
+        let function = module.id(entry, 1);
+        ensure!(
+            module.op_of(function) == Op::Function,
+            "{} is not a function",
+            function
+        );
+        ensure!(
+            module.ty(module.type_of(function)) == Type::Void,
+            "{} must return void",
+            function
+        );
+        ensure!(
+            model == ExecutionModel::Kernel || module.parameters(function).next().is_none(),
+            "{} must have no parameters",
+            function
+        );
+        let calls_it =
+            |&user: &Inst| module.op(user) == Op::FunctionCall && module.id(user, 0) == function;
+        if let Some(call) = module.users(function).find(calls_it) {
+            return fault!("{} is an entry point, so it cannot be called", function).at(call);
+        }
+        self.check_modes(function, model)?;
+        let listed = self.listed(entry)?;
+        for callee in self.calls.reachable_from([function]) {
+            ensure!(
+                !(self.facts.target.is_vulkan && self.calls.is_recursive(callee)),
+                "{} is recursive, which Vulkan forbids",
+                callee
+            );
+            for &variable in self.used.get(&callee).into_iter().flatten() {
+                ensure!(
+                    listed.contains(&variable),
+                    "the interface lacks {}, which {} uses",
+                    variable,
+                    callee
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn listed(&self, entry: Inst) -> Checked<FxHashSet<Id>> {
+        let mut listed = FxHashSet::default();
+        for variable in self.module.interface(entry) {
+            ensure!(
+                is_interface(self.module, variable),
+                "{} is not a variable that an interface can list",
+                variable
+            );
+            ensure!(
+                listed.insert(variable) || self.module.version() < FULL_INTERFACES,
+                "the interface lists {} twice",
+                variable
+            );
+        }
+        Ok(listed)
+    }
+
+    fn check_modes(&self, function: Id, model: ExecutionModel) -> Checked {
+        use ExecutionMode as Mode;
+        let needs = |what: &str, modes: &[Mode]| -> Checked {
+            ensure!(
+                modes.iter().any(|&mode| self.has(function, mode)),
+                "{} needs an execution mode for its {}",
+                function,
+                what
+            );
+            Ok(())
+        };
+        match model {
+            ExecutionModel::Fragment => {
+                needs("origin", &[Mode::OriginUpperLeft, Mode::OriginLowerLeft])
+            }
+            ExecutionModel::Geometry => {
+                let inputs = [
+                    Mode::InputPoints,
+                    Mode::InputLines,
+                    Mode::InputLinesAdjacency,
+                    Mode::Triangles,
+                    Mode::InputTrianglesAdjacency,
+                ];
+                let outputs = [
+                    Mode::OutputPoints,
+                    Mode::OutputLineStrip,
+                    Mode::OutputTriangleStrip,
+                ];
+                needs("input primitive", &inputs)?;
+                needs("output primitive", &outputs)
+            }
+            ExecutionModel::MeshEXT => {
+                let outputs = [
+                    Mode::OutputPoints,
+                    Mode::OutputLinesEXT,
+                    Mode::OutputTrianglesEXT,
+                ];
+                needs("output primitive", &outputs)?;
+                needs("vertex count", &[Mode::OutputVertices])?;
+                needs("primitive count", &[Mode::OutputPrimitivesEXT])
+            }
+            _ => Ok(()),
+        }
+    }
+}
