@@ -1,5 +1,6 @@
 //! From a [`Module`] to words.
 
+use super::debug::Marker;
 use super::{Id, Inst, InstSet, Location, Module, Section};
 use crate::binary::MAGIC;
 use crate::grammar::{DebugOp, ExtSet, Op};
@@ -122,8 +123,7 @@ impl<'a> Writer<'a> {
             let op = module.op(inst);
             // Nothing may come between a merge and its branch.
             if !follows_merge {
-                self.lead(inst);
-                self.restore_location(inst);
+                self.locate(inst);
             }
             self.instruction(inst, self.number(module.result(inst)));
             follows_merge = op.is_merge();
@@ -145,9 +145,29 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Writes the markers that `inst` still needs, as far as they may stand in front of it.
-    fn restore_location(&mut self, inst: Inst) {
-        let wanted = self.module.location(inst);
+    /// Writes the markers in front of `inst`: the input's, and those that it needs besides, as far as
+    /// they may stand there. A line ends before its scope does, and begins after it.
+    fn locate(&mut self, inst: Inst) {
+        let module = self.module;
+        let wanted = module.location(inst);
+        let is_scope = |marker| {
+            matches!(
+                module.marker_kind(marker),
+                Some(Marker::Scope | Marker::NoScope)
+            )
+        };
+        if wanted.line().is_none() && module.leading_markers(inst).all(is_scope) {
+            self.restore_line(inst, wanted);
+        }
+        if !module.leading_markers(inst).any(is_scope) {
+            self.restore_scope(inst, wanted);
+        }
+        self.lead(inst);
+        self.restore_scope(inst, wanted);
+        self.restore_line(inst, wanted);
+    }
+
+    fn restore_scope(&mut self, inst: Inst, wanted: Location) {
         if self.change(
             inst,
             self.in_force.scope(),
@@ -156,6 +176,9 @@ impl<'a> Writer<'a> {
         ) {
             self.in_force.scope = wanted.scope;
         }
+    }
+
+    fn restore_line(&mut self, inst: Inst, wanted: Location) {
         if self.change(
             inst,
             self.in_force.line(),
