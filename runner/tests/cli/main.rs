@@ -3,5 +3,7 @@
 // Until every command has landed.
 #![allow(dead_code)]
 
+mod diff;
+mod dumps;
 mod support;
 mod usage;

@@ -1,0 +1,8 @@
+//! Tests of the engine through its public API.
+
+mod assembly;
+mod binary;
+mod compare;
+mod disassembly;
+mod dumps;
+mod round_trip;
