@@ -98,10 +98,9 @@ impl<'a> Expectations<'a> {
             self.case
                 .match_checks(checks, self.variant, input, output)?;
         }
-        Ok(self
-            .goldens
+        self.goldens
             .iter()
-            .try_for_each(|golden| golden.judge(source, input, output))?)
+            .try_for_each(|golden| golden.judge(source, input, output))
     }
 
     fn judge_refusal(

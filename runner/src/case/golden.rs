@@ -4,7 +4,7 @@ use spvcheck_engine::binary::BinaryError;
 use spvcheck_engine::compare::{self, Verdict};
 use spvcheck_engine::text::IdNames;
 
-use super::{Case, Directive, Keyword, Variant};
+use super::{Case, Directive, Keyword, Unmet, Variant};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::diff::{self, ONE_SCREEN};
 use crate::input::{AssemblyOptions, Input, Spelling};
@@ -45,7 +45,12 @@ impl<'a> Golden<'a> {
         })
     }
 
-    pub(super) fn judge(&self, source: &Source, input: &Input, output: &[u32]) -> Result<()> {
+    pub(super) fn judge(
+        &self,
+        source: &Source,
+        input: &Input,
+        output: &[u32],
+    ) -> Result<(), Unmet> {
         let expected = self.module.as_ref().unwrap_or(input);
         let title = self.module.as_ref().map_or("input", Input::name);
         let error =
@@ -72,18 +77,22 @@ impl<'a> Golden<'a> {
                     aligned_diff(title, expected, input, output).map_err(unreadable)?
                 }
                 _ => {
-                    return Err(error(format!(
+                    let diagnostic = error(format!(
                         "could not decide whether the output equals {title}"
-                    )));
+                    ));
+                    return Err(Unmet {
+                        diagnostic,
+                        is_verdict: false,
+                    });
                 }
             }
         };
-        Err(match self.module {
+        Err(Unmet::from(match self.module {
             None => error("the passes changed the module".to_owned()).block(diff),
             Some(_) => error(format!("the output differs from {title}"))
                 .help("if the output is right, `spvcheck bless` updates the golden file")
                 .block(diff),
-        })
+        }))
     }
 }
 

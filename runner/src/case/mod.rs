@@ -7,6 +7,8 @@
 mod comments;
 mod directives;
 mod expectations;
+#[cfg(test)]
+mod fuzz;
 mod golden;
 mod near_miss;
 mod patterns;

@@ -24,6 +24,7 @@ pub(super) fn guard(source: &Source, directive: &Directive, dialect: Dialect) ->
         return Ok(());
     };
     guard_opcodes(source, directive)?;
+    guard_alternatives(source, span.clone())?;
     if dialect == Dialect::Llvm {
         guard_escapes(source, directive, span)?;
     }
@@ -40,15 +41,7 @@ fn guard_opcodes(source: &Source, directive: &Directive) -> Result<()> {
             let word = piece.trim_end_matches(|c: char| !is_name_char(c));
             let continues_a_match = literal.open_start && start == literal.span.start;
             if !is_quoted && !continues_a_match && is_misspelled_opcode(word) {
-                let error = Diagnostic::error(format!("no opcode begins with `{word}`")).at(
-                    source,
-                    start..start + word.len(),
-                    "this can never match",
-                );
-                return Err(match nearest_opcode(word) {
-                    Some(opcode) => error.help(format!("did you mean `{opcode}`?")),
-                    None => error,
-                });
+                return Err(unknown_opcode(source, start, word));
             }
             is_quoted ^=
                 piece.ends_with('"') && !source.text()[..start + piece.len()].ends_with("\\\"");
@@ -56,6 +49,41 @@ fn guard_opcodes(source: &Source, directive: &Directive) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The same for a regex that only lists words, as `{{OpKill|OpUndef}}` does.
+fn guard_alternatives(source: &Source, span: Range<usize>) -> Result<()> {
+    let text = source.text().get(span.clone()).unwrap_or_default();
+    for (open, marker) in text.match_indices(" {{") {
+        let mut start = open + marker.len();
+        let is_listed = |c: char| c.is_ascii_alphanumeric() || c == '|';
+        let list = text[start..]
+            .split(|c| !is_listed(c))
+            .next()
+            .unwrap_or_default();
+        if !text[start + list.len()..].starts_with("}}") {
+            continue;
+        }
+        for word in list.split('|') {
+            if is_misspelled_opcode(word) {
+                return Err(unknown_opcode(source, span.start + start, word));
+            }
+            start += word.len() + 1;
+        }
+    }
+    Ok(())
+}
+
+fn unknown_opcode(source: &Source, start: usize, word: &str) -> Diagnostic {
+    let error = Diagnostic::error(format!("no opcode begins with `{word}`")).at(
+        source,
+        start..start + word.len(),
+        "this can never match",
+    );
+    match nearest_opcode(word) {
+        Some(opcode) => error.help(format!("did you mean `{opcode}`?")),
+        None => error,
+    }
 }
 
 fn is_name_char(c: char) -> bool {

@@ -60,12 +60,16 @@ impl Launcher {
             .unwrap_or_default()
             .to_string_lossy();
         let target = stem.rsplit_once('-').map_or(&*stem, |(target, _)| target);
+        let is_example = Path::new(&program)
+            .parent()
+            .is_some_and(|folder| folder.ends_with("examples"));
+        let kind = if is_example { "--example" } else { "--test" };
         let package = env::var("CARGO_PKG_NAME").ok();
         let package = package.iter().flat_map(|package| ["-p", package]);
         ["cargo", "test"]
             .into_iter()
             .chain(package)
-            .chain(["--test", target, "--"])
+            .chain([kind, target, "--"])
             .map(str::to_owned)
             .collect()
     }

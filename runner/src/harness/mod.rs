@@ -3,7 +3,10 @@
 mod discover;
 mod junit;
 mod launcher;
+mod overdue;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod verdict;
 mod watch;
 
@@ -23,6 +26,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::transform::{Engine, EngineArgs};
 use crate::{panic, terminal};
 use discover::Shard;
+use overdue::Running;
 use verdict::Verdict;
 
 /// The flags of a test run, on the command line or after `cargo test --`.
@@ -58,12 +62,7 @@ pub(crate) fn run(
     registry: &Registry,
     launcher: Launcher,
 ) -> Result<Status> {
-    let harness = Arc::new(Harness {
-        engine: options.engine.engine(registry),
-        options,
-        launcher,
-        records: Mutex::default(),
-    });
+    let harness = Arc::new(Harness::new(options, registry, launcher));
     if harness.options.watch {
         return watch::repeat(roots, &harness.options, || harness.run_suite(roots));
     }
@@ -75,6 +74,7 @@ struct Harness {
     options: Options,
     engine: Engine,
     launcher: Launcher,
+    running: Running,
     records: Mutex<Vec<Record>>,
 }
 
@@ -86,6 +86,17 @@ struct Record {
 }
 
 impl Harness {
+    fn new(options: Options, registry: &Registry, launcher: Launcher) -> Self {
+        let engine = options.engine.engine(registry);
+        Self {
+            options,
+            engine,
+            launcher,
+            running: Running::default(),
+            records: Mutex::default(),
+        }
+    }
+
     fn run_suite(self: &Arc<Self>, roots: &[PathBuf]) -> Result<Status> {
         let libtest = &self.options.libtest;
         let trials = self.trials(roots)?;
@@ -98,7 +109,8 @@ impl Harness {
         }
 
         // libtest-mimic panics when it cannot print.
-        let printed = panic::isolate(|| libtest_mimic::run(libtest, trials));
+        let suite = || panic::isolate_quietly(|| libtest_mimic::run(libtest, trials));
+        let printed = self.running.supervise(self.options.engine.timeout, suite);
         let mut records =
             std::mem::take(&mut *self.records.lock().unwrap_or_else(PoisonError::into_inner));
         if let Err(panic) = printed
@@ -158,11 +170,13 @@ impl Harness {
 
     fn run_test(&self, name: String, path: &Path) -> Result<Completion, Failed> {
         let started = Instant::now();
-        let verdict =
-            panic::isolate(|| self.verdict(path)).unwrap_or_else(|panic| Verdict::Failed {
-                diagnostic: Diagnostic::error(format!("spvcheck {panic}")),
-                can_bisect: false,
-            });
+        let verdict = self
+            .running
+            .track(&name, || panic::isolate(|| self.verdict(path)));
+        let verdict = verdict.unwrap_or_else(|panic| Verdict::Failed {
+            diagnostic: Diagnostic::error(format!("spvcheck {panic}")),
+            can_bisect: false,
+        });
         let outcome = match &verdict {
             Verdict::Passed(_) | Verdict::FailedAsExpected => Ok(Completion::Completed),
             Verdict::Skipped(reason) => Ok(Completion::ignored_with(reason)),

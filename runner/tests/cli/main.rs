@@ -3,7 +3,11 @@
 // Until every command has landed.
 #![allow(dead_code)]
 
+mod corpora;
 mod diff;
 mod dumps;
+mod modules;
 mod support;
+mod test_files;
+mod tools;
 mod usage;

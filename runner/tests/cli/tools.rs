@@ -1,0 +1,109 @@
+//! `--tool`: another optimizer in the engine's place.
+#![cfg(unix)]
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Command, Stdio};
+
+use crate::support::{MODULE, Run, Sandbox};
+
+fn sandbox_with(tool: &str, header: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox
+        .script("tool", tool)
+        .write("case.spvasm", format!("{header}\n{MODULE}"));
+    sandbox
+}
+
+fn test(sandbox: &Sandbox, flags: &[&str]) -> Run {
+    sandbox.run(&[&["test", "case.spvasm", "--tool", "./tool"], flags].concat())
+}
+
+#[test]
+fn flags_reach_the_tool_as_words_less_those_about_text() {
+    let header = "; PASSES: --theirs '$(touch x) y' --raw-id --preserve-numeric-ids --target-env spv1.5\n; UNCHANGED";
+    let sandbox = sandbox_with(
+        r#"cp "$1" "$3"; shift 3; printf '%s\n' "$@" > flags"#,
+        header,
+    );
+    test(&sandbox, &[]).exits(0);
+    assert_eq!(
+        sandbox.read("flags"),
+        "--theirs\n$(touch x) y\n--target-env=spv1.5\n"
+    );
+}
+
+#[test]
+fn each_way_to_fail_is_told_apart() {
+    for (tool, cause) in [
+        ("echo no thanks >&2; exit 1", "no thanks"),
+        ("kill -KILL $$", "was ended by signal"),
+        ("true", "wrote no output"),
+        (r#"echo hello > "$3""#, "wrote no SPIR-V binary"),
+        (r#"head -c 48 "$1" > "$3""#, "./tool made an invalid module"),
+    ] {
+        test(&sandbox_with(tool, "; PASSES:\n; UNCHANGED"), &[])
+            .exits(1)
+            .shows(cause)
+            .shows("--tool=./tool");
+    }
+    test(
+        &sandbox_with("sleep 600", "; PASSES:\n; UNCHANGED"),
+        &["--timeout", "0.05"],
+    )
+    .exits(1)
+    .shows("still running");
+}
+
+#[test]
+fn error_matches_a_refusal_and_not_a_crash() {
+    let header = "; PASSES:\n; ERROR: no thanks";
+    test(&sandbox_with("echo no thanks >&2; exit 1", header), &[]).exits(0);
+    test(
+        &sandbox_with("echo no thanks >&2; kill -KILL $$", header),
+        &[],
+    )
+    .exits(1);
+}
+
+#[test]
+fn a_missing_tool_is_no_expected_failure() {
+    let sandbox = sandbox_with("", "; XFAIL: *\n; PASSES:\n; UNCHANGED");
+    sandbox
+        .run(&["test", "case.spvasm", "--tool", "./absent"])
+        .exits(1)
+        .shows("cannot run ./absent");
+}
+
+#[test]
+fn an_interrupt_takes_the_tools_children_along() {
+    // The pipe ends only when every process that holds it has.
+    let sandbox = sandbox_with(
+        "exec > pipe; sleep 600 & echo started; wait",
+        "; PASSES:\n; UNCHANGED",
+    );
+    assert!(
+        Command::new("mkfifo")
+            .arg(sandbox.path("pipe"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let mut command = sandbox.command(&["test", "case.spvasm", "--tool", "./tool"]);
+    let mut runner = command.stdout(Stdio::null()).spawn().unwrap();
+    let mut pipe = BufReader::new(File::open(sandbox.path("pipe")).unwrap());
+    let mut output = String::new();
+    pipe.read_line(&mut output).unwrap();
+
+    let interrupt = format!("kill -INT {}", runner.id());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &interrupt])
+            .status()
+            .unwrap()
+            .success()
+    );
+    pipe.read_to_string(&mut output).unwrap();
+    assert_eq!(output, "started\n");
+    assert!(!runner.wait().unwrap().success());
+}
