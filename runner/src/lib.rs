@@ -1,4 +1,20 @@
 //! A test runner for SPIR-V transforms.
+//!
+//! A test is one `.spvasm` file: a module, the passes to run, and `; CHECK:` lines. The runner
+//! matches the checks, verifies the output of every pass, and runs the shader before and after.
+//!
+//! To test passes of your own, give a test target `harness = false` and this `main`:
+//!
+//! ```no_run
+//! # use spvcheck::engine::passes::Pass;
+//! # const MY_PASS: Pass = Pass::new("my-pass", "does nothing", &[], |_| Ok(()));
+//! fn main() -> std::process::ExitCode {
+//!     spvcheck::Runner::new().pass(MY_PASS).test("corpus")
+//! }
+//! ```
+//!
+//! [`engine::passes`] shows how to write a pass, and [`with_rspirv`] runs one that is written on
+//! `rspirv`'s module.
 
 // Until every command has landed.
 #![allow(dead_code)]

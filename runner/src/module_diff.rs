@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use spvcheck_engine::binary::BinaryError;
+use spvcheck_engine::binary::{BinaryError, Reader};
 use spvcheck_engine::compare::align;
 use spvcheck_engine::text::{Disassembler, IdNames, IdStyle};
 
@@ -26,7 +26,12 @@ pub(crate) fn aligned(
 ) -> Result<String, BinaryError> {
     let alignment = align(old.words, new.words)?;
     let mut names = old.names.completed(old.words)?;
-    let mut taken: HashSet<String> = names.iter().map(|(_, name)| name.to_owned()).collect();
+    // A spelling that only `old` still uses is free, so a changed instruction keeps its name.
+    let mut taken = HashSet::new();
+    let mut reader = Reader::new(&alignment.right)?;
+    while let Some(inst) = reader.read()? {
+        taken.extend(inst.result.and_then(|id| names.get(id)).map(str::to_owned));
+    }
     for &(number, original) in &alignment.unpaired {
         let own = new
             .names
