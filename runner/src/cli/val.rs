@@ -7,7 +7,8 @@ use spvcheck_engine::ir::{LoadError, Module};
 use super::Status;
 use crate::diagnostic::Result;
 use crate::input::{AssemblyOptions, Input};
-use crate::{terminal, verification};
+use crate::terminal;
+use crate::verification::Verifier;
 
 /// Verify a module: ids, dominance, types and structured control flow
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Status> {
     let input = Input::read(&args.input, args.assembly)?;
     let verdict = match Module::from_words(input.words()) {
-        Ok(module) => verification::verify_input(&input, &module, args.assembly.target_env),
+        Ok(module) => Verifier::new(&input, args.assembly.target_env).input(&module),
         Err(LoadError::Binary(error)) => return Err(input.binary_error(&error)),
         Err(error) => Err(input.load_error(&error)),
     };

@@ -128,7 +128,7 @@ fn invalid_output_names_the_pass_the_id_and_the_line() {
 #[test]
 fn a_wrong_value_fails_though_the_checks_hold() {
     let header = "; PASSES: --subtract\n; CHECK: OpISub";
-    assert_fails(header, &["%out", "BEHAVIOUR: changes"]);
+    assert_fails(header, &["output location 0", "BEHAVIOUR: changes"]);
     assert!(matches!(
         verdict(&format!("{header}\n; BEHAVIOUR: changes")),
         Verdict::Passed(_)

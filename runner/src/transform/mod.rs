@@ -14,7 +14,8 @@ pub(crate) use tool::Tool;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::input::Input;
-use crate::{panic, process, verification};
+use crate::verification::Verifier;
+use crate::{panic, process};
 
 /// The flags that choose an [`Engine`].
 #[derive(clap::Args, Clone, Debug)]
@@ -179,8 +180,7 @@ impl Transform {
         let invalid = |diagnostic| Fault::new(FaultKind::InvalidInput, diagnostic);
         let module = input.load().map_err(invalid)?;
         if !self.flags.skip_validation {
-            verification::verify_input(input, &module, self.flags.assembly.target_env)
-                .map_err(invalid)?;
+            self.verifier(input).input(&module).map_err(invalid)?;
         }
         Ok(module)
     }
@@ -198,10 +198,15 @@ impl Transform {
         }
     }
 
+    fn verifier<'a>(&self, input: &'a Input) -> Verifier<'a> {
+        Verifier::new(input, self.flags.assembly.target_env)
+    }
+
     fn run_tool(&self, tool: &Tool, input: &Input, verify: bool) -> Result<Output, Fault> {
         let words = tool.run(input.words(), &self.flags.for_optimizer())?;
         if verify {
-            verification::verify_words(input, &words, &tool.program.to_string_lossy())
+            self.verifier(input)
+                .output_words(&words, &tool.program.to_string_lossy())
                 .map_err(|diagnostic| Fault::new(FaultKind::InvalidOutput, diagnostic))?;
         }
         Ok(Output {
@@ -223,7 +228,8 @@ impl Transform {
         }
         for step in pipeline.steps() {
             if run_step(&mut run, step, input)? && verify_each {
-                verification::verify_output(input, run.module(), &step.flag())
+                self.verifier(input)
+                    .output(run.module(), &step.flag())
                     .map_err(|diagnostic| Fault::new(FaultKind::InvalidOutput, diagnostic))?;
             }
         }
