@@ -3,6 +3,7 @@
 mod annotate;
 mod blocks;
 mod declare;
+mod indices;
 mod remove;
 mod settle;
 
@@ -148,6 +149,7 @@ impl Editor<'_> {
     ) -> Inst {
         let inst = self.allocate(op, ty, result, operands);
         self.enter(inst, at);
+        self.respell_indices(inst);
         inst
     }
 
@@ -289,6 +291,7 @@ impl Editor<'_> {
 
     /// Makes one use mention `id` instead.
     pub fn set_use(&mut self, used: Use, id: Id) {
+        let id = self.operand_for(used.user, id);
         let data = self.data(used.user);
         let offset = used.operand.map_or(0, |index| index + 1);
         if offset > data.len as usize || !self.is_live(used.user) {
