@@ -18,6 +18,8 @@ mod rules;
 mod simplify;
 mod strength;
 mod term;
+#[cfg(test)]
+mod tests;
 
 use super::{Pass, Rewrite};
 use rules::names::{OF_FULL_REACH, OF_THE_FLAG};
