@@ -224,3 +224,17 @@ pub(super) fn has_at_most(module: &Module, ty: Id, limit: u64) -> bool {
     }
     true
 }
+
+/// The type that `indices` select from `ty`; `None` if one chooses a struct's member at run time.
+pub(super) fn type_after(
+    module: &Module,
+    ty: Id,
+    indices: impl IntoIterator<Item = Id>,
+) -> Option<Id> {
+    indices
+        .into_iter()
+        .try_fold(ty, |ty, index| match module.ty(ty) {
+            Type::Struct { members } => members.get(module.constant_index(index)? as usize),
+            _ => module.member_type(ty, 0),
+        })
+}

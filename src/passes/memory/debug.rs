@@ -114,6 +114,7 @@ pub(super) fn localize(edit: &mut Editor<'_>, at: At, global: Inst, variable: Id
     operands.extend(edit.operands(global).nth(FLAGS));
     operands[NUMBER] = Operand::Literal(DebugOp::DebugLocalVariable.0);
     edit.replace(global, Op::ExtInst, operands);
+    edit.move_to(global, At::EndOf(Section::Globals));
     let expression = shared_record(edit, global, DebugOp::DebugExpression, None);
     let declare = [
         Operand::Id(edit.id(global, 0)),

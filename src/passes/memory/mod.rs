@@ -4,11 +4,18 @@
 //! ([`timeline`]), and which write reaches each block ([`reaching`]).
 
 mod accesses;
+mod combine;
+mod copies;
 mod debug;
+mod forward;
+mod initialize;
+mod narrow;
 mod private;
 mod reaching;
+mod single;
 mod split;
 mod ssa;
+mod storage;
 mod timeline;
 mod widen;
 
@@ -44,6 +51,59 @@ pub(super) const PASSES: &[Pass] = &[
         ssa::rewrite_loads,
     )
     .with_alias("eliminate-local-multi-store"),
+    Pass::per_function(
+        "eliminate-local-single-block",
+        "removes loads and stores of locals that their own block makes needless",
+        &[
+            forward::FORWARD_STORE,
+            forward::REUSE_LOAD,
+            forward::UNCHANGING_STORE,
+            forward::UNREAD_STORE,
+        ],
+        single::within_blocks,
+    ),
+    Pass::per_function(
+        "eliminate-local-single-store",
+        "replaces loads of a local that is stored once by the stored value",
+        &[single::FORWARD_ONLY_STORE],
+        single::from_only_stores,
+    ),
+    Pass::per_function(
+        "combine-access-chains",
+        "joins an access chain with the one that gives its base",
+        &[combine::COMBINE],
+        combine::combine_access_chains,
+    ),
+    Pass::per_function(
+        "copy-propagate-arrays",
+        "reads the original of an array that was copied into a local",
+        &[copies::READ_ORIGINAL],
+        copies::copy_propagate_arrays,
+    ),
+    Pass::per_function(
+        "reduce-load-size",
+        "loads only the members that are used of a uniform or input struct or array",
+        &[narrow::NARROW],
+        narrow::reduce_load_size,
+    )
+    .with_argument("the share of members below which they are loaded one by one; 0.9 by default"),
+    Pass::per_function(
+        "forward-memory",
+        "removes needless loads and stores of any memory, across blocks",
+        &[
+            forward::FORWARD_STORE,
+            forward::REUSE_LOAD,
+            forward::UNCHANGING_STORE,
+            forward::UNREAD_STORE,
+        ],
+        forward::forward_memory,
+    ),
+    Pass::per_function(
+        "initialize-locals",
+        "turns the constants that are first stored in a local into its initializer",
+        &[initialize::INITIALIZE],
+        initialize::initialize_locals,
+    ),
     Pass::per_function(
         "promote-locals",
         "removes every local that can become values, whole or in parts",

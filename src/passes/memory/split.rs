@@ -376,6 +376,7 @@ fn decorations_allow(module: &Module, variable: Id, ty: Id) -> bool {
                     | Decoration::Alignment
                     | Decoration::AlignmentId
                     | Decoration::MaxByteOffset
+                    | Decoration::UserSemantic
             )
     })
 }

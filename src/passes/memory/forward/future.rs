@@ -1,0 +1,84 @@
+//! Looking ahead from a store, to see whether anything may read it.
+
+use smallvec::SmallVec;
+
+use super::events::{Address, Event, Kind, Region, Scope};
+use crate::grammar::Op;
+use crate::ir::Module;
+use crate::passes::memory::timeline::{Block, Flow};
+
+/// One search passes at most this many events and edges, which keeps the pass linear.
+const MAX_STEPS: u32 = 128;
+
+/// Whether every path from the store at `index` overwrites it, or ends its life, before any read.
+pub(super) fn is_unread(module: &Module, flow: &Flow, region: &Region, index: usize) -> bool {
+    let address = &region.events[index].address;
+    let mut search = Search {
+        module,
+        flow,
+        region,
+        address,
+        steps: MAX_STEPS,
+        blocks: SmallVec::new(),
+    };
+    search.run(index).is_some()
+}
+
+/// Each step returns `None` on finding a possible read, or on running out.
+struct Search<'a> {
+    module: &'a Module,
+    flow: &'a Flow,
+    region: &'a Region,
+    address: &'a Address,
+    steps: u32,
+    /// The blocks that the stored value reaches.
+    blocks: SmallVec<[Block; 16]>,
+}
+
+impl Search<'_> {
+    fn run(&mut self, store: usize) -> Option<()> {
+        let events = &self.region.events;
+        self.scan(events[store].block, &events[store + 1..])?;
+        let mut next = 0;
+        while let Some(&block) = self.blocks.get(next) {
+            next += 1;
+            self.scan(
+                block,
+                &events[events.partition_point(|event| event.block < block)..],
+            )?;
+        }
+        Some(())
+    }
+
+    /// Goes through the `events` that are in `block`, and out of it unless one overwrites.
+    fn scan(&mut self, block: Block, events: &[Event]) -> Option<()> {
+        for event in events.iter().take_while(|event| event.block == block) {
+            self.steps = self.steps.checked_sub(1)?;
+            if event.kind != Kind::Store {
+                (!self.region.may_touch(self.module, event, self.address)).then_some(())?;
+            } else if self.module.is_live(event.inst) && event.address.contains(self.address) {
+                return Some(());
+            }
+        }
+        self.leave(block)
+    }
+
+    fn leave(&mut self, block: Block) -> Option<()> {
+        let label = self.flow.label(block);
+        let exit = self.module.op(self.module.terminator(label));
+        if !exit.is_branch() {
+            return (self.region.scope == Scope::Local || exit == Op::Unreachable).then_some(());
+        }
+        // Around a loop, a dynamic index may take another value, and the loop may never end.
+        let may_loop = self.address.is_fixed() && self.region.scope != Scope::Overlapping;
+        for successor in self.module.successors(label) {
+            self.steps = self.steps.checked_sub(1)?;
+            let successor = self.flow.block(successor)?;
+            (may_loop || self.flow.rank(successor) > self.flow.rank(block)).then_some(())?;
+            if !self.blocks.contains(&successor) {
+                self.blocks.push(successor);
+            }
+        }
+        Some(())
+    }
+}
