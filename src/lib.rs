@@ -6,6 +6,7 @@ pub mod compare;
 mod eval;
 pub mod grammar;
 pub mod interop;
+pub mod interp;
 pub mod ir;
 pub mod passes;
 pub mod text;

@@ -19,6 +19,7 @@
 // Until every command has landed.
 #![allow(dead_code)]
 
+mod amber;
 mod audit;
 mod batch;
 mod bless;
@@ -31,6 +32,7 @@ mod files;
 mod harness;
 mod input;
 mod library;
+mod limits;
 mod lit;
 mod mismatch;
 mod module_diff;

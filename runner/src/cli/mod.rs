@@ -6,11 +6,13 @@ mod bless;
 mod completions;
 mod diff;
 mod disassemble;
+mod equiv;
 mod matching;
 mod new;
 mod opt;
 mod passes;
 mod remap;
+mod run;
 mod test;
 mod val;
 
@@ -83,6 +85,8 @@ enum Command {
     Match(matching::Args),
     Remap(remap::Args),
     Diff(diff::Args),
+    Run(run::Args),
+    Equiv(equiv::Args),
     Completions(completions::Args),
 }
 
@@ -101,6 +105,8 @@ impl Command {
             Self::Match(args) => matching::run(args),
             Self::Remap(args) => remap::run(args, registry),
             Self::Diff(args) => diff::run(args),
+            Self::Run(args) => run::run(args, registry),
+            Self::Equiv(args) => equiv::run(args),
             Self::Completions(args) => completions::run(args, registry),
         }
     }

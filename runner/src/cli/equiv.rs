@@ -1,0 +1,65 @@
+//! `spvcheck equiv`.
+
+use std::path::PathBuf;
+
+use spvcheck_engine::interp::{self, Options, Reason, Verdict};
+
+use super::Status;
+use crate::diagnostic::Result;
+use crate::input::{AssemblyOptions, Input};
+use crate::limits::{self, LimitArgs};
+use crate::terminal;
+
+/// Run two modules on the same inputs, and compare their results
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exit status: 0 the same on every input tried, 1 different, 3 inconclusive.\n\nExample:\n  spvcheck equiv shader.spv optimized.spv"
+)]
+pub(super) struct Args {
+    /// The module whose behaviour is to be kept; what it leaves undefined, AFTER may do as it likes
+    before: PathBuf,
+
+    /// The module that is held to it
+    after: PathBuf,
+
+    /// The inputs to try; up to eight times as many while some branch has not been taken
+    #[arg(long, value_name = "N", default_value_t = Options::thorough().inputs, value_parser = clap::value_parser!(u32).range(1..))]
+    inputs: u32,
+
+    /// Chooses the inputs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    #[command(flatten)]
+    assembly: AssemblyOptions,
+
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+pub(super) fn run(args: Args) -> Result<Status> {
+    let before = Input::read(&args.before, args.assembly)?.load()?;
+    let after = Input::read(&args.after, args.assembly)?.load()?;
+    let mut options = Options::thorough();
+    (options.inputs, options.seed) = (args.inputs, args.seed);
+    options.limits = args.limits.over(options.limits);
+    let (status, text) = match interp::compare(&before, &after, &options) {
+        Verdict::Same { inputs: 1 } => (Status::Success, "same on 1 input".to_owned()),
+        Verdict::Same { inputs } => (Status::Success, format!("same on {inputs} inputs")),
+        Verdict::Different(difference) => (Status::Negative, format!("different: {difference}")),
+        Verdict::Inconclusive(reason) => {
+            let advice = match &reason {
+                Reason::CannotRun(_, error) => {
+                    limits::advice(error).map(|advice| format!(" ({advice})"))
+                }
+                _ => None,
+            };
+            (
+                Status::Inconclusive,
+                format!("inconclusive: {reason}{}", advice.unwrap_or_default()),
+            )
+        }
+    };
+    terminal::println(&text)?;
+    Ok(status)
+}

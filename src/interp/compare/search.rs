@@ -1,0 +1,175 @@
+//! Tries inputs until one shows a difference or the budget is spent, and then makes that input small.
+
+use super::Options;
+use super::contents::Contents;
+use super::inputs::{Domain, Inputs};
+use super::report::{Reason, Side};
+use super::trial::{Finding, Mismatch, Pair};
+use crate::interp::cell::Cell;
+use crate::interp::error::Error;
+
+/// The steps that an invocation gets at first. Random loop bounds are often huge, so the allowance
+/// grows to the limit only if most inputs need more.
+const FIRST_ALLOWANCE: u64 = 4096;
+const ALLOWANCE_GROWTH: u64 = 4;
+/// While some branch has not been taken, this many times the inputs are tried.
+const UNCOVERED_FACTOR: u32 = 8;
+/// All trials together may take this many times the step limit.
+const BUDGET_FACTOR: u64 = 2;
+/// The steps that shrinking may take.
+const SHRINK_BUDGET: u64 = 20_000_000;
+
+/// What the trials have shown, short of a difference.
+#[derive(Default)]
+pub(super) struct Tally {
+    /// The inputs on which defined results were equal.
+    pub agreed: u32,
+    completed: u32,
+    /// Whether anything but a discard was seen.
+    saw_value: bool,
+    /// What keeps the verdict from being "same", however many inputs agree.
+    obstacle: Option<Reason>,
+    /// Why the first input that counted for nothing did so.
+    excuse: Option<Reason>,
+}
+
+impl Tally {
+    /// `writes_values` is whether the first program has outputs or stores at all.
+    pub fn conclude(self, writes_values: bool) -> Result<u32, Reason> {
+        match (self.obstacle, self.excuse) {
+            (Some(obstacle), _) => Err(obstacle),
+            _ if self.agreed > 0 && (self.saw_value || !writes_values) => Ok(self.agreed),
+            (None, excuse) => Err(excuse.unwrap_or(Reason::NothingObserved)),
+        }
+    }
+
+    fn record(&mut self, finding: Finding) {
+        let excuse = match finding {
+            Finding::Agree(seen) => {
+                self.completed += 1;
+                self.saw_value |= seen.output || seen.memory;
+                self.agreed += u32::from(seen.output || seen.memory || seen.discard);
+                return;
+            }
+            Finding::Differ(_) => return,
+            Finding::Undefined => Reason::BranchesOnUndefined,
+            Finding::Shaky => Reason::DependsOnPrecision,
+            Finding::Stopped {
+                in_second: true,
+                error,
+            } => {
+                self.obstacle
+                    .get_or_insert(Reason::CannotRun(Side::Second, error));
+                return;
+            }
+            Finding::Stopped { error, .. } => Reason::CannotRun(Side::First, error),
+        };
+        match excuse {
+            Reason::CannotRun(
+                _,
+                Error::Unsupported(_) | Error::Malformed(_) | Error::Recursion,
+            ) => self.obstacle.get_or_insert(excuse),
+            // A later limit is a higher one.
+            Reason::CannotRun(_, Error::StepLimit(_)) => self.excuse.insert(excuse),
+            _ => self.excuse.get_or_insert(excuse),
+        };
+    }
+}
+
+/// Tries at least `count` inputs if the budget allows. After a mismatch, `inputs` holds its input.
+pub(super) fn search(
+    pair: &mut Pair,
+    inputs: &mut Inputs<'_>,
+    count: u32,
+    options: &Options,
+) -> Result<Tally, Mismatch> {
+    let max_steps = options.limits.steps;
+    let (mut tally, mut allowance, mut timeouts) =
+        (Tally::default(), FIRST_ALLOWANCE.min(max_steps), 0);
+    let lowered_places = pair.places.all().len();
+    for trial in 0..count.saturating_mul(UNCOVERED_FACTOR) {
+        let has_had_enough = trial > 0
+            && trial.is_multiple_of(count)
+            && (pair.is_covered() || tally.completed > 0 && tally.agreed == 0);
+        let may_raise = tally.completed == 0 && timeouts > 0 && allowance < max_steps;
+        if has_had_enough || pair.steps > max_steps.saturating_mul(BUDGET_FACTOR) && !may_raise {
+            break;
+        }
+        pair.places.truncate(lowered_places);
+        inputs.given = Contents::default();
+        inputs.generator.start_trial(trial);
+        let finding = match pair.trial(inputs, allowance) {
+            Finding::Differ(mismatch) => return Err(shrink(pair, inputs, mismatch, allowance)),
+            finding => finding,
+        };
+        let timed_out = matches!(
+            finding,
+            Finding::Stopped {
+                error: Error::StepLimit(_),
+                ..
+            }
+        );
+        tally.record(finding);
+        timeouts += u32::from(timed_out);
+        if timed_out && timeouts > tally.completed && allowance < max_steps {
+            allowance = allowance.saturating_mul(ALLOWANCE_GROWTH).min(max_steps);
+        } else if inputs.given.len() == 0 {
+            // Nothing was read, so every other trial would go the same way.
+            break;
+        }
+    }
+    Ok(tally)
+}
+
+/// Makes as many inputs as it can plain, in ever smaller groups, and the rest one if it can.
+fn shrink(
+    pair: &mut Pair,
+    inputs: &mut Inputs<'_>,
+    mut mismatch: Mismatch,
+    allowance: u64,
+) -> Mismatch {
+    inputs.is_fixed = true;
+    let deadline = pair.steps + SHRINK_BUDGET;
+    let values: Vec<_> = inputs
+        .given
+        .iter()
+        .filter(|(_, stored)| stored.cell.bits != 0)
+        .collect();
+    let mut attempt = |pair: &mut Pair, change: &dyn Fn(&mut Contents)| {
+        let kept = inputs.given.clone();
+        pair.steps += kept.len() as u64 * Contents::ENTRY_BYTES;
+        change(&mut inputs.given);
+        match pair.trial(inputs, allowance) {
+            Finding::Differ(smaller) => mismatch = smaller,
+            _ => inputs.given = kept,
+        }
+    };
+    let sizes = std::iter::successors(Some(values.len().max(1)), |&size| {
+        (size > 1).then(|| size.div_ceil(2))
+    });
+    for group in sizes.flat_map(|size| values.chunks(size)) {
+        if pair.steps < deadline {
+            attempt(pair, &|given| {
+                group.iter().for_each(|&(address, _)| given.remove(address))
+            });
+        }
+    }
+    for &(address, stored) in &values {
+        let is_free = pair
+            .places
+            .get(address)
+            .is_some_and(|place| Domain::of(place, address) == Domain::Any);
+        if is_free && pair.steps < deadline {
+            attempt(pair, &|given| {
+                if given.get(address, stored.ty) == Some(stored.cell) {
+                    given.store(
+                        address,
+                        stored.ty,
+                        Cell::exact(stored.ty.scalar.encode(1.0)),
+                    );
+                }
+            });
+        }
+    }
+    mismatch
+}
