@@ -33,7 +33,7 @@ struct Survey {
 
 pub(super) fn eliminate_dead_members(cx: &mut Context<'_>) -> PassResult {
     // Without explicit offsets, as in a kernel, a member's place depends on those before it.
-    if !cx.declares(Capability::Shader) {
+    if cx.declares(Capability::Kernel) {
         return Ok(());
     }
     let mut survey = Survey::default();
