@@ -1,5 +1,6 @@
 //! Shows a check that did not hold, beside the part of the input that it searched.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -13,6 +14,8 @@ use crate::source::Source;
 const CONTEXT_LINES: usize = 2;
 /// Lines shown after the one where the search began.
 const SEARCHED_LINES: usize = 10;
+/// The most variables whose values are shown.
+const MAX_VARIABLES: usize = 12;
 
 /// A malformed check in the file `checks`.
 pub(crate) fn parse_error(error: &ParseError, checks: &Source) -> Diagnostic {
@@ -33,16 +36,23 @@ pub(crate) fn failure(failure: &Failure, checks: &Source, input: &Source) -> Dia
             String::from_utf8_lossy(&directive.pattern)
         )),
     };
-    for variable in &failure.variables {
+    let mut shown = HashSet::new();
+    for variable in failure
+        .variables
+        .iter()
+        .filter(|variable| shown.insert(&variable.name))
+        .take(MAX_VARIABLES)
+    {
         diagnostic = diagnostic.note(match &variable.value {
             Some(value) => format!("`{}` is `{value}`", variable.name),
             None => format!("`{}` has no value", variable.name),
         });
     }
-    if failure.reason == Reason::EmptyInput {
-        return diagnostic;
+    match failure.reason {
+        Reason::EmptyInput => diagnostic,
+        Reason::TooMuchWork => diagnostic.help("--max-match-steps raises the limit"),
+        _ => diagnostic.block(excerpt(input, &marks(failure, input))),
     }
-    diagnostic.block(excerpt(input, &marks(failure, input)))
 }
 
 /// A remark on one line of the input.

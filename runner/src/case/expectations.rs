@@ -165,8 +165,10 @@ impl From<Unmet> for Diagnostic {
     }
 }
 
-fn matcher_options(dialect: Dialect) -> Options {
+fn matcher_options(case: &Case) -> Options {
+    let dialect = case.dialect();
     let mut options = Options::default();
+    options.max_steps = case.limits.max_match_steps.unwrap_or(options.max_steps);
     options.dialect = dialect;
     options.whole_ids = dialect == Dialect::Llvm;
     options.allow_unused_prefixes = true;
@@ -179,7 +181,7 @@ impl Case {
         &self,
         names: impl IntoIterator<Item = &'a str>,
     ) -> Result<Option<CheckFile>> {
-        let mut options = matcher_options(self.dialect());
+        let mut options = matcher_options(self);
         options.prefixes = [CHECK]
             .into_iter()
             .chain(names)
@@ -226,7 +228,7 @@ fn parse_checks(case: &Case, variant: &Variant) -> Result<Option<CheckFile>> {
 
 fn parse_refusal<'a>(case: &Case, line: &'a Directive) -> Result<(&'a Directive, CheckFile)> {
     let check = format!("{CHECK}: {}\n", line.value);
-    match CheckFile::parse(check.as_bytes(), &matcher_options(case.dialect())) {
+    match CheckFile::parse(check.as_bytes(), &matcher_options(case)) {
         Ok(pattern) => Ok((line, pattern)),
         Err(error) => {
             Err(Diagnostic::error(error).at(case.source(), line.span_of(&line.value), ""))

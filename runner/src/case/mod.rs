@@ -24,6 +24,7 @@ pub(crate) use expectations::{Expectations, Unmet};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::execution::{self, Execution};
 use crate::input::{Input, Spelling};
+use crate::limits::LimitArgs;
 use crate::lit::Conditions;
 use crate::source::Source;
 use crate::transform::{Engine, FlagError, Flags, Transform};
@@ -84,6 +85,18 @@ pub(crate) struct Case {
     directives: Vec<Directive>,
     variants: Vec<Variant>,
     dialect: Dialect,
+    limits: TestLimits,
+}
+
+/// The flags that bound the work of one test.
+#[derive(clap::Args, Clone, Copy, Debug, Default)]
+pub(crate) struct TestLimits {
+    #[command(flatten)]
+    pub(crate) execution: LimitArgs,
+
+    /// Fail a test whose checks take the matcher more work than this [default: 300000000]
+    #[arg(long, value_name = "N")]
+    max_match_steps: Option<u64>,
 }
 
 /// One `PASSES` line.
@@ -185,7 +198,12 @@ impl Case {
             directives,
             variants,
             dialect,
+            limits: TestLimits::default(),
         })
+    }
+
+    pub(crate) fn with_limits(self, limits: TestLimits) -> Self {
+        Self { limits, ..self }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -246,7 +264,13 @@ impl Case {
         if self.directive(Keyword::Behaviour, variant).is_some() {
             return Ok(Execution::Waived);
         }
-        execution::compare(input, output, !variant.flags.skip_validation).map_err(|difference| {
+        execution::compare(
+            input,
+            output,
+            !variant.flags.skip_validation,
+            self.limits.execution,
+        )
+        .map_err(|difference| {
             difference
                 .at(&self.source, variant.line.span.clone(), "")
                 .help("if these passes are meant to change results, add `; BEHAVIOUR: changes`")

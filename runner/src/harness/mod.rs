@@ -4,6 +4,7 @@ mod discover;
 mod junit;
 mod launcher;
 mod overdue;
+mod script;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ use spvcheck_engine::passes::Registry;
 pub(crate) use discover::{TestFile, discover};
 pub(crate) use launcher::Launcher;
 
+use crate::case::TestLimits;
 use crate::cli::Status;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::transform::{Engine, EngineArgs};
@@ -50,6 +52,9 @@ pub(crate) struct Options {
     /// Run again whenever a file changes
     #[arg(long, conflicts_with = "list")]
     watch: bool,
+
+    #[command(flatten)]
+    limits: TestLimits,
 
     #[command(flatten, next_help_heading = "libtest's options")]
     libtest: Arguments,

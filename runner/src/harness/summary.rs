@@ -17,6 +17,10 @@ pub(super) fn of(records: &[Record]) -> String {
             "the same before and after",
         ),
         (
+            count(|verdict| matches!(verdict, Verdict::Passed(Execution::Scripted))),
+            "as their scripts expect",
+        ),
+        (
             count(|verdict| matches!(verdict, Verdict::Passed(Execution::Untouched))),
             "left unchanged",
         ),

@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Harness;
-use crate::bless;
+use super::{Harness, script};
 use crate::case::{Case, Expectations, TestKind, Unmet, Variant};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::execution::Execution;
 use crate::lit::{self, Conditions};
 use crate::source::Source;
 use crate::transform::Engine;
+use crate::{bless, files};
 
 /// How a test ended.
 #[derive(Clone, Debug)]
@@ -46,16 +46,18 @@ impl Harness {
         {
             return Ok(Verdict::Skipped(reason));
         }
-        let outcome = match &kind {
-            TestKind::Passes(case) => run_case(case, &self.engine)?,
-            TestKind::Run { comments } => {
-                match lit::run(path, comments, self.options.engine.timeout) {
-                    Ok(()) => Ok(Execution::Waived),
-                    Err(error) => Err(Unmet {
+        let has_passes = !matches!(kind, Some(TestKind::Run { .. }));
+        let limits = self.options.limits;
+        let outcome = match kind {
+            None => script::run(path, &source, &self.engine, limits.execution)?,
+            Some(TestKind::Passes(case)) => run_case(&case.with_limits(limits), &self.engine)?,
+            Some(TestKind::Run { comments }) => {
+                lit::run(path, &comments, self.options.engine.timeout)
+                    .map(|()| Execution::Waived)
+                    .map_err(|error| Unmet {
                         diagnostic: error.diagnostic(&source),
                         is_verdict: error.is_verdict,
-                    }),
-                }
+                    })
             }
         };
         match (outcome, conditions.xfail) {
@@ -67,19 +69,10 @@ impl Harness {
             ),
             (Ok(execution), None) => Ok(Verdict::Passed(execution)),
             (Err(unmet), Some(_)) if unmet.is_verdict => Ok(Verdict::FailedAsExpected),
-            (
-                Err(Unmet {
-                    diagnostic,
-                    is_verdict,
-                }),
-                _,
-            ) => {
-                let can_bisect = is_verdict && !matches!(kind, TestKind::Run { .. });
-                Ok(Verdict::Failed {
-                    diagnostic,
-                    can_bisect,
-                })
-            }
+            (Err(unmet), _) => Ok(Verdict::Failed {
+                diagnostic: unmet.diagnostic,
+                can_bisect: unmet.is_verdict && has_passes,
+            }),
         }
     }
 }
@@ -89,11 +82,15 @@ pub(super) fn is_skipped(path: &Path) -> bool {
     read(path).is_ok_and(|(.., conditions)| conditions.unsupported.is_some())
 }
 
-fn read(path: &Path) -> Result<(Arc<Source>, TestKind, Conditions)> {
+/// An Amber script has no [`TestKind`].
+fn read(path: &Path) -> Result<(Arc<Source>, Option<TestKind>, Conditions)> {
     let source = Arc::new(Source::read(path)?);
-    let kind = TestKind::parse(path, &source)?;
+    let kind = (!files::has_extension(path, "amber"))
+        .then(|| TestKind::parse(path, &source))
+        .transpose()?;
+    let comments = kind.as_ref().map_or(source.text(), TestKind::comments);
     let conditions =
-        Conditions::evaluate(path, kind.comments()).map_err(|error| error.diagnostic(&source))?;
+        Conditions::evaluate(path, comments).map_err(|error| error.diagnostic(&source))?;
     Ok((source, kind, conditions))
 }
 

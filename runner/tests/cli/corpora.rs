@@ -213,3 +213,57 @@ fn watch_runs_again_after_a_change() {
     assert!(first.unwrap().contains("0 passed; 1 failed"));
     assert!(second.unwrap().contains("1 passed; 1 failed"));
 }
+
+#[test]
+fn an_amber_script_is_a_test_of_its_passes() {
+    let script = |passes: &str, expectation: &str| {
+        format!(
+            "#!amber\n{passes}\nSHADER compute store SPIRV-ASM\n{STORE_SEVEN}END\n\
+             BUFFER data DATA_TYPE int32 DATA 0 END\n\
+             PIPELINE compute pipe\nATTACH store\nBIND BUFFER data AS storage DESCRIPTOR_SET 0 BINDING 0\nEND\n\
+             RUN pipe 1 1 1\n{expectation}\n"
+        )
+    };
+    let sandbox = Sandbox::new();
+    let test = |text: String| {
+        sandbox
+            .write("store.amber", text)
+            .run(&["test", "store.amber"])
+    };
+    test(script("# PASSES: -O", "EXPECT data IDX 0 EQ 7"))
+        .exits(0)
+        .shows("1 as their scripts expect");
+    test(script("", "EXPECT data IDX 0 EQ 8"))
+        .exits(1)
+        .shows("1 of 1 expectations failed");
+    test(script("# XFAIL: *", "EXPECT data IDX 0 EQ 8")).exits(0);
+    test(script("# PASSES: --no-such-pass", "EXPECT data IDX 0 EQ 7"))
+        .exits(1)
+        .shows("--no-such-pass");
+    test(script("", "")).exits(1).shows("checks nothing");
+}
+
+const STORE_SEVEN: &str = r#"OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %block BufferBlock
+OpMemberDecorate %block 0 Offset 0
+OpDecorate %data DescriptorSet 0
+OpDecorate %data Binding 0
+%void = OpTypeVoid
+%main_type = OpTypeFunction %void
+%int = OpTypeInt 32 1
+%zero = OpConstant %int 0
+%seven = OpConstant %int 7
+%block = OpTypeStruct %int
+%block_pointer = OpTypePointer Uniform %block
+%int_pointer = OpTypePointer Uniform %int
+%data = OpVariable %block_pointer Uniform
+%main = OpFunction %void None %main_type
+%start = OpLabel
+%slot = OpAccessChain %int_pointer %data %zero
+OpStore %slot %seven
+OpReturn
+OpFunctionEnd
+"#;
