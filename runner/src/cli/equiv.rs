@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use spvcheck_engine::interp::{self, Options, Reason, Verdict};
+use spvcheck_engine::interp::{self, Options, Verdict};
 
 use super::Status;
 use crate::diagnostic::Result;
 use crate::input::{AssemblyOptions, Input};
-use crate::limits::{self, LimitArgs};
-use crate::terminal;
+use crate::limits::LimitArgs;
+use crate::{execution, terminal};
 
 /// Run two modules on the same inputs, and compare their results
 #[derive(clap::Args)]
@@ -47,18 +47,10 @@ pub(super) fn run(args: Args) -> Result<Status> {
         Verdict::Same { inputs: 1 } => (Status::Success, "same on 1 input".to_owned()),
         Verdict::Same { inputs } => (Status::Success, format!("same on {inputs} inputs")),
         Verdict::Different(difference) => (Status::Negative, format!("different: {difference}")),
-        Verdict::Inconclusive(reason) => {
-            let advice = match &reason {
-                Reason::CannotRun(_, error) => {
-                    limits::advice(error).map(|advice| format!(" ({advice})"))
-                }
-                _ => None,
-            };
-            (
-                Status::Inconclusive,
-                format!("inconclusive: {reason}{}", advice.unwrap_or_default()),
-            )
-        }
+        Verdict::Inconclusive(reason) => (
+            Status::Inconclusive,
+            format!("inconclusive: {}", execution::explain(&reason)),
+        ),
     };
     terminal::println(&text)?;
     Ok(status)
