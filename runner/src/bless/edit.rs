@@ -11,9 +11,35 @@ pub(super) fn align<T: Hash + Ord>(
     old: &[T],
     new: &[T],
 ) -> Vec<(DiffTag, Range<usize>, Range<usize>)> {
-    // No deadline, for the result must not depend on the machine.
-    let steps = similar::capture_diff_slices(Algorithm::Myers, old, new);
-    steps.iter().map(similar::DiffOp::as_tag_tuple).collect()
+    /// A shortest diff takes time in the square of this. A deadline instead would make the result
+    /// depend on the machine.
+    const MAX_COMPARED: usize = 20_000;
+
+    let head = old
+        .iter()
+        .zip(new)
+        .take_while(|(old, new)| old == new)
+        .count();
+    let tail = old[head..]
+        .iter()
+        .rev()
+        .zip(new[head..].iter().rev())
+        .take_while(|(old, new)| old == new)
+        .count();
+    let (old_middle, new_middle) = (head..old.len() - tail, head..new.len() - tail);
+    if old_middle.len() + new_middle.len() <= MAX_COMPARED {
+        let steps = similar::capture_diff_slices(Algorithm::Myers, old, new);
+        return steps.iter().map(similar::DiffOp::as_tag_tuple).collect();
+    }
+    vec![
+        (DiffTag::Equal, 0..head, 0..head),
+        (DiffTag::Replace, old_middle.clone(), new_middle.clone()),
+        (
+            DiffTag::Equal,
+            old_middle.end..old.len(),
+            new_middle.end..new.len(),
+        ),
+    ]
 }
 
 /// Lines are counted from 1.

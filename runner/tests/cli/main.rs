@@ -3,10 +3,17 @@
 // Until every command has landed.
 #![allow(dead_code)]
 
+mod audit;
+mod bless;
 mod corpora;
 mod diff;
+mod diff;
 mod dumps;
+mod dumps;
+mod matching;
 mod modules;
+mod new;
+mod run_lines;
 mod support;
 mod test_files;
 mod tools;
