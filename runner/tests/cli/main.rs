@@ -7,8 +7,6 @@ mod audit;
 mod bless;
 mod corpora;
 mod diff;
-mod diff;
-mod dumps;
 mod dumps;
 mod matching;
 mod modules;
