@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use crate::regex::{Allowance, Program};
+use crate::{ParseError, ParseErrorKind};
+
 /// What a directive asks of its pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -54,6 +57,20 @@ pub struct Directive {
     pub pattern: Vec<u8>,
     /// The parts of its pattern that match themselves.
     pub literals: Vec<Literal>,
+}
+
+impl Directive {
+    /// Takes the size of its `program` from the file's `allowance`.
+    pub(crate) fn charge(
+        &self,
+        program: &Program,
+        allowance: &mut Allowance,
+    ) -> Result<(), ParseError> {
+        allowance.charge(program).map_err(|problem| ParseError {
+            kind: ParseErrorKind::Regex(problem.to_owned()),
+            span: self.span.clone(),
+        })
+    }
 }
 
 /// Text in a pattern that is neither a regex nor a variable.

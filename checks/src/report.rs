@@ -1,15 +1,17 @@
 //! The outcome of matching, as data.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::Directive;
 use crate::nearest::Sketch;
+use crate::{Directive, lossy};
 
 /// What came of matching a check file against an input.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Report {
-    /// The directives that did not hold. Matching goes on at the next label after one.
+    /// The directives that did not hold. Matching goes on at the next label after one, up to a
+    /// hundred of them.
     pub failures: Vec<Failure>,
     /// Where each positive directive that held matched.
     pub matches: Vec<Match>,
@@ -132,6 +134,25 @@ pub enum Reason {
 pub struct Variable {
     /// The name or the expression, as written.
     pub name: String,
-    /// Its value; `None` if it had none.
+    /// Its value, cut short after 256 bytes; `None` if it had none.
     pub value: Option<String>,
+}
+
+impl Variable {
+    /// The variables of a pattern, each once, from its uses of them.
+    pub(crate) fn list<'a>(uses: impl Iterator<Item = (&'a [u8], Option<&'a [u8]>)>) -> Vec<Self> {
+        const MAX_VALUE_BYTES: usize = 256;
+
+        let shown = |value: &[u8]| match value.split_at_checked(MAX_VALUE_BYTES) {
+            Some((start, [_, ..])) => lossy(start) + "...",
+            _ => lossy(value),
+        };
+        let mut seen = HashSet::new();
+        uses.filter(|&(name, _)| seen.insert(name))
+            .map(|(name, value)| Self {
+                name: lossy(name),
+                value: value.map(shown),
+            })
+            .collect()
+    }
 }

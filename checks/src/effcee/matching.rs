@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Check;
 use crate::regex::{OutOfSteps, Searcher};
-use crate::{Failure, Kind, Match, Reason, Report, Variable, lossy};
+use crate::{Failure, Kind, Match, Reason, Report, Variable};
 
 pub(super) fn run(checks: &[Check], input: &[u8], max_steps: u64) -> Report {
     let mut matcher = Matcher {
@@ -175,12 +175,8 @@ impl<'a> Matcher<'a> {
     fn explain(&self, Stop(index, reason, found): Stop) -> Failure {
         let check = &self.checks[index];
         let values: Vec<_> = self.values(check).collect();
-        let variables: Vec<_> = (check.pattern.uses.iter().zip(&values))
-            .map(|(name, value)| Variable {
-                name: lossy(name),
-                value: value.map(lossy),
-            })
-            .collect();
+        let names = check.pattern.uses.iter().map(Vec::as_slice);
+        let variables = Variable::list(names.zip(values.iter().copied()));
         let undefined = variables.iter().find(|variable| variable.value.is_none());
         // A `-DAG` is sought from the start of its group, whatever the others there have matched.
         let anchored = |found: &&Match| self.checks[found.directive].directive.kind != Kind::Dag;

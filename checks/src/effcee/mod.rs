@@ -6,6 +6,7 @@ mod pattern;
 use memchr::memmem;
 
 use crate::error::{bad_prefix, require_prefixes};
+use crate::regex::Allowance;
 use crate::{Directive, Kind, Literal, Options, ParseError, ParseErrorKind, Report, lossy};
 use pattern::Pattern;
 
@@ -36,10 +37,15 @@ impl Checks {
             return Err(bad_prefix(blank, "is empty"));
         }
         let mut checks = Vec::new();
+        let mut allowance = Allowance::for_file(text);
         let mut offset = 0;
         for (index, line) in text.split_inclusive(|&byte| byte == b'\n').enumerate() {
             if let Some(head) = find_head(line, &prefixes) {
-                checks.push(Check::parse(line, &head, offset, index + 1)?);
+                let check = Check::parse(line, &head, offset, index + 1)?;
+                check
+                    .directive
+                    .charge(&check.pattern.program, &mut allowance)?;
+                checks.push(check);
             }
             offset += line.len();
         }

@@ -1,11 +1,14 @@
 //! Parses the text after an Effcee directive's colon.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use memchr::memmem;
 
 use crate::ParseErrorKind;
-use crate::regex::{ByteSet, Node, Preference, Program, re2};
+use crate::regex::{
+    ByteSet, Node, Preference, Program, limit_pattern_parts, limit_pattern_text, re2,
+};
 
 type Located = (ParseErrorKind, Range<usize>);
 
@@ -21,6 +24,8 @@ pub(super) struct Pattern {
 impl Pattern {
     /// Gives the pattern, and where in `text` its literal parts are.
     pub(super) fn parse(text: &[u8]) -> Result<(Self, Vec<Range<usize>>), Located> {
+        let whole = |problem: &str| (ParseErrorKind::Regex(problem.to_owned()), 0..text.len());
+        limit_pattern_text(text).map_err(whole)?;
         let mut builder = Builder::default();
         let mut literals = Vec::new();
         let (mut regexes, mut variables) = (
@@ -49,9 +54,7 @@ impl Pattern {
             added.map_err(|problem| (ParseErrorKind::Regex(problem), block.clone()))?;
             at = block.end;
         }
-        let pattern = builder
-            .finish()
-            .map_err(|problem| (ParseErrorKind::Regex(problem.to_owned()), 0..text.len()))?;
+        let pattern = builder.finish().map_err(whole)?;
         Ok((pattern, literals))
     }
 }
@@ -89,20 +92,19 @@ struct Builder {
     finished_branches: Vec<Node>,
     nodes: Vec<Node>,
     flags: String,
+    /// The size of the regexes so far.
+    parts: usize,
     uses: Vec<Vec<u8>>,
     defines: Vec<Vec<u8>>,
 }
 
 impl Builder {
-    fn fragment(&self, body: &[u8]) -> Result<std::rc::Rc<re2::Fragment>, String> {
-        /// Each fragment is parsed after all the flags before it.
-        const MAX_FLAGS: usize = 256;
+    fn fragment(&mut self, body: &[u8]) -> Result<Rc<re2::Fragment>, String> {
         let body = str::from_utf8(body).map_err(|_| "it is not UTF-8")?;
-        match self.flags.len() {
-            0 => re2::parse(body),
-            1..=MAX_FLAGS => re2::parse(&format!("{}{body}", self.flags)),
-            _ => Err("the pattern sets flags too often".to_owned()),
-        }
+        let fragment = re2::parse(&[&self.flags, body].concat())?;
+        self.parts += fragment.size();
+        limit_pattern_parts(self.parts)?;
+        Ok(fragment)
     }
 
     fn regex(&mut self, body: &[u8]) -> Result<(), String> {

@@ -9,7 +9,10 @@ use super::pattern::Use;
 use super::variables::Values;
 use super::{Check, Checks};
 use crate::regex::{OutOfSteps, Searcher};
-use crate::{Failure, Kind, Match, Reason, Report, Variable, lossy};
+use crate::{Failure, Kind, Match, Reason, Report, Variable};
+
+/// The verdict is known after one, and each costs memory.
+const MAX_FAILURES: usize = 100;
 
 pub(super) fn run(file: &Checks, input: &[u8]) -> Report {
     let mut matcher = Matcher {
@@ -65,11 +68,15 @@ impl Matcher<'_> {
             }
             let next = label.map_or(checks.len(), |label| label + 1);
             let outcome = self.section(first..next, start..end, label.is_none());
-            if label.is_none() || self.searcher.spend(0).is_err() && outcome.is_err() {
+            if label.is_none() || (outcome.is_err() && self.must_stop()) {
                 return outcome;
             }
             (first, start) = (next, end);
         }
+    }
+
+    fn must_stop(&mut self) -> bool {
+        self.report.failures.len() >= MAX_FAILURES || self.searcher.spend(0).is_err()
     }
 
     fn section(
@@ -268,19 +275,16 @@ impl Matcher<'_> {
             .map(|used| text_of(used, &self.values, &mut self.searcher).ok())
             .collect();
         let values: Vec<Option<&[u8]>> = texts.iter().map(Option::as_deref).collect();
-        let variables = uses.iter().zip(&values).map(|(used, value)| {
-            let (Use::String(name) | Use::Number { written: name, .. }) = used;
-            Variable {
-                name: name.clone(),
-                value: value.map(lossy),
-            }
-        });
+        let names = uses
+            .iter()
+            .map(|(Use::String(name) | Use::Number { written: name, .. })| name.as_bytes());
+        let variables = Variable::list(names.zip(values.iter().copied()));
         self.report.failures.push(Failure {
             directive: check.directive.clone(),
             reason,
             searched: self.input.span(&searched),
             found: found.map(|found| self.input.span(&found)),
-            variables: variables.collect(),
+            variables,
             sketch: check.pattern.program.sketch(&values),
         });
         Reported

@@ -11,7 +11,7 @@ mod variables;
 use std::ops::Range;
 
 use crate::error::{bad_prefix, require_prefixes};
-use crate::regex::Searcher;
+use crate::regex::{Allowance, Searcher};
 use crate::{Directive, Kind, Literal, Options, ParseError, ParseErrorKind, Report, lossy};
 use canonical::{Canonical, trim_end, trim_start};
 use numeric::Block;
@@ -54,6 +54,7 @@ impl Checks {
             file: &file,
             options,
             names,
+            allowance: Allowance::for_file(text),
             line: 1,
             counted: 0,
             anchored: false,
@@ -176,6 +177,7 @@ struct Reader<'a> {
     file: &'a Canonical<'a>,
     options: &'a Options,
     names: Names,
+    allowance: Allowance,
     /// The line of position `counted`.
     line: usize,
     counted: usize,
@@ -239,6 +241,7 @@ impl Reader<'_> {
                 .map(|part| Literal::within(part, body.len(), locate))
                 .collect(),
         };
+        directive.charge(&pattern.program, &mut self.allowance)?;
         Ok(Some(Check { directive, pattern }))
     }
 

@@ -8,7 +8,7 @@ use memchr::memmem;
 use super::format::Format;
 use super::numeric::{Block, Expression};
 use super::variables::{Names, split_name};
-use crate::regex::{ByteSet, Look, Node, Preference, Program, posix};
+use crate::regex::{ByteSet, Look, Node, Preference, Program, limit_pattern_text, posix};
 use crate::{Kind, Options, ParseErrorKind, lossy};
 
 /// A back-reference is one digit.
@@ -88,6 +88,7 @@ impl<'a> Parser<'a> {
             };
             return Err(whole(ParseErrorKind::Directive(problem.to_owned())));
         }
+        limit_pattern_text(text).map_err(bad_regex).map_err(whole)?;
         if kind == Kind::Empty {
             self.nodes = vec![Node::text(b"\n", false), Node::Look(Look::LineEnd)];
         } else if literal {

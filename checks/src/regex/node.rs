@@ -116,7 +116,15 @@ impl Node {
         <[Self; 1]>::try_from(nodes).map_or_else(Self::Alternatives, |[only]| only)
     }
 
-    /// Whether every match goes on with the word before it. A variable is taken to.
+    pub(crate) fn size(&self) -> usize {
+        1 + match self {
+            Self::Group(_, node) | Self::Repeat { node, .. } => node.size(),
+            Self::Concat(nodes) | Self::Alternatives(nodes) => nodes.iter().map(Self::size).sum(),
+            _ => 0,
+        }
+    }
+
+    /// Whether it looks meant to go on with the word before it. A variable is taken to.
     pub(crate) fn continues_word(&self) -> bool {
         match self {
             Self::Text { bytes, .. } => bytes.first().is_some_and(|&byte| is_word(byte)),

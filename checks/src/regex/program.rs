@@ -1,10 +1,7 @@
 //! Compiles a pattern's tree into instructions for the backtracker.
 
-use super::{ByteSet, Look, Node};
+use super::{ByteSet, Look, Node, limit_pattern_parts};
 use crate::nearest::Sketch;
-
-/// Counted repetitions are copied out, so a short pattern can ask for a vast program.
-const MAX_INSTRUCTIONS: usize = 100_000;
 
 /// Which of the matches that start leftmost is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +53,8 @@ pub(super) enum Inst {
 pub(crate) struct Program {
     pub(super) insts: Vec<Inst>,
     pub(super) preference: Preference,
+    /// How many nodes it has, counting each copy of a repeated one.
+    pub(super) parts: usize,
     pub(super) forks: usize,
     pub(super) slots: usize,
     /// A bit for each group that a back-reference names.
@@ -78,6 +77,7 @@ impl Program {
         let program = Self {
             insts: Vec::new(),
             preference,
+            parts: 0,
             forks: 0,
             slots: 0,
             referenced: referenced_groups(&pattern),
@@ -85,11 +85,7 @@ impl Program {
             ambiguous: false,
             single_line: true,
         };
-        let mut compiler = Compiler {
-            program,
-            wanted,
-            nodes: 0,
-        };
+        let mut compiler = Compiler { program, wanted };
         compiler.terms(&pattern)?;
         let mut program = compiler.program;
         program.ambiguous &=
@@ -190,7 +186,6 @@ struct Compiler<'a> {
     program: Program,
     /// In rising order.
     wanted: &'a [usize],
-    nodes: usize,
 }
 
 impl Compiler<'_> {
@@ -260,12 +255,8 @@ impl Compiler<'_> {
     }
 
     fn node(&mut self, node: &Node) -> Result<(), &'static str> {
-        self.nodes += 1;
-        if self.nodes.max(self.here()) > MAX_INSTRUCTIONS {
-            return Err(
-                "the pattern has more than 100,000 parts once its repetitions are written out",
-            );
-        }
+        self.program.parts += 1;
+        limit_pattern_parts(self.program.parts)?;
         let inst = match *node {
             Node::Text { ref bytes, fold } => {
                 self.program.single_line &= !bytes.contains(&b'\n');

@@ -7,10 +7,12 @@ use std::rc::Rc;
 use regex_syntax::hir::{self, Class, ClassUnicode, Hir, HirKind};
 use regex_syntax::utf8::Utf8Sequences;
 
-use super::{ByteSet, Look, Node};
+use super::{ByteSet, Look, Node, limit_pattern_parts};
 
 const MAX_NESTING: u32 = 100;
 const MAX_REPEAT: u32 = 1000;
+/// A few bytes can name a Unicode class of a thousand ranges.
+const MAX_LENGTH: usize = 4096;
 const MAX_CACHED: usize = 1024;
 
 /// A regex that stands in a longer pattern with no parentheses around it.
@@ -20,6 +22,12 @@ pub(crate) struct Fragment {
     pub(crate) branches: Vec<Node>,
     /// The flag settings, such as `(?i)`, that hold for the text after it.
     pub(crate) flags: String,
+}
+
+impl Fragment {
+    pub(crate) fn size(&self) -> usize {
+        self.branches.iter().map(Node::size).sum()
+    }
 }
 
 thread_local! {
@@ -34,6 +42,7 @@ pub(crate) fn parse(text: &str) -> Result<Rc<Fragment>, String> {
             return Ok(Rc::clone(fragment));
         }
         let fragment = Rc::new(parse_uncached(text)?);
+        limit_pattern_parts(fragment.size())?;
         if cache.len() == MAX_CACHED {
             cache.clear();
         }
@@ -51,6 +60,9 @@ pub(crate) fn folds_case(flags: &str) -> bool {
 }
 
 fn parse_uncached(text: &str) -> Result<Fragment, String> {
+    if text.len() > MAX_LENGTH {
+        return Err(format!("it is longer than {MAX_LENGTH} bytes"));
+    }
     let mut speller = Speller {
         rest: text,
         ..Speller::default()

@@ -1,6 +1,6 @@
 //! No check file runs without bound. Work is counted in steps, so these do not depend on time.
 
-use spvcheck_checks::{Dialect, Options};
+use spvcheck_checks::{CheckFile, Dialect, Options};
 
 use crate::Outcome::{Fail, Pass, Unchecked};
 use crate::{expect, expect_refused, options};
@@ -86,4 +86,31 @@ fn deep_and_vast_patterns_are_refused() {
         ],
     );
     expect_refused(&options(|o| o.dialect = Dialect::Effcee), &[&deep, wide]);
+}
+
+#[test]
+fn many_large_patterns_are_refused_together() {
+    let line = "CHECK-NOT: {{((a{250}){250})}}\n";
+    expect(&Options::default(), &[(line, "text", Pass)]);
+    expect_refused(&Options::default(), &[&line.repeat(100)]);
+    let classes = ["CHECK: ", &r"{{\pL}}".repeat(50_000)].concat();
+    expect_refused(&options(|o| o.dialect = Dialect::Effcee), &[&classes]);
+}
+
+#[test]
+fn a_report_stays_small() {
+    let checks = [
+        "CHECK: [[v:x+]]\n",
+        &"CHECK-LABEL: f\nCHECK: [[v]] [[v]]\n".repeat(1000),
+    ]
+    .concat();
+    let input = "x".repeat(10_000) + &" f".repeat(1000);
+    let report = CheckFile::parse(checks.as_bytes(), &Options::default())
+        .unwrap()
+        .check(input.as_bytes());
+    assert_eq!(report.failures.len(), 100);
+    let [variable] = &report.failures[0].variables[..] else {
+        panic!("the variable should be listed once");
+    };
+    assert_eq!(variable.value, Some("x".repeat(256) + "..."));
 }
