@@ -4,6 +4,7 @@ mod calls;
 mod cfg;
 mod constructs;
 mod dominators;
+mod storage;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -14,6 +15,7 @@ pub(crate) use calls::CallGraph;
 pub(crate) use cfg::Cfg;
 pub(crate) use constructs::{Constructs, Nesting};
 pub(crate) use dominators::Dominators;
+pub(crate) use storage::{Sharing, block_type, sharing};
 
 use crate::ir::{Id, Module};
 

@@ -7,7 +7,7 @@ use crate::ir::{At, Editor, Id, Inst, Module, Operand, Section};
 
 /// The operands of `DebugDeclare` and `DebugValue`. Any indices follow them.
 const NUMBER: usize = 1;
-pub(super) const SUBJECT: usize = 3;
+const SUBJECT: usize = 3;
 const EXPRESSION: usize = 4;
 
 /// Where the arguments of any extended instruction begin.

@@ -15,11 +15,11 @@ mod reaching;
 mod single;
 mod split;
 mod ssa;
-mod storage;
 mod timeline;
 mod widen;
 
 use super::{Context, Pass, PassResult};
+use crate::grammar::Capability;
 use crate::ir::{Id, Inst};
 
 pub(super) const PASSES: &[Pass] = &[
@@ -128,7 +128,7 @@ fn is_in_loop(cx: &mut Context<'_>, inst: Inst) -> bool {
         return false;
     }
     // Only shaders have to declare their loops.
-    !cx.declares(crate::grammar::Capability::Shader)
+    !cx.declares(Capability::Shader)
         || cx.continue_target(block).is_some()
         || cx.constructs(function).of(block).enclosing_loop.is_some()
 }

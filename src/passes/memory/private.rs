@@ -46,24 +46,14 @@ pub(super) fn private_to_local(cx: &mut Context<'_>) -> PassResult {
 
 fn is_movable(cx: &Context<'_>, inst: Inst) -> bool {
     let variable = cx.result(inst);
+    let is_listed = || {
+        cx.weak_uses(variable)
+            .any(|used| cx.op(used.user) == Op::EntryPoint)
+    };
     cx.op(inst) == Op::Variable
         && cx.literal(inst, 0) == Some(StorageClass::Private.0)
         && !cx.has_decoration(variable, Decoration::LinkageAttributes)
-        && !(cx.options().preserve_interface
-            && users_of_kind(cx, variable, |user| cx.op(user) == Op::EntryPoint)
-                .next()
-                .is_some())
-}
-
-fn users_of_kind<'a>(
-    module: &'a Module,
-    variable: Id,
-    is_wanted: impl Fn(Inst) -> bool + 'a,
-) -> impl Iterator<Item = Inst> + 'a {
-    module
-        .weak_uses(variable)
-        .map(|used| used.user)
-        .filter(move |&user| is_wanted(user))
+        && !(cx.options().preserve_interface && is_listed())
 }
 
 fn only_function(module: &Module, accesses: &[Access]) -> Option<Id> {
@@ -86,7 +76,6 @@ fn begins_by_overwriting(module: &Module, function: Id, variable: Id) -> bool {
     let first = code
         .take(SEARCHED)
         .find(|&inst| module.needed_ids(inst).any(|id| id == variable));
-    // A recursive call would have overwritten it too, but shaders have no recursion.
     first.is_some_and(|inst| module.op(inst) == Op::Store)
 }
 

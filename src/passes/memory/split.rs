@@ -24,8 +24,8 @@ const DEFAULT_LIMIT: u64 = 100;
 /// A variable that is handled whole stays so if it has more parts than this, at all levels together.
 const MAX_WHOLE_PARTS: u64 = 4096;
 
-/// The same when splitting for size, where inserts and extracts soon cost less than a copy by parts.
-const MAX_WHOLE_PARTS_FOR_SIZE: u64 = 64;
+/// When splitting for size, one with more members than this costs less in inserts and extracts.
+const MAX_COPIED_MEMBERS: u64 = 64;
 
 /// Which variables are worth splitting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,7 +111,7 @@ impl<'a> Split<'a> {
             }
             Policy::Indexed => {
                 uses.iter().any(|access| access.role == Role::Derive)
-                    && (!is_used_whole || has_at_most(module, ty, MAX_WHOLE_PARTS_FOR_SIZE))
+                    && (!is_used_whole || count <= MAX_COPIED_MEMBERS)
             }
         };
         if !is_worthwhile

@@ -2,11 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::grammar::{BuiltIn, Decoration, MemoryAccess, Op, StorageClass};
-use crate::ir::{Id, Inst, Module, Type};
-
-/// Arrays of blocks are unwrapped this far, so that a cycle in a malformed module ends.
-const MAX_DIMENSIONS: usize = 16;
+use crate::analysis::{Sharing, block_type, sharing};
+use crate::grammar::{Decoration, MemoryAccess, StorageClass};
+use crate::ir::{Id, Inst, Module};
 
 /// Remembers the answer for each variable.
 #[derive(Default)]
@@ -27,63 +25,32 @@ impl ReadOnly {
 }
 
 fn is_read_only(module: &Module, root: Id) -> bool {
-    let block = block_type(module, root);
-    if module.op_of(root) != Op::Variable || is_unsteady(module, root) {
+    match sharing(module, root) {
+        Sharing::ReadOnly => true,
+        Sharing::Overlapping => is_sealed_buffer(module, root),
+        Sharing::Separate | Sharing::Unpredictable => false,
+    }
+}
+
+/// Whether `variable` is a buffer that is declared `NonWritable` throughout, and has no alias.
+fn is_sealed_buffer(module: &Module, variable: Id) -> bool {
+    let block = block_type(module, variable);
+    let is_buffer = matches!(
+        module.storage_class(variable),
+        Some(StorageClass::Uniform | StorageClass::StorageBuffer)
+    );
+    let mut decorations = module
+        .decorations(variable)
+        .chain(module.decorations(block));
+    if !is_buffer || decorations.any(|found| found.decoration == Decoration::Aliased) {
         return false;
     }
-    match module.storage_class(root) {
-        Some(StorageClass::UniformConstant | StorageClass::PushConstant) => true,
-        Some(StorageClass::Input) => !changes_by_itself(module, root),
-        Some(StorageClass::Uniform) if !module.has_decoration(block, Decoration::BufferBlock) => {
-            true
-        }
-        Some(StorageClass::Uniform | StorageClass::StorageBuffer) => {
-            let members = module
-                .decorations(block)
-                .filter(|found| found.decoration == Decoration::NonWritable);
-            let mut members: Vec<u32> = members.filter_map(|found| found.member).collect();
-            members.sort_unstable();
-            members.dedup();
-            module.has_decoration(root, Decoration::NonWritable)
-                || module.member_count(block) == Some(members.len() as u64)
-        }
-        _ => false,
-    }
-}
-
-/// Whether decorations say that something besides this invocation's stores to `variable` may change it.
-pub(super) fn is_unsteady(module: &Module, variable: Id) -> bool {
-    let decorations = module
-        .decorations(variable)
-        .chain(module.decorations(block_type(module, variable)));
-    decorations.map(|found| found.decoration).any(|found| {
-        matches!(
-            found,
-            Decoration::Volatile | Decoration::Coherent | Decoration::Aliased
-        )
-    })
-}
-
-fn block_type(module: &Module, variable: Id) -> Id {
-    let element = |&ty: &Id| match module.ty(ty) {
-        Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
-        _ => None,
-    };
-    std::iter::successors(module.pointee(variable), element)
-        .take(MAX_DIMENSIONS)
-        .last()
-        .unwrap_or(Id::NONE)
-}
-
-/// Demotion and the report of an intersection change these, and older modules do not mark them volatile.
-fn changes_by_itself(module: &Module, variable: Id) -> bool {
-    let built_in = module
-        .decoration(variable, Decoration::BuiltIn)
-        .and_then(|arguments| arguments.first());
-    built_in.is_some_and(|&which| {
-        matches!(
-            BuiltIn(which),
-            BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR
-        )
-    })
+    let sealed = module
+        .decorations(block)
+        .filter(|found| found.decoration == Decoration::NonWritable);
+    let mut members: Vec<u32> = sealed.filter_map(|found| found.member).collect();
+    members.sort_unstable();
+    members.dedup();
+    module.has_decoration(variable, Decoration::NonWritable)
+        || module.member_count(block) == Some(members.len() as u64)
 }

@@ -12,8 +12,8 @@ use super::accesses::{
 };
 use super::debug;
 use super::single::only_write;
-use super::storage::{Sharing, sharing};
 use super::timeline::Timeline;
+use crate::analysis::{Sharing, sharing};
 use crate::grammar::{Decoration, Op, StorageClass};
 use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, Use, View};
 use crate::passes::{Context, PassResult, Rewrite};

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::{Sharing, sharing};
 use crate::grammar::{MemoryAccess, Op};
 use crate::ir::{Effect, Id, Inst, Module, Type};
 use crate::passes::memory::accesses::{Accesses, Role, address, locals};
-use crate::passes::memory::storage::{Sharing, sharing};
 use crate::passes::memory::timeline::{Block, Flow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -176,8 +176,9 @@ pub(super) fn regions(module: &Module, function: Id, flow: &Flow) -> Vec<Region>
                 let home = *homes
                     .entry(variable)
                     .or_insert_with(|| home(module, variable));
-                let is_alone = |home| home > OVERLAPPING || is_plain(module, inst);
-                if let Some(home) = home.filter(|&home| is_alone(home)) {
+                if let Some(home) = home
+                    .filter(|&home| regions[home].scope == Scope::Local || is_plain(module, inst))
+                {
                     regions[home].events.push(event);
                     continue;
                 }

@@ -5,7 +5,7 @@ use crate::ir::{Id, Module, Type};
 
 /// How a variable relates to other memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Sharing {
+pub(crate) enum Sharing {
     /// It never changes while the shader runs.
     ReadOnly,
     /// No other variable overlaps it.
@@ -16,7 +16,7 @@ pub(super) enum Sharing {
     Unpredictable,
 }
 
-pub(super) fn sharing(module: &Module, variable: Id) -> Sharing {
+pub(crate) fn sharing(module: &Module, variable: Id) -> Sharing {
     let Some(storage) = module
         .storage_class(variable)
         .filter(|_| module.op_of(variable) == Op::Variable)
@@ -57,7 +57,7 @@ pub(super) fn sharing(module: &Module, variable: Id) -> Sharing {
             {
                 return Sharing::Unpredictable;
             }
-            Decoration::Aliased if sharing == Sharing::Separate => sharing = Sharing::Overlapping,
+            Decoration::Aliased => sharing = Sharing::Overlapping,
             _ => {}
         }
     }
@@ -70,7 +70,7 @@ fn can_change(built_in: BuiltIn) -> bool {
 }
 
 /// The type of `variable`, or of each element if it is an array of descriptors or vertices.
-fn block_type(module: &Module, variable: Id) -> Id {
+pub(crate) fn block_type(module: &Module, variable: Id) -> Id {
     const MAX_DIMENSIONS: usize = 64;
     let elements = std::iter::successors(module.pointee(variable), |&ty| match module.ty(ty) {
         Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
