@@ -172,6 +172,9 @@ impl Selection {
 
 /// Turns each plain `OpCopyMemory` from or to a local that does not escape into a load and a store.
 pub(super) fn expand_copies(cx: &mut Context<'_>, function: Id) -> PassResult {
+    if !cx.body(function).any(|inst| cx.op(inst) == Op::CopyMemory) {
+        return Ok(());
+    }
     let mut buffer = Accesses::default();
     for variable in locals(cx, function) {
         for access in buffer.of(cx, variable).unwrap_or_default() {
