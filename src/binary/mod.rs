@@ -4,6 +4,7 @@
 mod context;
 mod error;
 mod id_map;
+mod operands;
 mod reader;
 
 pub(crate) use context::{Context, NumberType};
@@ -96,9 +97,26 @@ pub(crate) fn instruction_words(words: &[u32], offset: usize) -> &[u32] {
     words.get(offset..offset + len).unwrap_or_default()
 }
 
+/// Checks that every instruction of the module `words` can be read.
+pub fn check(words: &[u32]) -> Result<(), BinaryError> {
+    let mut reader = Reader::new(words)?;
+    while reader.read()?.is_some() {}
+    Ok(())
+}
+
 /// The bytes of the literal string at the start of `words`, without its terminator.
 pub fn decode_string(words: &[u32]) -> Vec<u8> {
-    string_bytes(words).collect()
+    let mut bytes = words_to_bytes(string_words(words));
+    bytes.truncate(memchr::memchr(0, &bytes).unwrap_or(bytes.len()));
+    bytes
+}
+
+/// The words up to and including the first that holds a zero byte; all of them if none does.
+fn string_words(words: &[u32]) -> &[u32] {
+    let last = words
+        .iter()
+        .position(|word| word.to_le_bytes().contains(&0));
+    last.map_or(words, |last| &words[..=last])
 }
 
 pub(crate) fn string_bytes(words: &[u32]) -> impl Iterator<Item = u8> {

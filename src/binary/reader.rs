@@ -1,7 +1,8 @@
-//! Splits a module into instructions, and each instruction into operands, as the grammar says.
+//! Splits a module into instructions.
 
-use super::{BinaryError, BinaryErrorKind, Context, Header, NumberType};
-use crate::grammar::{Expected, ExtSet, Op, OpInfo, OperandKind, Quantifier};
+use super::operands::OperandParser;
+use super::{BinaryError, BinaryErrorKind, Header, NumberType};
+use crate::grammar::{ExtSet, Op, OperandKind};
 
 /// One operand of an [`Instruction`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,13 +77,7 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Starts on `words`, which must begin with a header.
     pub fn new(words: &'a [u32]) -> Result<Self, BinaryError> {
-        let parser = OperandParser {
-            context: Context::new(words.len()),
-            expected: Expected::default(),
-            operands: Vec::new(),
-            ext_set: None,
-            number_type: None,
-        };
+        let parser = OperandParser::new(words.len());
         Ok(Self {
             words,
             header: Header::from_words(words)?,
@@ -137,7 +132,7 @@ impl<'a> Reader<'a> {
             op: info.op,
             offset,
             words,
-            operands: &self.parser.operands,
+            operands: self.parser.operands(),
             result_type,
             result,
             ext_set: self.parser.ext_set,
@@ -167,112 +162,5 @@ impl<'a> Reader<'a> {
         };
         self.offset += stated;
         Ok(Some(words))
-    }
-}
-
-/// Finds one instruction's operands, reusing its buffers.
-struct OperandParser {
-    context: Context,
-    expected: Expected,
-    operands: Vec<Operand>,
-    ext_set: Option<ExtSet>,
-    number_type: Option<NumberType>,
-}
-
-impl OperandParser {
-    #[inline]
-    fn parse(&mut self, words: &[u32]) -> Result<&'static OpInfo, BinaryErrorKind> {
-        let op = Op(words[0] as u16);
-        let Some(info) = op.info() else {
-            return Err(BinaryErrorKind::UnknownOpcode(op.0));
-        };
-        self.operands.clear();
-        self.expected.reset(info.operands);
-        (self.ext_set, self.number_type) = (None, None);
-
-        let mut start = 1;
-        while let Some(&word) = words.get(start) {
-            let Some(kind) = self.expected.take() else {
-                return Err(BinaryErrorKind::ExtraWords {
-                    op,
-                    stated: words.len(),
-                    used: start,
-                });
-            };
-            let len = match kind.is_id() {
-                true if word == 0 => return Err(BinaryErrorKind::ZeroId(op)),
-                true => 1,
-                false => self.literal(op, kind, words, start)?,
-            };
-            // An instruction has fewer than 2^16 words.
-            self.operands.push(Operand {
-                kind,
-                start: start as u16,
-                len: len as u16,
-            });
-            start += len;
-        }
-        let lacks_more = self
-            .expected
-            .peek()
-            .is_some_and(|next| next.quantifier == Quantifier::One);
-        if lacks_more || start > words.len() {
-            return Err(BinaryErrorKind::MissingOperand(op));
-        }
-        Ok(info)
-    }
-
-    /// Reads the literal at `words[start]`, which exists, and returns how many words it takes.
-    fn literal(
-        &mut self,
-        op: Op,
-        kind: OperandKind,
-        words: &[u32],
-        start: usize,
-    ) -> Result<usize, BinaryErrorKind> {
-        let word = words[start];
-        match kind {
-            OperandKind::String => {
-                let last = words[start..]
-                    .iter()
-                    .position(|word| word.to_le_bytes().contains(&0));
-                return Ok(last.ok_or(BinaryErrorKind::UnterminatedString(op))? + 1);
-            }
-            OperandKind::Number => {
-                self.number_type = self.context.literal_type(op, words[1]);
-                return self.number_type.map(NumberType::words).ok_or(match op {
-                    Op::Switch => BinaryErrorKind::BadSelector(words[1]),
-                    _ => BinaryErrorKind::NotANumberType(words[1]),
-                });
-            }
-            OperandKind::Enum(kind) => {
-                self.expected.push_parameters(kind, word).map_err(|value| {
-                    BinaryErrorKind::UnknownEnumerant {
-                        kind: kind.info().name,
-                        value,
-                    }
-                })?
-            }
-            OperandKind::ExtInstNumber => {
-                let import = words[start - 1];
-                let set = self
-                    .context
-                    .import(import)
-                    .ok_or(BinaryErrorKind::NotAnExtSet(import))?;
-                self.ext_set = Some(set);
-                if !self.expected.reset_to_extended(set, word) {
-                    return Err(BinaryErrorKind::UnknownExtInst(word));
-                }
-            }
-            OperandKind::Opcode => {
-                let operands = u16::try_from(word)
-                    .ok()
-                    .and_then(|op| Op(op).spec_constant_operands());
-                self.expected
-                    .reset(operands.ok_or(BinaryErrorKind::BadSpecConstantOp(word))?);
-            }
-            _ => {}
-        }
-        Ok(1)
     }
 }

@@ -1,6 +1,7 @@
 //! Core opcodes, found by number or by name through indexes built at compile time.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::generated::tables::OPS;
 use super::{Class, OperandSpec};
@@ -27,6 +28,8 @@ pub struct OpInfo {
     pub has_result: bool,
     /// All its operands, the result type and the result included.
     pub operands: &'static [OperandSpec],
+    /// The numbers of operands with which it is complete and has only ids.
+    pub(crate) only_ids: Range<usize>,
 }
 
 impl Op {

@@ -1,38 +1,64 @@
 //! The friendly names of `spirv-dis`.
 
 use std::fmt;
+use std::hash::BuildHasher;
+use std::io::Write;
 
-use rustc_hash::FxHashMap;
+use hashbrown::hash_table::{Entry, HashTable};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::IdNames;
 use super::literal::{canonical_decimal, write_number};
-use crate::binary::{BinaryError, IdMap, Instruction, Reader, string_bytes};
+use crate::binary::{
+    BinaryError, Header, IdMap, Instruction, Reader, decode_string, instruction_words,
+};
 use crate::grammar::{AccessQualifier, BuiltIn, Class, Decoration, FPEncoding, Op, StorageClass};
 
 /// Types' names nest, and so can double in length at each step. Past this an id keeps its number.
 const LONGEST_DESCRIPTION: usize = 4096;
+const TYPICAL_DESCRIPTION: usize = 32;
 
 /// The friendly name of each id that is not printed as its own number.
 pub(super) fn names(words: &[u32], skip_unknown: bool) -> Result<IdNames, BinaryError> {
     let mut namer = Namer {
         names: IdNames::for_ids_below(words.len()),
         keeps_number: IdMap::new(words.len()),
-        taken: FxHashMap::default(),
+        taken: HashTable::new(),
+        next_suffix: FxHashMap::default(),
         has_numeric_name: false,
     };
     let mut reader = Reader::new(words)?.skip_unknown(skip_unknown);
+    let last_source = last_source_of_names(words);
     while let Some(inst) = reader.read()? {
+        if inst.offset > last_source && !namer.has_numeric_name {
+            break;
+        }
         namer.visit(&inst);
     }
     Ok(namer.names)
+}
+
+/// The offset of the last instruction that may name an id. The functions after it need no reading.
+fn last_source_of_names(words: &[u32]) -> usize {
+    let (mut offset, mut last) = (Header::WORDS, 0);
+    while let inst @ &[first, ..] = instruction_words(words, offset) {
+        let op = Op(first as u16);
+        if matches!(op, Op::Name | Op::Decorate) || may_describe(op) {
+            last = offset;
+        }
+        offset += inst.len();
+    }
+    last
 }
 
 struct Namer {
     names: IdNames,
     /// Most ids keep their numbers, and so need no string.
     keeps_number: IdMap<bool>,
-    /// The names in use, each with the next suffix to try for another id that wants it.
-    taken: FxHashMap<String, u32>,
+    /// The hash of each name in use, and the id that has it.
+    taken: HashTable<(u64, u32)>,
+    /// For a name that several ids wanted, the suffix to try next.
+    next_suffix: FxHashMap<String, u32>,
     /// Whether some name looks like a number, and so may displace the id with that number.
     has_numeric_name: bool,
 }
@@ -41,18 +67,18 @@ impl Namer {
     fn visit(&mut self, inst: &Instruction<'_>) {
         match (inst.op, inst.words, inst.result) {
             (Op::Name, &[_, id, ref name @ ..], _) if !self.is_named(id) => {
-                self.save(id, sanitize(string_bytes(name)));
+                self.save(id, &sanitize(decode_string(name)));
             }
             (Op::Decorate, &[_, id, decoration, value], _)
                 if Decoration(decoration) == Decoration::BuiltIn && !self.is_named(id) =>
             {
                 if let Some(name) = built_in_name(BuiltIn(value)) {
-                    self.save(id, name);
+                    self.save(id, &name);
                 }
             }
             (_, _, Some(id)) if !self.is_named(id) => match describe(inst, &self.names) {
-                Some(name) => self.save(id, name),
-                None if self.has_numeric_name => self.save(id, id.to_string()),
+                Some(name) => self.save(id, &name),
+                None if self.has_numeric_name => self.save(id, &id.to_string()),
                 None => self.keeps_number.set(id, true),
             },
             _ => {}
@@ -64,46 +90,39 @@ impl Namer {
     }
 
     /// Names `id` `wanted`, or else the first free one of `wanted_0`, `wanted_1` and so on.
-    fn save(&mut self, id: u32, wanted: String) {
+    fn save(&mut self, id: u32, wanted: &str) {
         let number = canonical_decimal(wanted.as_bytes());
         self.has_numeric_name |= number.is_some();
         let is_kept_number = number.is_some_and(|number| self.keeps_number.get(number));
-        let first_suffix = self
-            .taken
-            .get(&wanted)
-            .copied()
-            .or(is_kept_number.then_some(0));
-        let Some(first_suffix) = first_suffix else {
-            self.names.insert(id, &wanted);
-            self.taken.insert(wanted, 0);
+        if !is_kept_number && self.try_name(id, wanted) {
             return;
-        };
-        for suffix in first_suffix.. {
-            let name = format!("{wanted}_{suffix}");
-            if !self.taken.contains_key(&name) {
-                self.names.insert(id, &name);
-                self.taken.insert(name, 0);
-                self.taken.insert(wanted, suffix + 1);
-                return;
-            }
         }
+        let mut suffix = self.next_suffix.remove(wanted).unwrap_or(0);
+        while !self.try_name(id, &format!("{wanted}_{suffix}")) {
+            suffix += 1;
+        }
+        self.next_suffix.insert(wanted.to_owned(), suffix + 1);
+    }
+
+    /// Gives `id` the name if it is free, and returns whether it was.
+    fn try_name(&mut self, id: u32, name: &str) -> bool {
+        let hash = FxBuildHasher.hash_one(name);
+        let is_holder = |&(_, holder): &(u64, u32)| self.names.get(holder) == Some(name);
+        let Entry::Vacant(slot) = self.taken.entry(hash, is_holder, |&(hash, _)| hash) else {
+            return false;
+        };
+        slot.insert((hash, id));
+        self.names.insert(id, name);
+        true
     }
 }
 
-fn sanitize(name: impl Iterator<Item = u8>) -> String {
-    let clean = |byte: u8| {
-        if byte.is_ascii_alphanumeric() {
-            char::from(byte)
-        } else {
-            '_'
-        }
-    };
-    let name: String = name.map(clean).collect();
-    if name.is_empty() {
-        "_".to_owned()
-    } else {
-        name
-    }
+fn sanitize(mut name: Vec<u8>) -> String {
+    name.iter_mut()
+        .filter(|byte| !byte.is_ascii_alphanumeric())
+        .for_each(|byte| *byte = b'_');
+    let name = String::from_utf8(name).ok().filter(|name| !name.is_empty());
+    name.unwrap_or_else(|| "_".to_owned())
 }
 
 /// Whether `op` declares a type or a constant, which alone have descriptions.
@@ -146,7 +165,7 @@ pub(super) fn describe(inst: &Instruction<'_>, names: &IdNames) -> Option<String
         }
         (Op::TypeUntypedPointerKHR, &[_, class]) => format!("_ptr_{}", StorageClass(class)),
         (Op::TypePipe, &[_, access]) => format!("Pipe{}", AccessQualifier(access)),
-        (Op::TypeOpaque, [_, tag @ ..]) => format!("Opaque_{}", sanitize(string_bytes(tag))),
+        (Op::TypeOpaque, [_, tag @ ..]) => format!("Opaque_{}", sanitize(decode_string(tag))),
         (Op::TypeStruct, &[id, ..]) => format!("_struct_{id}"),
         (
             Op::TypeEvent
@@ -160,12 +179,13 @@ pub(super) fn describe(inst: &Instruction<'_>, names: &IdNames) -> Option<String
         (Op::ConstantTrue, _) => "true".to_owned(),
         (Op::ConstantFalse, _) => "false".to_owned(),
         (Op::Constant, &[result_type, _, ref value @ ..]) => {
-            let mut text = format!("{}_", name(result_type)).into_bytes();
+            let mut text = Vec::with_capacity(TYPICAL_DESCRIPTION);
+            _ = write!(text, "{}_", name(result_type));
             write_number(&mut text, inst.number_type?, value);
-            sanitize(
-                text.into_iter()
-                    .map(|byte| if byte == b'-' { b'n' } else { byte }),
-            )
+            text.iter_mut()
+                .filter(|byte| **byte == b'-')
+                .for_each(|byte| *byte = b'n');
+            sanitize(text)
         }
         _ => return None,
     };

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::friendly;
 use super::literal::canonical_decimal;
-use crate::binary::{BinaryError, IdMap, Reader};
+use crate::binary::{self, BinaryError, IdMap, Reader};
 
 /// A spelling, without its `%`, for each of some ids.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +28,7 @@ impl IdNames {
     /// The names that `spirv-dis` gives: from `OpName`, built-ins, types and constants. An id that
     /// it prints as its own number has none.
     pub fn friendly(words: &[u32]) -> Result<Self, BinaryError> {
+        binary::check(words)?;
         friendly::names(words, false)
     }
 

@@ -3,6 +3,7 @@
 #![allow(missing_docs, non_upper_case_globals, clippy::upper_case_acronyms)]
 
 use std::fmt;
+use std::ops::Range;
 
 use super::{
     Class, DebugOp, EnumInfo, EnumKind, Enumerant, ExtInstInfo, Glsl, Op, OpInfo, OperandKind,
@@ -121,7 +122,23 @@ const fn op(
         has_type,
         has_result,
         operands,
+        only_ids: only_ids(operands),
     }
+}
+
+const fn only_ids(operands: Specs) -> Range<usize> {
+    let mut required = 0;
+    while required < operands.len() && matches!(operands[required].quantifier, Quantifier::One) {
+        required += 1;
+    }
+    let mut ids = 0;
+    while ids < operands.len() && operands[ids].kind.is_id() {
+        if matches!(operands[ids].quantifier, Quantifier::Many) {
+            return required..usize::MAX;
+        }
+        ids += 1;
+    }
+    required..ids + 1
 }
 
 const fn ext(number: u32, name: &'static str, operands: Specs) -> ExtInstInfo {

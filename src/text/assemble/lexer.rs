@@ -95,10 +95,7 @@ impl<'a> Lexer<'a> {
 
         let start = self.position;
         let rest = &self.source[start..];
-        let plain = rest
-            .iter()
-            .position(|&byte| IS_SPECIAL[usize::from(byte)])
-            .unwrap_or(rest.len());
+        let plain = plain_len(rest);
         let len = match rest.get(plain) {
             Some(b'"' | b'\\') => self.quoted_len(rest),
             Some(_) => plain.max(1),
@@ -109,7 +106,11 @@ impl<'a> Lexer<'a> {
             start,
         };
         self.position += len;
-        self.skip_blanks();
+        match rest[len..] {
+            // Nearly every token is followed by one space and another token.
+            [b' ', next, ..] if !IS_SPECIAL[usize::from(next)] => self.position += 1,
+            _ => self.skip_blanks(),
+        }
         taken
     }
 
@@ -138,7 +139,7 @@ impl<'a> Lexer<'a> {
                 [b' ' | b'\t' | b'\r', after @ ..] => after,
                 [b'\n', after @ ..] => {
                     self.line += 1;
-                    after
+                    after_indent(after)
                 }
                 [b';', ..] => &rest[memchr::memchr(b'\n', rest).unwrap_or(rest.len())..],
                 _ => break,
@@ -146,4 +147,27 @@ impl<'a> Lexer<'a> {
         }
         self.position = self.source.len() - rest.len();
     }
+}
+
+/// How many bytes come before the first special one.
+#[inline]
+fn plain_len(text: &[u8]) -> usize {
+    let is_special = |byte: &u8| IS_SPECIAL[usize::from(*byte)];
+    // A search of fixed length is unrolled, and most tokens are short.
+    let short = text
+        .first_chunk::<16>()
+        .and_then(|start| start.iter().position(is_special));
+    short
+        .or_else(|| text.iter().position(is_special))
+        .unwrap_or(text.len())
+}
+
+/// `line` without up to sixteen leading spaces, found in one step: listings are heavily indented.
+#[inline]
+fn after_indent(line: &[u8]) -> &[u8] {
+    const SPACES: u128 = u128::from_le_bytes([b' '; 16]);
+    let Some(&start) = line.first_chunk() else {
+        return line;
+    };
+    &line[((u128::from_le_bytes(start) ^ SPACES).trailing_zeros() / u8::BITS) as usize..]
 }

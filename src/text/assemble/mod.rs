@@ -16,6 +16,10 @@ use lexer::Lexer;
 /// The generator word that `spirv-as` writes.
 const GENERATOR: u32 = 7 << u16::BITS;
 
+/// Estimates from below, which spare most assemblies a reallocation.
+const FEW_BYTES_PER_WORD: usize = 6;
+const FEW_BYTES_PER_INSTRUCTION: usize = 24;
+
 /// Assembles `source` for SPIR-V 1.6, numbering ids in order of appearance.
 pub fn assemble(source: impl AsRef<[u8]>) -> Result<Assembly, Box<TextError>> {
     Assembler::new().assemble(source)
@@ -93,9 +97,10 @@ impl Assembler {
             ids: IdTable::new(source, self.preserve_numeric_ids),
             context: Context::new(source.len()),
             expected: Expected::default(),
-            words: vec![0; Header::WORDS],
+            words: Vec::with_capacity(source.len() / FEW_BYTES_PER_WORD),
         };
-        let mut origins = Vec::new();
+        parser.words.resize(Header::WORDS, 0);
+        let mut origins = Vec::with_capacity(source.len() / FEW_BYTES_PER_INSTRUCTION);
         while !parser.lexer.peek().text.is_empty() {
             let (offset, line) = (parser.words.len(), parser.lexer.line());
             let start = parser.lexer.peek().start;

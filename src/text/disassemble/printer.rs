@@ -22,7 +22,11 @@ pub(super) struct Printer<'a> {
 
 #[inline]
 pub(super) fn pad(out: &mut Vec<u8>, spaces: usize) {
-    out.resize(out.len() + spaces, b' ');
+    /// Enough for the usual indent. A copy of fixed size needs no call.
+    const FEW: [u8; 16] = [b' '; 16];
+    let len = out.len() + spaces;
+    out.extend_from_slice(&FEW);
+    out.resize(len, b' ');
 }
 
 impl Printer<'_> {

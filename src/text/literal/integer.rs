@@ -3,13 +3,15 @@
 /// The value of `text` if it is exactly how a 32-bit number prints: digits with no leading zero.
 #[inline]
 pub(in crate::text) fn canonical_decimal(text: &[u8]) -> Option<u32> {
-    if matches!(text, [] | [b'0', _, ..]) {
+    const MOST_DIGITS: usize = u32::MAX.ilog10() as usize + 1;
+    if matches!(text, [] | [b'0', _, ..]) || text.len() > MOST_DIGITS {
         return None;
     }
-    text.iter().try_fold(0u32, |value, &byte| {
-        let digit = byte.is_ascii_digit().then(|| u32::from(byte - b'0'))?;
-        value.checked_mul(10)?.checked_add(digit)
-    })
+    let value = text.iter().try_fold(0u64, |value, &byte| {
+        byte.is_ascii_digit()
+            .then(|| value * 10 + u64::from(byte - b'0'))
+    });
+    value?.try_into().ok()
 }
 
 /// An unsigned 32-bit literal.
@@ -59,15 +61,20 @@ pub(super) fn split_sign(text: &[u8]) -> (bool, &[u8]) {
 
 /// Appends `value` in decimal. Most of a listing is numbers, and this is much faster than `write!`.
 #[inline]
-pub(in crate::text) fn write_decimal(out: &mut Vec<u8>, mut value: u64) {
-    const MOST_DIGITS: usize = 20;
-    let start = out.len();
-    let len = value.checked_ilog10().unwrap_or(0) as usize + 1;
-    // A copy of fixed size needs no call.
-    out.extend_from_slice(&[b'0'; MOST_DIGITS]);
-    out.truncate(start + len);
-    for digit in out[start..].iter_mut().rev() {
-        *digit += (value % 10) as u8;
-        value /= 10;
+pub(in crate::text) fn write_decimal(out: &mut Vec<u8>, value: u64) {
+    const EIGHT_DIGITS: u64 = 100_000_000;
+    if value >= EIGHT_DIGITS {
+        return out.extend_from_slice(value.to_string().as_bytes());
     }
+    // The digits are gathered in a register, last first, and stored at once.
+    let (mut rest, mut digits, mut len) = (value as u32, 0u64, out.len());
+    loop {
+        digits = digits << u8::BITS | u64::from(u32::from(b'0') + rest % 10);
+        (rest, len) = (rest / 10, len + 1);
+        if rest == 0 {
+            break;
+        }
+    }
+    out.extend_from_slice(&digits.to_le_bytes());
+    out.truncate(len);
 }
