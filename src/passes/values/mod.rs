@@ -9,6 +9,7 @@ mod constant;
 mod evaluate;
 mod facts;
 mod globals;
+mod hoist;
 mod lanes;
 mod numbering;
 mod optimize;

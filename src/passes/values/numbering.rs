@@ -100,23 +100,17 @@ struct Numbered {
 #[derive(Default)]
 pub(super) struct Table {
     entries: HashTable<Numbered>,
-    pub read_only: ReadOnly,
+    read_only: ReadOnly,
 }
 
 impl Table {
     /// Looks `inst` up, and enters it unless an equal in scope can stand for it.
     pub fn enter(&mut self, module: &Module, inst: Inst, scope: Scope) -> Option<Match> {
-        if !self.is_numbered(module, inst) {
-            return None;
-        }
+        let end = self.end_of_scope(module, inst, scope)?;
         let key = Key::of(module, inst);
         let hash = FxBuildHasher.hash_one(&key);
         let is_equal = |known: &Numbered| known.hash == hash && Key::of(module, known.inst) == key;
-        let new = Numbered {
-            hash,
-            inst,
-            end: scope.end,
-        };
+        let new = Numbered { hash, inst, end };
         let known = match self.entries.entry(hash, is_equal, |known| known.hash) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
@@ -138,11 +132,22 @@ impl Table {
         self.entries.clear();
     }
 
-    fn is_numbered(&mut self, module: &Module, inst: Inst) -> bool {
-        match module.op(inst) {
-            Op::Load => self.read_only.is_read_by(module, inst),
-            Op::Phi => true,
-            _ => !module.result(inst).is_none() && module.effect(inst) <= Effect::Derivative,
+    /// The position up to which `inst` can stand for its equals, if it can at all.
+    fn end_of_scope(&mut self, module: &Module, inst: Inst, scope: Scope) -> Option<usize> {
+        let effect = match module.op(inst) {
+            _ if module.result(inst).is_none() => return None,
+            Op::Load => self
+                .read_only
+                .is_read_by(module, inst)
+                .then_some(Effect::Pure)?,
+            Op::Phi => Effect::Pure,
+            _ => module.effect(inst),
+        };
+        match effect {
+            Effect::Pure if !is_handle(module, inst) => Some(scope.end),
+            // Invocations that were apart in one block, as in a loop, can be together in a later one.
+            Effect::Pure | Effect::Derivative => Some(scope.position + 1),
+            _ => None,
         }
     }
 }

@@ -1,6 +1,10 @@
 //! One walk over the dominator tree that simplifies, numbers and forwards values together.
 
+use smallvec::smallvec;
+
 use super::facts::Facts;
+use super::hoist::common_home;
+use super::lanes::Lanes;
 use super::numbering::{self, Match, Scope, Table};
 use super::policy::Reach;
 use super::rules::Site;
@@ -8,7 +12,7 @@ use super::rules::names::CHOOSE_UNDEFINED;
 use super::simplify::Simplifier;
 use super::term::Term;
 use crate::grammar::Op;
-use crate::ir::{At, Effect, Id, Inst, Module, Type, View};
+use crate::ir::{At, Id, Inst, Module};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const USE_BRANCH_FACT: Rewrite = Rewrite::new(
@@ -120,26 +124,12 @@ impl Walk {
         (0..conditions).find_map(|index| {
             let condition = module.id(inst, index);
             let truth = self.facts.truth(condition)?;
-            let constant = super::lanes::Lanes::new(
-                module,
-                module.type_of(condition),
-                smallvec::smallvec![truth.into()],
-            )?;
+            let constant = Lanes::new(module, module.type_of(condition), smallvec![truth.into()])?;
             site.with_operand(index, constant.into())
         })
     }
 
-    fn number(
-        &mut self,
-        cx: &mut Context<'_>,
-        inst: Inst,
-        block: Id,
-        mut scope: Scope,
-    ) -> PassResult {
-        let is_handle = numbering::is_handle(cx, inst);
-        if is_handle {
-            scope.end = scope.position + 1;
-        }
+    fn number(&mut self, cx: &mut Context<'_>, inst: Inst, block: Id, scope: Scope) -> PassResult {
         match self.table.enter(cx, inst, scope) {
             Some(Match::InScope(earlier)) => {
                 let (rewrite, value) = (numbering::rewrite_for(cx, inst), cx.result(earlier));
@@ -147,7 +137,9 @@ impl Walk {
                     .apply(cx, rewrite, inst, value.into())
                     .map(drop)
             }
-            Some(Match::Elsewhere(earlier)) if !is_handle => self.hoist(cx, earlier, inst, block),
+            Some(Match::Elsewhere(earlier)) if !numbering::is_handle(cx, inst) => {
+                self.hoist(cx, earlier, inst, block)
+            }
             _ => Ok(()),
         }
     }
@@ -156,7 +148,7 @@ impl Walk {
     fn hoist(&mut self, cx: &mut Context<'_>, earlier: Inst, later: Inst, block: Id) -> PassResult {
         let Some(home) = cx
             .block_of(earlier)
-            .and_then(|other| self.common_home(cx, later, other, block))
+            .and_then(|other| common_home(cx, &self.simplifier.dominators, later, [other, block]))
         else {
             return Ok(());
         };
@@ -176,62 +168,5 @@ impl Walk {
             );
         }
         Ok(())
-    }
-
-    /// Where `inst` can be computed for blocks `a` and `b`, without more work on any path.
-    fn common_home(&self, module: &Module, inst: Inst, a: Id, b: Id) -> Option<Id> {
-        /// How many dominators up a common one is sought.
-        const MAX_HEIGHT: usize = 16;
-        let dominators = &self.simplifier.dominators;
-        let ancestors =
-            std::iter::successors(dominators.parent(b), |&block| dominators.parent(block));
-        let home = ancestors
-            .take(MAX_HEIGHT)
-            .find(|&block| dominators.dominates(block, a))?;
-        let is_on_both_arms = || module.successors(home).all(|next| next == a || next == b);
-        let is_free = is_fixed_address(module, module.result(inst));
-        (is_free || cannot_fault(module, inst) && is_on_both_arms()).then_some(home)
-    }
-}
-
-/// Whether `pointer` is a variable, or a constant offset from one, which takes no time to compute.
-fn is_fixed_address(module: &Module, pointer: Id) -> bool {
-    match module.view_of(pointer) {
-        View::Variable { .. } => true,
-        View::AccessChain { base, indices } if module.op_of(base) == Op::Variable => {
-            // An index that is out of bounds may be harmless only because its path never runs.
-            let step = |ty, index| {
-                let index = module.constant_index(index)?;
-                module
-                    .member_count(ty)
-                    .filter(|&count| u64::from(index) < count)?;
-                module.member_type(ty, index)
-            };
-            module
-                .pointee(base)
-                .is_some_and(|ty| indices.iter().try_fold(ty, step).is_some())
-        }
-        _ => false,
-    }
-}
-
-/// Whether `inst` is harmless on a path that would have ended before reaching it.
-fn cannot_fault(module: &Module, inst: Inst) -> bool {
-    match module.op(inst) {
-        Op::Load => is_fixed_address(module, module.id(inst, 0)),
-        Op::UDiv
-        | Op::SDiv
-        | Op::UMod
-        | Op::SRem
-        | Op::SMod
-        | Op::VectorExtractDynamic
-        | Op::VectorInsertDynamic => false,
-        _ => {
-            module.effect(inst) == Effect::Pure
-                && !matches!(
-                    module.ty(module.result_type(inst)),
-                    Type::Pointer { .. } | Type::Other
-                )
-        }
     }
 }

@@ -42,8 +42,10 @@ pub(super) fn source(site: &Site<'_>, composite: Id, path: &[u32]) -> Option<Sou
             components,
         } => Some(match *components.get(index as usize)? {
             NO_SOURCE => Source::Undefined,
-            component if component < site.width(first) => Source::Part(first, smallvec![component]),
-            component => Source::Part(second, smallvec![component - site.width(first)]),
+            component if component < site.width(first)? => {
+                Source::Part(first, smallvec![component])
+            }
+            component => Source::Part(second, smallvec![component - site.width(first)?]),
         }),
         _ => match site.op(inst) {
             Op::Undef => Some(Source::Undefined),
@@ -71,7 +73,7 @@ fn constituent(
         _ => return None,
     }
     for part in parts.iter() {
-        match site.width(part) {
+        match site.width(part)? {
             1 if index == 0 => return Some(Source::Part(part, Path::new())),
             width if index < width => return Some(Source::Part(part, smallvec![index])),
             width => index -= width,
@@ -141,7 +143,7 @@ pub(super) fn constant_index(site: &Site<'_>) -> Option<Term> {
     let last = site.operand_count(site.inst).checked_sub(1)?;
     let index = site
         .constant_index(site.id(site.inst, last))
-        .filter(|&index| index < site.width(site.a))?;
+        .filter(|&index| Some(index) < site.width(site.a))?;
     Some(match site.opcode {
         Op::VectorExtractDynamic => Term::extract(site.result_ty, site.a, &[index]),
         _ => Term::indexed(

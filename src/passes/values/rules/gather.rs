@@ -57,7 +57,7 @@ impl Origin {
             View::CompositeExtract {
                 composite,
                 indices: &[index],
-            } if site.width(composite) > 1 => Origin::Lane {
+            } if site.width(composite) > Some(1) => Origin::Lane {
                 vector: composite,
                 index,
                 extracted: Some(scalar),
@@ -161,13 +161,12 @@ fn as_shuffle(site: &Site<'_>, lanes: &[Origin], component: Id) -> Option<Term> 
         .iter()
         .filter_map(Origin::vector)
         .find(|&vector| vector != first);
+    let split = site.width(first)?;
     let components = (0..).zip(lanes).map(|(position, lane)| match *lane {
         Origin::Undefined => Some(0),
         Origin::Lane { vector, index, .. } if vector == first => Some(index),
-        Origin::Lane { vector, index, .. } if Some(vector) == second => {
-            Some(site.width(first) + index)
-        }
-        Origin::Constant(_) if second.is_none() => Some(site.width(first) + position),
+        Origin::Lane { vector, index, .. } if Some(vector) == second => Some(split + index),
+        Origin::Constant(_) if second.is_none() => Some(split + position),
         _ => None,
     });
     let components: SmallVec<[u32; 4]> = components.collect::<Option<_>>()?;
@@ -210,7 +209,10 @@ fn as_construct(site: &Site<'_>, lanes: &[Origin], component: Id) -> Option<Term
                     None
                 }
             });
-            if indices.clone().eq(0..site.width(vector)) {
+            if site
+                .width(vector)
+                .is_some_and(|width| indices.clone().eq(0..width))
+            {
                 vector.into()
             } else {
                 Term::Swizzle(vector, indices.collect())

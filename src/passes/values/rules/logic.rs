@@ -1,7 +1,7 @@
 //! Boolean operations and comparisons.
 
 use super::Site;
-use crate::grammar::Op;
+use crate::grammar::{Decoration, Op};
 use crate::ir::View;
 use crate::passes::values::comparison::{self, Comparison};
 use crate::passes::values::term::Term;
@@ -12,8 +12,7 @@ pub(super) fn negated_comparison(site: &Site<'_>) -> Option<Term> {
     let opposite = comparison::negated(op)?;
     let (x, y) = site.inner(site.a, op)?;
     // The new comparison would not inherit a fast-math mode.
-    (!site.has_decoration(site.a, crate::grammar::Decoration::FPFastMathMode))
-        .then(|| site.binary(opposite, x, y))
+    (!site.has_decoration(site.a, Decoration::FPFastMathMode)).then(|| site.binary(opposite, x, y))
 }
 
 /// `x == true` and the like.

@@ -7,6 +7,7 @@ mod arithmetic;
 mod bits;
 mod composite;
 mod convert;
+mod cue;
 mod extended;
 mod gather;
 mod logic;
@@ -17,6 +18,7 @@ mod select;
 mod site;
 mod vector;
 
+use cue::Cues;
 use names::*;
 pub(super) use site::Site;
 
@@ -34,6 +36,8 @@ struct Rule {
     /// Whether it relies on laws that floats obey only when they may be treated as reals.
     is_algebra: bool,
     reach: Reach,
+    /// It cannot fit unless one of these holds.
+    cues: Cues,
 }
 
 const fn exact(rewrite: &'static Rewrite, find: fn(&Site<'_>) -> Option<Term>) -> Rule {
@@ -42,6 +46,7 @@ const fn exact(rewrite: &'static Rewrite, find: fn(&Site<'_>) -> Option<Term>) -
         find,
         is_algebra: false,
         reach: Reach::Flag,
+        cues: Cues::ALWAYS,
     }
 }
 
@@ -53,7 +58,11 @@ const fn algebra(rewrite: &'static Rewrite, find: fn(&Site<'_>) -> Option<Term>)
 }
 
 impl Rule {
-    /// For a rule that only pays when the instructions that it leaves unused are removed.
+    const fn when(self, cues: Cues) -> Rule {
+        Rule { cues, ..self }
+    }
+
+    /// For a rule that only pays once the instructions that it leaves unused are removed.
     const fn full(self) -> Rule {
         Rule {
             reach: Reach::Full,
@@ -65,19 +74,24 @@ impl Rule {
 const FOLDING: Rule = exact(&FOLD, |site| {
     evaluate(site, site.policy, site.inst, |id| Constant::of(site, id)).map(Term::from)
 });
-const NEUTRAL: Rule = algebra(&IDENTITY, arithmetic::identity);
-const CANCELLING: Rule = algebra(&CANCEL, arithmetic::cancel);
-const NEGATED_OPERAND: Rule = algebra(&MERGE_NEGATION, arithmetic::negated_operand);
-const MERGING: Rule = algebra(&REASSOCIATE, reassociate::merge_constants);
-const GATHERING: Rule = algebra(&GATHER_CONSTANTS, reassociate::gather_constants);
-const FACTORING: Rule = algebra(&FACTOR, arithmetic::factor);
+const NEUTRAL: Rule = algebra(&IDENTITY, arithmetic::identity).when(Cues::CONSTANT.or(Cues::SAME));
+const CANCELLING: Rule = algebra(&CANCEL, arithmetic::cancel).when(Cues::NESTED);
+const NEGATED_OPERAND: Rule =
+    algebra(&MERGE_NEGATION, arithmetic::negated_operand).when(Cues::NEGATION);
+const MERGING: Rule = algebra(&REASSOCIATE, reassociate::merge_constants).when(Cues::NESTED);
+const GATHERING: Rule =
+    algebra(&GATHER_CONSTANTS, reassociate::gather_constants).when(Cues::NESTED);
+const FACTORING: Rule = algebra(&FACTOR, arithmetic::factor).when(Cues::NESTED);
 const ABSORBING: Rule = exact(&SIMPLIFY_LOGIC, logic::absorption);
 const INVOLUTION: Rule = exact(&CANCEL, bits::involution);
-const DISTRIBUTING: Rule = exact(&DISTRIBUTE_SELECT, select::distribute);
-const UNCASTING: Rule = exact(&DROP_SIGN_CAST, convert::sign_cast_operand).full();
+const DISTRIBUTING: Rule = exact(&DISTRIBUTE_SELECT, select::distribute).when(Cues::SELECT);
+const UNCASTING: Rule = exact(&DROP_SIGN_CAST, convert::sign_cast_operand)
+    .full()
+    .when(Cues::CAST);
 const REBUILDING: Rule = exact(&REBUILD_VECTOR, gather::gather).full();
-const SELF_COMPARISON: Rule = exact(&DECIDE_COMPARISON, logic::self_comparison);
-const RANGE_COMPARISON: Rule = exact(&DECIDE_COMPARISON, range::decide_comparison);
+const SELF_COMPARISON: Rule = exact(&DECIDE_COMPARISON, logic::self_comparison).when(Cues::SAME);
+const RANGE_COMPARISON: Rule =
+    exact(&DECIDE_COMPARISON, range::decide_comparison).when(Cues::CONSTANT);
 
 /// The rules for `op`, in the order in which they are tried after folding.
 #[rustfmt::skip]
@@ -172,20 +186,24 @@ pub(super) fn find(
     site: &Site<'_>,
     is_enabled: impl Fn(Rewrite) -> bool,
 ) -> Option<(Rewrite, Term)> {
-    let may_fold =
-        is_foldable(site.opcode) && (site.is_constant(site.a) || site.is_constant(site.b));
-    let folding = may_fold.then_some(&FOLDING);
-    folding
-        .into_iter()
-        .chain(rules(site.opcode))
-        .filter(|rule| rule.reach <= site.policy.reach)
-        .find_map(|rule| {
-            let term = (rule.find)(site)?;
-            let is_allowed =
-                is_enabled(*rule.rewrite) && (!rule.is_algebra || site.obeys_algebra(site.inst));
-            Some((
-                *rule.rewrite,
-                term.fitted_to(site, site.inst).filter(|_| is_allowed)?,
-            ))
-        })
+    let cues = Cues::of(site);
+    let attempt = |rule: &Rule| {
+        let term = (rule.find)(site)?;
+        let is_allowed =
+            is_enabled(*rule.rewrite) && (!rule.is_algebra || site.obeys_algebra(site.inst));
+        Some((
+            *rule.rewrite,
+            term.fitted_to(site, site.inst).filter(|_| is_allowed)?,
+        ))
+    };
+    if cues.meets(Cues::CONSTANT)
+        && is_foldable(site.opcode)
+        && let Some(folded) = attempt(&FOLDING)
+    {
+        return Some(folded);
+    }
+    rules(site.opcode)
+        .iter()
+        .filter(|rule| cues.meets(rule.cues) && rule.reach <= site.policy.reach)
+        .find_map(attempt)
 }

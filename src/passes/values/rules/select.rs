@@ -72,7 +72,7 @@ pub(super) fn decide(site: &Site<'_>) -> Option<Term> {
     if let Some(bits) = constant.uniform() {
         return Some(if bits != 0 { if_true } else { if_false }.into());
     }
-    let width = site.width(if_true);
+    let width = site.width(if_true)?;
     let components: Vec<u32> = (0..)
         .zip(&constant.values)
         .map(|(lane, &bits)| if bits != 0 { lane } else { width + lane })
@@ -138,7 +138,7 @@ pub(super) fn distribute(site: &Site<'_>) -> Option<Term> {
         .find_map(|id| Some((id, arms(site, id)?)))?;
     let shape = site.shape().filter(|shape| shape.columns == 1)?;
     // A vector condition chooses lane by lane, so the operation must keep lanes apart.
-    let fits = match site.width(condition) {
+    let fits = match site.width(condition)? {
         1 => shape.rows == 1 || site.version() >= (1, 4),
         width => width == u32::from(shape.rows) && site.opcode != Op::ExtInst,
     };

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use crate::eval::Shape;
 use crate::grammar::{Decoration, Glsl, Op};
-use crate::ir::{Id, Inst, Module};
+use crate::ir::{Id, Inst, Module, Type};
 use crate::passes::values::lanes::{Lanes, shape_of};
 use crate::passes::values::policy::{Latitude, Policy};
 use crate::passes::values::term::Term;
@@ -127,11 +127,12 @@ impl<'a> Site<'a> {
         Some(Term::Op(self.opcode, self.result_ty, operands))
     }
 
-    /// How many components the vector `id` has. Anything else counts as one.
-    pub fn width(&self, id: Id) -> u32 {
-        match self.ty(self.type_of(id)) {
-            crate::ir::Type::Vector { count, .. } => count,
-            _ => 1,
+    /// How many components the vector `id` has, unless an id gives that number. Anything else has one.
+    pub fn width(&self, id: Id) -> Option<u32> {
+        let ty = self.type_of(id);
+        match self.ty(ty) {
+            Type::Vector { count, .. } => Some(count),
+            _ => (self.op_of(ty) != Op::TypeVectorIdEXT).then_some(1),
         }
     }
 }

@@ -8,7 +8,6 @@ use crate::ir::{Id, View};
 use crate::passes::values::constant::Constant;
 use crate::passes::values::evaluate::NO_SOURCE;
 use crate::passes::values::lanes::shape_of;
-use crate::passes::values::policy::Latitude;
 use crate::passes::values::term::Term;
 
 /// A shuffle that gives one of its operands back.
@@ -20,7 +19,7 @@ pub(super) fn identity_shuffle(site: &Site<'_>) -> Option<Term> {
                 .zip(components)
                 .all(|(lane, &from)| from == lane || from == NO_SOURCE)
     };
-    [(site.a, 0), (site.b, site.width(site.a))]
+    [(site.a, 0), (site.b, site.width(site.a)?)]
         .into_iter()
         .find(copies)
         .map(|(vector, _)| vector.into())
@@ -59,10 +58,9 @@ fn bypass(site: &Site<'_>, inner: Id) -> Option<Term> {
     }
     let first = vectors[0].or(vectors[1])?;
     let second = vectors[1].unwrap_or(first);
+    let split = site.width(first)?;
     let component = |pick: Option<(usize, u32)>| {
-        pick.map_or(NO_SOURCE, |(slot, lane)| {
-            slot as u32 * site.width(first) + lane
-        })
+        pick.map_or(NO_SOURCE, |(slot, lane)| slot as u32 * split + lane)
     };
     let components: Vec<u32> = picks.into_iter().map(component).collect();
     Some(Term::indexed(
@@ -94,14 +92,14 @@ pub(super) fn times_splat(site: &Site<'_>) -> Option<Term> {
         let View::CompositeConstruct { parts } = site.view_of(splat) else {
             return None;
         };
-        let scalar = parts
-            .get(0)
-            .filter(|&first| site.width(first) == 1 && parts.iter().all(|part| part == first))?;
-        (site.width(vector) > 1).then(|| site.binary(Op::VectorTimesScalar, vector, scalar))
+        let scalar = parts.get(0).filter(|&first| {
+            site.width(first) == Some(1) && parts.iter().all(|part| part == first)
+        })?;
+        (site.width(vector)? > 1).then(|| site.binary(Op::VectorTimesScalar, vector, scalar))
     })
 }
 
-/// Computes just the lane that is extracted, when at most one operand needs an extract of its own.
+/// Computes just the lane that is extracted, when an operand has it as a scalar already.
 pub(super) fn scalarize(site: &Site<'_>) -> Option<Term> {
     let inner = site.def(site.a)?;
     let (op, &[lane]) = (site.op(inner), site.literals(site.inst, 1)) else {
@@ -115,25 +113,22 @@ pub(super) fn scalarize(site: &Site<'_>) -> Option<Term> {
     let Kernel::Binary(_) = eval::core(op, site.shape()?, &[scalar; 2])? else {
         return None;
     };
-    if site.policy.latitude(site, inner)
-        != site.policy.latitude(site, site.inst).max(Latitude::Exact)
-    {
+    if site.policy.latitude(site, inner) != site.policy.latitude(site, site.inst) {
         return None;
     }
-    let mut saved = 0;
+    let mut has_scalar = false;
     let mut component = |vector: Id| -> Option<Term> {
         if let Some(constant) = Constant::of(site, vector) {
-            saved += 1;
             return constant.part(site, lane).map(Term::from);
         }
         Some(match source(site, vector, &[lane]) {
             Some(Source::Part(scalar, inside)) if inside.is_empty() => {
-                saved += 2;
+                has_scalar = true;
                 scalar.into()
             }
             _ => Term::extract(site.scalar_type(site.type_of(vector)), vector, &[lane]),
         })
     };
     let (x, y) = (component(site.id(inner, 0))?, component(site.id(inner, 1))?);
-    (saved >= 2).then(|| site.binary(op, x, y))
+    has_scalar.then(|| site.binary(op, x, y))
 }
