@@ -151,7 +151,11 @@ impl<'a> Ids<'a> {
                 "{} is a type, where a value is needed",
                 id
             ),
-            Role::Untyped => ensure!(!takes_only_values(op), "{} is not a value", id),
+            Role::Untyped => ensure!(
+                !takes_only_values(op) && (module.op_of(id) != Op::Label || takes_labels(op)),
+                "{} is not a value",
+                id
+            ),
             Role::Function => ensure!(
                 op == Op::FunctionCall
                     || module.is_non_semantic(user)
@@ -207,6 +211,12 @@ impl<'a> Ids<'a> {
 fn is_non_semantic(module: &Module, inst: Inst) -> bool {
     let set = module.ext_inst(inst);
     set.is_some_and(|(set, _)| set.is_non_semantic())
+}
+
+fn takes_labels(op: Op) -> bool {
+    op.is_branch()
+        || op.is_merge()
+        || matches!(op, Op::Phi | Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
 }
 
 /// Whether each id operand of `op` is known to be a value.

@@ -51,6 +51,8 @@ struct Position {
     inner: usize,
     /// The target of the innermost switch that dominates the block.
     case: Id,
+    /// The first block in the tree's preorder from which branches alone lead to this one.
+    origin: usize,
 }
 
 struct Nesting<'a> {
@@ -75,12 +77,15 @@ pub(super) fn check(
         constructs: vec![Construct::default()],
         positions: vec![Position::default(); branches.blocks().len()],
     };
-    for &block in structural.preorder() {
+    for &block in branches.blocks() {
         if let Some(merge) = module.merge_instruction(block) {
             nesting.check_header(block).at(merge)?;
         }
+    }
+    for &block in structural.preorder() {
         nesting.place(block);
     }
+    nesting.find_origins(branches);
     let mut fallthroughs = Fallthroughs::default();
     for &block in structural.preorder() {
         nesting
@@ -104,6 +109,16 @@ impl Nesting<'_> {
 
     fn check_header(&self, header: Id) -> Checked {
         let dominates = |a, b| self.dominators.dominates(a, b);
+        let cfg = self.dominators.cfg();
+        if !cfg.is_reachable(header) {
+            let target = self.module.continue_target(header).unwrap_or_default();
+            ensure!(
+                !cfg.is_reachable(target),
+                "the loop is unreachable, but its continue target {} is not",
+                target
+            );
+            return Ok(());
+        }
         let merge = self.module.merge_block(header).unwrap_or_default();
         ensure!(
             merge != header && dominates(header, merge),
@@ -168,7 +183,21 @@ impl Nesting<'_> {
                 before_header,
                 inner,
                 case,
+                origin: self.dominators.span(block).start,
             };
+        }
+    }
+
+    fn find_origins(&mut self, branches: &Cfg) {
+        for &from in self.dominators.cfg().reverse_postorder() {
+            let origin = self.position(from).origin;
+            for index in branches
+                .successors(from)
+                .filter_map(|to| branches.index(to))
+            {
+                let to = &mut self.positions[index];
+                to.origin = to.origin.min(origin);
+            }
         }
     }
 
@@ -226,7 +255,8 @@ impl Nesting<'_> {
                 self.check_exit(inner, from, to)?;
             } else if inner.kind == Kind::Switch
                 && from != inner.header
-                && branches.is_reachable(from)
+                // Code that its case cannot reach does not fall through.
+&& position.origin <= self.dominators.span(position.case).start
                 && !self.dominators.dominates(position.case, to)
             {
                 fallthroughs.add(position.case, to)?;

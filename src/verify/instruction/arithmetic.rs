@@ -26,6 +26,9 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
         }
         Op::UConvert | Op::SConvert | Op::FConvert => changes_width(c),
         Op::Dot => c.result_is(c.of(c.type_of(0)).component),
+        Op::UDot | Op::UDotAccSat => c.operand(1, Want::Operand(0)),
+        // Extensions allow vectors of pointers too.
+        Op::ConvertPtrToU if c.of(c.type_of(0)).kind != Kind::Other => c.operand(0, Want::Pointer),
         Op::Select => select(c),
         Op::Bitcast => bitcast(c),
         Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended => extended(c, UINTS),
@@ -136,7 +139,14 @@ fn bitcast(c: &Check<'_>) -> Checked {
     match (to.storage, from.storage) {
         (Some(_), Some(_)) => Ok(()),
         (Some(_), None) => c.operand(0, INTS),
-        (None, Some(_)) => c.result(INTS),
+        (None, Some(_)) => {
+            ensure!(
+                c.facts.logical_storage(c.type_of(0)).is_none(),
+                "{} is a logical pointer, and has no bits",
+                c.id(0)
+            );
+            c.result(INTS)
+        }
         (None, None) => {
             c.signature((NUMBERS, &[NUMBERS]))?;
             if let (Some(to_count), Some(from_count)) = (to.lanes.count(), from.lanes.count()) {

@@ -1,7 +1,7 @@
 //! Constants and specialization constants.
 
 use super::composite::constituents;
-use super::computable;
+use super::{arithmetic, composite, computable};
 use crate::grammar::Op;
 use crate::ir::Type;
 use crate::verify::check::Check;
@@ -16,6 +16,7 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
         }
         Op::Constant | Op::SpecConstant => number(c),
         Op::ConstantComposite | Op::SpecConstantComposite => composite(c),
+        Op::SpecConstantOp => operation(c),
         Op::ConstantNull => {
             ensure!(
                 !c.of(c.ty).holds_runtime_array
@@ -34,6 +35,14 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
         }
         _ => Ok(()),
     }
+}
+
+/// The operation of an `OpSpecConstantOp` keeps the rules that it has in a function.
+fn operation(c: &Check<'_>) -> Checked {
+    let mut inner = c.skip(1);
+    inner.op = u16::try_from(c.word(0)).map_or(Op::Nop, Op);
+    composite::check(&inner)?;
+    arithmetic::check(&inner)
 }
 
 fn number(c: &Check<'_>) -> Checked {

@@ -51,6 +51,8 @@ pub(super) fn signature(op: Op) -> Option<Signature> {
         }
         Op::EmitMeshTasksEXT => (ANY, &[UINT32, UINT32, UINT32, POINTER]),
         Op::SetMeshOutputsEXT => (ANY, &[UINT32, UINT32]),
+        Op::AssumeTrueKHR => (ANY, &[BOOL]),
+        Op::ExpectKHR => (PLAIN, &[SAME, SAME]),
         Op::IsHelperInvocationEXT => (BOOL, &[]),
         Op::ReadClockKHR => (UINTS, &[INT32]),
         Op::CooperativeMatrixLoadKHR => (MATRIX, &[POINTER, INT32, INT]),

@@ -137,9 +137,13 @@ fn dense_form(op: Op) -> Option<Op> {
     })
 }
 
-/// Kernels may sample at integer coordinates.
+/// Kernels may give integer coordinates, and so may any sample at an explicit level.
 fn coordinate_class(c: &Check<'_>) -> Class {
-    match c.facts.has(Capability::Kernel) {
+    let is_explicit = matches!(
+        c.op,
+        Op::ImageSampleExplicitLod | Op::ImageSparseSampleExplicitLod
+    );
+    match is_explicit || c.facts.has(Capability::Kernel) {
         true => Class::Number,
         false => Class::Float,
     }

@@ -13,7 +13,7 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
         Op::Variable => variable(c),
         Op::Load => load(c),
         Op::Store => store(c),
-        Op::CopyMemory => copy(c),
+        Op::CopyMemory => same_pointee(c),
         Op::CopyMemorySized => c.signature((ANY, &[Want::Pointer, Want::Pointer, INT])),
         Op::AccessChain | Op::InBoundsAccessChain => access_chain(c, 1),
         Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
@@ -24,8 +24,8 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
         Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => untyped_chain(c, 3),
         Op::ArrayLength => array_length(c),
         Op::ImageTexelPointer => super::image::texel_pointer(c),
-        Op::PtrEqual | Op::PtrNotEqual => c.signature((BOOL, &[Want::Pointer, Want::Pointer])),
-        Op::PtrDiff => c.signature((INT, &[Want::Pointer, Want::Pointer])),
+        Op::PtrEqual | Op::PtrNotEqual => c.result(BOOL).and_then(|()| same_pointee(c)),
+        Op::PtrDiff => c.result(INT).and_then(|()| same_pointee(c)),
         _ => Ok(()),
     }
 }
@@ -167,7 +167,7 @@ fn access(c: &Check<'_>, storage: StorageClass) -> Checked {
     Ok(())
 }
 
-fn copy(c: &Check<'_>) -> Checked {
+fn same_pointee(c: &Check<'_>) -> Checked {
     if let ((_, Some(target)), (_, Some(source))) = (c.pointer(0)?, c.pointer(1)?) {
         ensure!(
             target == source,

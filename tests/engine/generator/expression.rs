@@ -1,0 +1,279 @@
+//! Values of a given type. `depth` limits how deep new instructions nest.
+
+use super::types::Scalar::{self, Bool, Float, Int, Uint};
+use super::types::Shape;
+use super::{Generator, Id, Item, list};
+
+impl Generator {
+    pub(super) fn expression(&mut self, ty: Id, depth: u32) -> Id {
+        let Some(depth) = depth.checked_sub(1) else {
+            return self.operand(ty);
+        };
+        let made = match (self.rng.u32(0..12), self.shapes[&ty].clone()) {
+            (0, _) => self.find_place(ty).map(|place| self.load(place)),
+            (1, _) => self.extract(ty, depth),
+            (2, _) => self.select(ty, depth),
+            (3..=5, Shape::Lanes(scalar, count @ 2..)) => Some(self.vector(scalar, count, depth)),
+            (_, Shape::Lanes(Bool, count)) => Some(self.boolean(count, depth)),
+            (_, Shape::Lanes(Float, count)) => Some(self.float(count, depth)),
+            (_, Shape::Lanes(scalar, count)) => Some(self.whole_number(scalar, count, depth)),
+            (3..=5, Shape::Matrix { .. }) => Some(self.matrix(ty, depth)),
+            (3..=8, _) => Some(self.composite(ty, depth)),
+            _ => None,
+        };
+        made.unwrap_or_else(|| self.operand(ty))
+    }
+
+    /// A value that exists already, a load or a constant.
+    pub(super) fn operand(&mut self, ty: Id) -> Id {
+        let found = match self.rng.u32(0..8) {
+            0 | 1 => return self.constant(ty),
+            2..=5 => self.existing(ty),
+            _ => None,
+        };
+        found
+            .or_else(|| self.find_place(ty).map(|place| self.load(place)))
+            .unwrap_or_else(|| self.constant(ty))
+    }
+
+    /// A value in scope, most often a recent one.
+    fn existing(&mut self, wanted: Id) -> Option<Id> {
+        let values = self.body.scope.iter().rev().filter_map(|item| match *item {
+            Item::Value { id, ty } if ty == wanted => Some(id),
+            _ => None,
+        });
+        let reach = if self.rng.bool() { 3 } else { usize::MAX };
+        self.rng.choice(values.take(reach).collect::<Vec<_>>())
+    }
+
+    /// An instruction whose operands are expressions of the given types.
+    fn apply(&mut self, op: &str, ty: Id, operands: &[Id], depth: u32) -> Id {
+        let operands = list(operands.iter().map(|&ty| self.expression(ty, depth)));
+        self.instruction(op, ty, operands.trim_start())
+    }
+
+    /// Like [`Generator::compute`], but `glsl.Name` means an extended instruction.
+    fn instruction(&mut self, op: &str, ty: Id, operands: &str) -> Id {
+        match op.strip_prefix("glsl.") {
+            Some(name) => self.compute("ExtInst", ty, format!("{} {name} {operands}", self.glsl)),
+            None => self.compute(op, ty, operands),
+        }
+    }
+
+    fn apply_any(&mut self, ops: &str, ty: Id, operands: &[Id], depth: u32) -> Id {
+        let op = self.pick_word(ops);
+        self.apply(op, ty, operands, depth)
+    }
+
+    fn pick_word<'a>(&mut self, words: &'a str) -> &'a str {
+        self.pick(&words.split_whitespace().collect::<Vec<_>>())
+    }
+
+    /// An integer with only the bits of `mask`.
+    pub(super) fn masked(&mut self, scalar: Scalar, count: u32, mask: i64, depth: u32) -> Id {
+        let ty = self.lanes(scalar, count);
+        let (value, mask) = (self.expression(ty, depth), self.splat(scalar, count, mask));
+        self.compute("BitwiseAnd", ty, format!("{value} {mask}"))
+    }
+
+    /// A computed index that is within the bounds of `ty`.
+    pub(super) fn index_into(&mut self, ty: Id) -> Id {
+        let (uint, count) = (self.scalar(Uint), self.parts(ty).len());
+        let value = self.existing(uint).unwrap_or_else(|| self.constant(uint));
+        let count = self.integer(Uint, count as i64);
+        self.compute("UMod", uint, format!("{value} {count}"))
+    }
+
+    pub(super) fn condition(&mut self) -> Id {
+        let bool = self.scalar(Bool);
+        match self.rng.u32(0..4) {
+            0 => self.expression(bool, 2),
+            1 => self.operand(bool),
+            // A test of low bits goes each way often, whatever the inputs are.
+            _ => {
+                let mask = self.pick(&[1, 2, 3]);
+                let (bits, zero) = (self.masked(Int, 1, mask, 0), self.integer(Int, 0));
+                let op = self.pick_word("IEqual INotEqual");
+                self.compute(op, bool, format!("{bits} {zero}"))
+            }
+        }
+    }
+
+    fn extract(&mut self, part: Id, depth: u32) -> Option<Id> {
+        let holders = self.types.iter().copied();
+        let holders: Vec<Id> = holders.filter(|&ty| ty != part && self.holds(ty, part)).collect();
+        let ty = self.rng.choice(holders)?;
+        let composite = self.expression(ty, depth);
+        if matches!(self.shapes[&ty], Shape::Lanes(..)) && self.one_in(3) {
+            let index = self.index_into(ty);
+            return Some(self.compute("VectorExtractDynamic", part, format!("{composite} {index}")));
+        }
+        let indices = list(self.path(ty, part).into_iter().map(|(index, _)| index));
+        Some(self.compute("CompositeExtract", part, format!("{composite}{indices}")))
+    }
+
+    fn select(&mut self, ty: Id, depth: u32) -> Option<Id> {
+        let condition = match self.shapes[&ty] {
+            _ if self.one_in(4) => return Some(self.apply("CopyObject", ty, &[ty], depth)),
+            _ if self.minor >= 4 && self.rng.bool() => self.scalar(Bool),
+            Shape::Lanes(_, count) => self.lanes(Bool, count),
+            _ => return None,
+        };
+        Some(self.apply("Select", ty, &[condition, ty, ty], depth))
+    }
+
+    fn composite(&mut self, ty: Id, depth: u32) -> Id {
+        let parts = self.parts(ty);
+        if self.rng.bool() {
+            return self.apply("CompositeConstruct", ty, &parts, depth.min(1));
+        }
+        let part = self.pick(&parts);
+        let part = self.some_part(part);
+        let (value, composite) = (self.expression(part, depth), self.expression(ty, depth));
+        let indices = list(self.path(ty, part).into_iter().map(|(index, _)| index));
+        self.compute("CompositeInsert", ty, format!("{value} {composite}{indices}"))
+    }
+
+    fn vector(&mut self, scalar: Scalar, count: u32, depth: u32) -> Id {
+        let (ty, lane) = (self.lanes(scalar, count), self.scalar(scalar));
+        match self.rng.u32(0..6) {
+            0 | 1 => {
+                let other_count = self.rng.u32(2..=4);
+                let other = self.lanes(scalar, other_count);
+                let sources = list([ty, other].map(|ty| self.expression(ty, depth)));
+                let lanes = list((0..count).map(|_| self.rng.u32(..count + other_count)));
+                self.compute("VectorShuffle", ty, sources + &lanes)
+            }
+            2 => {
+                let mut parts = [self.lanes(scalar, count - 1), lane];
+                self.rng.shuffle(&mut parts);
+                self.apply("CompositeConstruct", ty, &parts, depth)
+            }
+            3 => {
+                let operands = [self.expression(ty, depth), self.operand(lane), self.index_into(ty)];
+                self.compute("VectorInsertDynamic", ty, list(operands))
+            }
+            _ => self.composite(ty, depth),
+        }
+    }
+
+    fn matrix(&mut self, ty: Id, depth: u32) -> Id {
+        let (column, float) = (self.parts(ty)[0], self.scalar(Float));
+        match self.rng.u32(0..4) {
+            0 => self.apply("Transpose", ty, &[ty], depth),
+            1 => self.apply("MatrixTimesScalar", ty, &[ty, float], depth),
+            2 => self.apply("OuterProduct", ty, &[column, column], depth),
+            _ => self.apply("MatrixTimesMatrix", ty, &[ty, ty], depth),
+        }
+    }
+
+    fn boolean(&mut self, count: u32, depth: u32) -> Id {
+        const LOGICAL: &str = "LogicalAnd LogicalOr LogicalEqual LogicalNotEqual";
+        const ON_INTEGERS: &str = "IEqual INotEqual SLessThan SLessThanEqual SGreaterThan \
+            SGreaterThanEqual ULessThan ULessThanEqual UGreaterThan UGreaterThanEqual";
+        const ON_FLOATS: &str = "FOrdEqual FUnordNotEqual FOrdLessThan FUnordLessThan \
+            FOrdGreaterThan FOrdLessThanEqual FUnordGreaterThanEqual";
+        let ty = self.lanes(Bool, count);
+        match self.rng.u32(0..10) {
+            0 | 1 => self.apply_any(LOGICAL, ty, &[ty, ty], depth),
+            2 => self.apply("LogicalNot", ty, &[ty], depth),
+            3 => {
+                let floats = self.lanes(Float, count);
+                self.apply_any(ON_FLOATS, ty, &[floats, floats], depth)
+            }
+            4 if count == 1 => {
+                let pair = self.lanes(Bool, 2);
+                self.apply_any("Any All", ty, &[pair], depth)
+            }
+            _ => {
+                let scalar = self.pick(&[Int, Uint]);
+                let integers = self.lanes(scalar, count);
+                self.apply_any(ON_INTEGERS, ty, &[integers, integers], depth)
+            }
+        }
+    }
+
+    fn whole_number(&mut self, scalar: Scalar, count: u32, depth: u32) -> Id {
+        const BINARY: &str = "IAdd IAdd ISub ISub IMul IMul BitwiseAnd BitwiseOr BitwiseXor";
+        const EXTREMES: &str = "glsl.SMin glsl.SMax glsl.UMin glsl.UMax";
+        const UNARY: &str = "SNegate SNegate Not BitCount BitReverse glsl.SAbs glsl.SSign \
+            glsl.FindILsb glsl.FindUMsb";
+        let ty = self.lanes(scalar, count);
+        let other = self.lanes(if scalar == Int { Uint } else { Int }, count);
+        match self.rng.u32(0..16) {
+            0 | 1 => self.apply_any(UNARY, ty, &[ty], depth),
+            2 => self.apply_any(EXTREMES, ty, &[ty, ty], depth),
+            3 => self.apply("Bitcast", ty, &[other], depth),
+            // The operands of most integer instructions may differ from the result in signedness.
+            4 => self.apply_any(BINARY, ty, &[other, ty], depth),
+            5 | 6 => self.divide(scalar, count, depth),
+            7 | 8 => {
+                let op = self.pick_word("ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic");
+                let amount = match self.pick(&[None, None, Some(0), Some(1), Some(3), Some(31)]) {
+                    Some(amount) => self.splat(scalar, count, amount),
+                    None => self.masked(scalar, count, 31, depth),
+                };
+                let value = self.expression(ty, depth);
+                self.compute(op, ty, format!("{value} {amount}"))
+            }
+            9 if self.one_in(3) => {
+                let floats = self.lanes(Float, count);
+                let [low, high] = [0, 100].map(|bound| self.splat(Float, count, bound));
+                let value = self.expression(floats, depth);
+                let bounded = self.instruction("glsl.NClamp", floats, &format!("{value} {low} {high}"));
+                self.compute("ConvertFToS", ty, bounded)
+            }
+            _ => self.apply_any(BINARY, ty, &[ty, ty], depth),
+        }
+    }
+
+    /// Divisors are positive, and so are the dividends of remainders.
+    fn divide(&mut self, scalar: Scalar, count: u32, depth: u32) -> Id {
+        let ty = self.lanes(scalar, count);
+        let op = self.pick_word(if scalar == Int { "SDiv SDiv SRem SMod" } else { "UDiv UMod" });
+        let dividend = match op {
+            "SRem" | "SMod" => self.masked(scalar, count, 0xffff, depth),
+            _ => self.expression(ty, depth),
+        };
+        let divisor = match self.pick(&[None, None, Some(1), Some(2), Some(3), Some(8)]) {
+            Some(divisor) => self.splat(scalar, count, divisor),
+            None => {
+                let (low, one) = (self.masked(scalar, count, 7, depth), self.splat(scalar, count, 1));
+                self.compute("IAdd", ty, format!("{low} {one}"))
+            }
+        };
+        self.compute(op, ty, format!("{dividend} {divisor}"))
+    }
+
+    fn float(&mut self, count: u32, depth: u32) -> Id {
+        const UNARY: &str = "FNegate FNegate glsl.FAbs glsl.Floor glsl.Ceil glsl.Trunc glsl.FSign";
+        let (ty, lane) = (self.lanes(Float, count), self.scalar(Float));
+        match self.rng.u32(0..12) {
+            0 | 1 => self.apply_any(UNARY, ty, &[ty], depth),
+            2 => self.apply_any("glsl.NMin glsl.NMax glsl.Step", ty, &[ty, ty], depth),
+            3 => self.apply_any("glsl.Fma glsl.FMix", ty, &[ty, ty, ty], depth),
+            4 | 5 => {
+                let small = self.masked(Int, count, 15, depth);
+                let op = self.pick_word("ConvertSToF ConvertUToF");
+                self.compute(op, ty, small)
+            }
+            6 => {
+                let divisor = self.pick(&[1, -1, 2, 3, 4]);
+                let operands = [self.expression(ty, depth), self.splat(Float, count, divisor)];
+                self.compute("FDiv", ty, list(operands))
+            }
+            7 if count > 1 => self.apply("VectorTimesScalar", ty, &[ty, lane], depth),
+            7 => {
+                let pair = self.lanes(Float, 2);
+                self.apply("Dot", ty, &[pair, pair], depth)
+            }
+            _ => {
+                let result = self.apply_any("FAdd FSub FMul", ty, &[ty, ty], depth);
+                if self.one_in(8) {
+                    self.decorate(result, "NoContraction");
+                }
+                result
+            }
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Random shaders, as assembly. Each is valid, terminates, and has no undefined behaviour.
+//!
+//! Variables are written before they are read, indices and divisors are brought into range, loops
+//! have a counter that nothing else writes, and a function calls only those before it.
+
+mod control;
+mod expression;
+mod function;
+mod interface;
+mod loops;
+mod memory;
+mod types;
+
+use std::collections::HashMap;
+use std::fmt;
+
+use fastrand::Rng;
+
+use self::control::Join;
+use self::function::Callee;
+use self::types::Shape;
+
+/// The shader of `seed`. Its `; Version:` comment gives the version to assemble it for.
+pub fn shader(seed: u64) -> String {
+    let mut generator = Generator::new(seed);
+    generator.declare_types();
+    generator.declare_interface();
+    for _ in 0..generator.rng.u32(0..=3) {
+        generator.helper();
+    }
+    generator.main();
+    generator.listing()
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Id(u32);
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "%{}", self.0)
+    }
+}
+
+/// Each item after a space.
+fn list(items: impl IntoIterator<Item: fmt::Display>) -> String {
+    items.into_iter().map(|item| format!(" {item}")).collect()
+}
+
+/// A pointer to memory that has been written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Place {
+    pointer: Id,
+    ty: Id,
+    storage: &'static str,
+    is_writable: bool,
+    /// Whether the pointer is a variable or a parameter, and no access chain.
+    is_whole: bool,
+}
+
+/// What code may use, because its definition dominates the current block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Item {
+    Value { id: Id, ty: Id },
+    Place(Place),
+}
+
+#[derive(Default)]
+struct Generator {
+    rng: Rng,
+    /// The `x` of SPIR-V 1.x.
+    minor: u32,
+    is_fragment: bool,
+    /// The file that `OpLine` names, in a shader that has lines.
+    file: Option<Id>,
+    last_id: u32,
+    glsl: Id,
+    entry_point: Id,
+    interface: Vec<Id>,
+    annotations: Vec<String>,
+    globals: Vec<String>,
+    code: Vec<String>,
+    declared: HashMap<String, Id>,
+    shapes: HashMap<Id, Shape>,
+    /// The size of each type that has an explicit layout.
+    sizes: HashMap<Id, u32>,
+    types: Vec<Id>,
+    /// What every function may use.
+    global_scope: Vec<Item>,
+    /// Global variables that the entry point must write first.
+    unwritten: Vec<Place>,
+    /// The outputs that collect integers and floats.
+    checksum: Place,
+    floats: Place,
+    callees: Vec<Callee>,
+    body: Body,
+}
+
+/// The function being written.
+#[derive(Default)]
+struct Body {
+    returns: Option<Id>,
+    variables: Vec<String>,
+    lines: Vec<String>,
+    /// The open block; `None` after a terminator.
+    block: Option<Id>,
+    scope: Vec<Item>,
+    joins: Vec<Join>,
+    exits: control::Exits,
+    /// The statements still to write.
+    budget: u32,
+    /// How often the open block may run in one call, and how many instructions a call may run.
+    repeats: u32,
+    cost: u32,
+}
+
+impl Generator {
+    fn new(seed: u64) -> Generator {
+        let mut generator = Generator {
+            rng: Rng::with_seed(seed),
+            ..Generator::default()
+        };
+        generator.minor = generator.pick(&[0, 3, 4, 6]);
+        generator.is_fragment = generator.rng.bool();
+        generator.glsl = generator.fresh();
+        generator.file = generator.one_in(4).then(|| generator.fresh());
+        generator
+    }
+
+    fn one_in(&mut self, odds: u32) -> bool {
+        self.rng.u32(0..odds) == 0
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn fresh(&mut self) -> Id {
+        self.last_id += 1;
+        Id(self.last_id)
+    }
+
+    /// Adds a global instruction that has a result.
+    fn global(&mut self, text: &str) -> Id {
+        let id = self.fresh();
+        self.globals.push(format!("{id} = {text}"));
+        id
+    }
+
+    /// The result of the global instruction `text`, which is added only once.
+    fn intern(&mut self, text: String) -> Id {
+        if let Some(&id) = self.declared.get(&text) {
+            return id;
+        }
+        let id = self.global(&text);
+        self.declared.insert(text, id);
+        id
+    }
+
+    fn decorate(&mut self, target: Id, decoration: impl fmt::Display) {
+        self.annotations
+            .push(format!("OpDecorate {target} {decoration}"));
+    }
+
+    fn emit(&mut self, line: String) {
+        self.body.cost += self.body.repeats;
+        self.body.lines.push(line);
+    }
+
+    /// Adds an instruction whose result later code does not pick up.
+    fn temporary(&mut self, op: &str, ty: Id, operands: impl fmt::Display) -> Id {
+        let id = self.fresh();
+        self.emit(format!("{id} = Op{op} {ty} {operands}"));
+        id
+    }
+
+    /// Adds an instruction whose result later code may use.
+    fn compute(&mut self, op: &str, ty: Id, operands: impl fmt::Display) -> Id {
+        let id = self.temporary(op, ty, operands);
+        self.body.scope.push(Item::Value { id, ty });
+        id
+    }
+
+    fn listing(&self) -> String {
+        let (main, interface) = (self.entry_point, list(&self.interface));
+        let (model, mode) = match self.is_fragment {
+            true => ("Fragment", "OriginUpperLeft"),
+            false => ("GLCompute", "LocalSize 1 1 1"),
+        };
+        let mut lines = vec![
+            format!("; Version: 1.{}", self.minor),
+            "OpCapability Shader".to_owned(),
+            format!("{} = OpExtInstImport \"GLSL.std.450\"", self.glsl),
+            "OpMemoryModel Logical GLSL450".to_owned(),
+            format!("OpEntryPoint {model} {main} \"main\"{interface}"),
+            format!("OpExecutionMode {main} {mode}"),
+        ];
+        lines.extend(self.file.map(|file| format!("{file} = OpString \"shader\"")));
+        lines.push(format!("OpName {main} \"main\""));
+        let sections = [&lines, &self.annotations, &self.globals, &self.code];
+        sections.map(|lines| lines.join("\n") + "\n").concat()
+    }
+}
