@@ -5,4 +5,6 @@ mod binary;
 mod compare;
 mod disassembly;
 mod dumps;
+mod generator;
+mod properties;
 mod round_trip;

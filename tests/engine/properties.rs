@@ -29,7 +29,10 @@ fn random_passes_keep_shaders_valid_and_their_behaviour() {
     let registry = Registry::builtin();
     check("passes", |rng| {
         let mut pass = || rng.choice(registry.passes()).map(|pass| pass.name());
-        let mut flags: Vec<String> = (0..10).filter_map(|_| pass()).map(|name| format!("--{name}")).collect();
+        let mut flags: Vec<String> = (0..10)
+            .filter_map(|_| pass())
+            .map(|name| format!("--{name}"))
+            .collect();
         flags.truncate(rng.usize(1..=flags.len()));
         flags
     });
@@ -37,7 +40,9 @@ fn random_passes_keep_shaders_valid_and_their_behaviour() {
 
 #[test]
 fn presets_keep_shaders_valid_and_their_behaviour() {
-    check("presets", |rng| vec![if rng.bool() { "-O" } else { "-Os" }.to_owned()]);
+    check("presets", |rng| {
+        vec![if rng.bool() { "-O" } else { "-Os" }.to_owned()]
+    });
 }
 
 #[test]
@@ -60,7 +65,9 @@ fn shaders_cover_the_language() {
 
 fn seeds() -> Range<u64> {
     let setting = |name, default| match std::env::var(name) {
-        Ok(text) => text.parse().unwrap_or_else(|_| panic!("{name} must be a number")),
+        Ok(text) => text
+            .parse()
+            .unwrap_or_else(|_| panic!("{name} must be a number")),
         Err(_) => default,
     };
     let first = setting("SPVCHECK_SEED", 0);
@@ -90,7 +97,10 @@ fn check(name: &str, choose: impl Fn(&mut Rng) -> Vec<String> + Sync) {
     let compared = passed.iter().filter(|passed| passed.was_compared).count();
     println!("{name}: {total} shaders, {rewrites} rewrites, {compared} changed and compared");
     assert_eq!(faults, 0, "{faults} of {total} shaders show a fault");
-    assert!(compared * 2 >= total.max(1), "too few shaders were changed and compared");
+    assert!(
+        compared * 2 >= total.max(1),
+        "too few shaders were changed and compared"
+    );
 }
 
 struct Passed {
@@ -118,7 +128,10 @@ impl Trial {
         let source = generator::shader(seed);
         let env = TargetEnv::from_version_comment(&source).expect("a shader gives its version");
         let assembler = Assembler::new().target_env(env).preserve_numeric_ids(true);
-        let words = assembler.assemble(&source).expect("a shader assembles").words;
+        let words = assembler
+            .assemble(&source)
+            .expect("a shader assembles")
+            .words;
         let trial = Trial {
             name: format!("{test}-seed-{seed}"),
             pipeline: Pipeline::parse(&Registry::builtin(), &flags).expect("the flags are known"),
@@ -159,7 +172,10 @@ impl Trial {
                 Verdict::Different(difference) => return Err(difference.to_string()),
                 verdict => matches!(verdict, Verdict::Same { .. }),
             };
-        Ok(Passed { rewrites, was_compared })
+        Ok(Passed {
+            rewrites,
+            was_compared,
+        })
     }
 
     /// Finds a rewrite before which the module is good and after which it is not.
@@ -174,11 +190,18 @@ impl Trial {
             }
         }
         let last = catch_unwind(AssertUnwindSafe(|| {
-            let report = self.pipeline.run(&mut self.input.clone(), Fuel::new(fault.fuel));
+            let report = self
+                .pipeline
+                .run(&mut self.input.clone(), Fuel::new(fault.fuel));
             report.ok()?.last
         }));
         let culprit = match last {
-            Ok(Some(last)) => format!("--{}, {}, at an {}", last.pass, last.rewrite.name(), last.op),
+            Ok(Some(last)) => format!(
+                "--{}, {}, at an {}",
+                last.pass,
+                last.rewrite.name(),
+                last.op
+            ),
             _ => "the rewrite did not finish".to_owned(),
         };
         format!(

@@ -52,9 +52,16 @@ impl Generator {
         if join.edges.is_empty() {
             join.scope.clone_from(&self.body.scope);
         }
-        let shared = join.scope.iter().zip(&self.body.scope).take_while(|(a, b)| a == b);
+        let shared = join
+            .scope
+            .iter()
+            .zip(&self.body.scope)
+            .take_while(|(a, b)| a == b);
         join.scope.truncate(shared.count());
-        join.edges.push((self.body.block.expect("an edge leaves an open block"), values));
+        join.edges.push((
+            self.body.block.expect("an edge leaves an open block"),
+            values,
+        ));
         join.label
     }
 
@@ -84,7 +91,9 @@ impl Generator {
         self.body.scope = std::mem::take(&mut join.scope);
         self.open(label);
         for (index, ty) in types.into_iter().enumerate().filter(|_| !edges.is_empty()) {
-            let inputs = edges.iter().map(|(from, values)| format!("{} {from}", values[index]));
+            let inputs = edges
+                .iter()
+                .map(|(from, values)| format!("{} {from}", values[index]));
             self.compute("Phi", ty, list(inputs));
         }
         !edges.is_empty()
@@ -154,7 +163,10 @@ impl Generator {
         let mut labels = [first, second.unwrap_or(merge)].map(|target| self.edge(target));
         self.rng.shuffle(&mut labels);
         let control = self.pick(&["None", "None", "None", "Flatten", "DontFlatten"]);
-        self.emit(format!("OpSelectionMerge {} {control}", self.label_of(merge)));
+        self.emit(format!(
+            "OpSelectionMerge {} {control}",
+            self.label_of(merge)
+        ));
         self.terminate(format!("OpBranchConditional {condition}{}", list(labels)));
         for arm in [first].into_iter().chain(second) {
             self.arm(arm, merge);
@@ -181,7 +193,10 @@ impl Generator {
         }
         let mut values = [0, 1, 2, 3, -1];
         self.rng.shuffle(&mut values);
-        let cases = values.iter().zip(labels).map(|(value, label)| format!("{value} {label}"));
+        let cases = values
+            .iter()
+            .zip(labels)
+            .map(|(value, label)| format!("{value} {label}"));
         self.emit(format!("OpSelectionMerge {} None", self.label_of(merge)));
         self.terminate(format!("OpSwitch {selector} {default}{}", list(cases)));
 
@@ -198,7 +213,8 @@ impl Generator {
     fn break_or_continue(&mut self) -> Option<Target> {
         let exits = self.body.exits;
         let targets = [exits.switch_merge, exits.loop_merge, exits.continue_target];
-        self.rng.choice(targets.into_iter().flatten().collect::<Vec<_>>())
+        self.rng
+            .choice(targets.into_iter().flatten().collect::<Vec<_>>())
     }
 
     /// Ends the open block with a break, a continue, a return or a kill, where one is allowed.

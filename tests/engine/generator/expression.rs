@@ -101,19 +101,25 @@ impl Generator {
 
     fn extract(&mut self, part: Id, depth: u32) -> Option<Id> {
         let holders = self.types.iter().copied();
-        let holders: Vec<Id> = holders.filter(|&ty| ty != part && self.holds(ty, part)).collect();
+        let holders: Vec<Id> = holders
+            .filter(|&ty| ty != part && self.holds(ty, part))
+            .collect();
         let ty = self.rng.choice(holders)?;
         let composite = self.expression(ty, depth);
         if matches!(self.shapes[&ty], Shape::Lanes(..)) && self.one_in(3) {
             let index = self.index_into(ty);
-            return Some(self.compute("VectorExtractDynamic", part, format!("{composite} {index}")));
+            return Some(self.compute(
+                "VectorExtractDynamic",
+                part,
+                format!("{composite} {index}"),
+            ));
         }
         let indices = list(self.path(ty, part).into_iter().map(|(index, _)| index));
         Some(self.compute("CompositeExtract", part, format!("{composite}{indices}")))
     }
 
     fn select(&mut self, ty: Id, depth: u32) -> Option<Id> {
-        let condition = match self.shapes[&ty] {
+        let condition = match self.shapes[&ty].clone() {
             _ if self.one_in(4) => return Some(self.apply("CopyObject", ty, &[ty], depth)),
             _ if self.minor >= 4 && self.rng.bool() => self.scalar(Bool),
             Shape::Lanes(_, count) => self.lanes(Bool, count),
@@ -131,7 +137,11 @@ impl Generator {
         let part = self.some_part(part);
         let (value, composite) = (self.expression(part, depth), self.expression(ty, depth));
         let indices = list(self.path(ty, part).into_iter().map(|(index, _)| index));
-        self.compute("CompositeInsert", ty, format!("{value} {composite}{indices}"))
+        self.compute(
+            "CompositeInsert",
+            ty,
+            format!("{value} {composite}{indices}"),
+        )
     }
 
     fn vector(&mut self, scalar: Scalar, count: u32, depth: u32) -> Id {
@@ -150,7 +160,11 @@ impl Generator {
                 self.apply("CompositeConstruct", ty, &parts, depth)
             }
             3 => {
-                let operands = [self.expression(ty, depth), self.operand(lane), self.index_into(ty)];
+                let operands = [
+                    self.expression(ty, depth),
+                    self.operand(lane),
+                    self.index_into(ty),
+                ];
                 self.compute("VectorInsertDynamic", ty, list(operands))
             }
             _ => self.composite(ty, depth),
@@ -220,7 +234,8 @@ impl Generator {
                 let floats = self.lanes(Float, count);
                 let [low, high] = [0, 100].map(|bound| self.splat(Float, count, bound));
                 let value = self.expression(floats, depth);
-                let bounded = self.instruction("glsl.NClamp", floats, &format!("{value} {low} {high}"));
+                let bounded =
+                    self.instruction("glsl.NClamp", floats, &format!("{value} {low} {high}"));
                 self.compute("ConvertFToS", ty, bounded)
             }
             _ => self.apply_any(BINARY, ty, &[ty, ty], depth),
@@ -230,7 +245,11 @@ impl Generator {
     /// Divisors are positive, and so are the dividends of remainders.
     fn divide(&mut self, scalar: Scalar, count: u32, depth: u32) -> Id {
         let ty = self.lanes(scalar, count);
-        let op = self.pick_word(if scalar == Int { "SDiv SDiv SRem SMod" } else { "UDiv UMod" });
+        let op = self.pick_word(if scalar == Int {
+            "SDiv SDiv SRem SMod"
+        } else {
+            "UDiv UMod"
+        });
         let dividend = match op {
             "SRem" | "SMod" => self.masked(scalar, count, 0xffff, depth),
             _ => self.expression(ty, depth),
@@ -238,7 +257,10 @@ impl Generator {
         let divisor = match self.pick(&[None, None, Some(1), Some(2), Some(3), Some(8)]) {
             Some(divisor) => self.splat(scalar, count, divisor),
             None => {
-                let (low, one) = (self.masked(scalar, count, 7, depth), self.splat(scalar, count, 1));
+                let (low, one) = (
+                    self.masked(scalar, count, 7, depth),
+                    self.splat(scalar, count, 1),
+                );
                 self.compute("IAdd", ty, format!("{low} {one}"))
             }
         };
@@ -259,7 +281,10 @@ impl Generator {
             }
             6 => {
                 let divisor = self.pick(&[1, -1, 2, 3, 4]);
-                let operands = [self.expression(ty, depth), self.splat(Float, count, divisor)];
+                let operands = [
+                    self.expression(ty, depth),
+                    self.splat(Float, count, divisor),
+                ];
                 self.compute("FDiv", ty, list(operands))
             }
             7 if count > 1 => self.apply("VectorTimesScalar", ty, &[ty, lane], depth),

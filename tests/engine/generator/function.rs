@@ -71,12 +71,16 @@ impl Generator {
             repeats: 1,
             ..Body::default()
         };
-        let declared: Vec<(Id, Id)> = parameters.iter().map(|&kind| self.parameter(kind)).collect();
+        let declared: Vec<(Id, Id)> = parameters
+            .iter()
+            .map(|&kind| self.parameter(kind))
+            .collect();
         let (id, result) = (self.fresh(), self.return_type(returns));
         let types = list(declared.iter().map(|(_, ty)| ty));
         let ty = self.intern(format!("OpTypeFunction {result}{types}"));
         let control = self.pick(&["None", "None", "None", "None", "Inline", "DontInline"]);
-        self.code.push(format!("{id} = OpFunction {result} {control} {ty}"));
+        self.code
+            .push(format!("{id} = OpFunction {result} {control} {ty}"));
         for (id, ty) in declared {
             self.code.push(format!("{id} = OpFunctionParameter {ty}"));
         }
@@ -129,7 +133,10 @@ impl Generator {
 
     pub(super) fn call(&mut self) {
         let repeats = self.body.repeats;
-        let affordable = self.callees.iter().filter(|callee| callee.cost * repeats <= CALL_COST);
+        let affordable = self
+            .callees
+            .iter()
+            .filter(|callee| callee.cost * repeats <= CALL_COST);
         let Some(callee) = self.rng.choice(affordable.collect::<Vec<_>>()).cloned() else {
             return self.assignment();
         };
@@ -142,7 +149,11 @@ impl Generator {
         }
         self.body.cost += callee.cost * repeats;
         let ty = self.return_type(callee.returns);
-        let id = self.temporary("FunctionCall", ty, format!("{}{}", callee.id, list(arguments)));
+        let id = self.temporary(
+            "FunctionCall",
+            ty,
+            format!("{}{}", callee.id, list(arguments)),
+        );
         if callee.returns.is_some() {
             self.body.scope.push(Item::Value { id, ty });
             if self.rng.bool() {

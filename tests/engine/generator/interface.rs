@@ -77,14 +77,18 @@ impl Generator {
         let place = self.variable(storage, ty, None);
         self.decorate(place.pointer, "DescriptorSet 0");
         self.decorate(place.pointer, format!("Binding {binding}"));
-        Place { is_writable, ..place }
+        Place {
+            is_writable,
+            ..place
+        }
     }
 
     fn private(&mut self) {
         let ty = self.any_type();
         let initializer = self.rng.bool().then(|| self.constant(ty));
         let place = self.variable("Private", ty, initializer);
-        self.unwritten.extend(initializer.is_none().then_some(place));
+        self.unwritten
+            .extend(initializer.is_none().then_some(place));
         self.global_scope.push(Item::Place(place));
     }
 
@@ -100,9 +104,20 @@ impl Generator {
         let op = self.pick(&["IAdd", "ISub", "IMul", "BitwiseAnd", "BitwiseXor"]);
         let left = self.pick(&[number, constant]);
         let derived = self.global(&format!("OpSpecConstantOp {int} {op} {left} {constant}"));
-        let less = self.global(&format!("OpSpecConstantOp {bool} SLessThan {derived} {number}"));
-        let both = self.global(&format!("OpSpecConstantComposite {pair} {derived} {constant}"));
-        let values = [(number, int), (flag, bool), (derived, int), (less, bool), (both, pair)];
-        self.global_scope.extend(values.map(|(id, ty)| Item::Value { id, ty }));
+        let less = self.global(&format!(
+            "OpSpecConstantOp {bool} SLessThan {derived} {number}"
+        ));
+        let both = self.global(&format!(
+            "OpSpecConstantComposite {pair} {derived} {constant}"
+        ));
+        let values = [
+            (number, int),
+            (flag, bool),
+            (derived, int),
+            (less, bool),
+            (both, pair),
+        ];
+        self.global_scope
+            .extend(values.map(|(id, ty)| Item::Value { id, ty }));
     }
 }

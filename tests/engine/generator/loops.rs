@@ -64,17 +64,26 @@ impl Generator {
 
     fn counter(&mut self) -> Counter {
         let int = self.scalar(Scalar::Int);
-        let (first, step) = (self.pick(&[0, 0, 0, 1, 5, -2]), self.pick(&[1, 1, 1, 2, -1]));
+        let (first, step) = (
+            self.pick(&[0, 0, 0, 1, 5, -2]),
+            self.pick(&[1, 1, 1, 2, -1]),
+        );
         let start = self.integer(Scalar::Int, first);
         let limit = if self.one_in(3) {
             let trips = self.masked(Scalar::Int, 1, i64::from(MOST_TRIPS - 1), 1);
-            self.compute(if step > 0 { "IAdd" } else { "ISub" }, int, format!("{start} {trips}"))
+            self.compute(
+                if step > 0 { "IAdd" } else { "ISub" },
+                int,
+                format!("{start} {trips}"),
+            )
         } else {
             let trips = i64::from(self.rng.u32(0..MOST_TRIPS));
             self.integer(Scalar::Int, first + trips * step)
         };
         let variable = self.rng.bool().then(|| self.local(int, None));
-        variable.into_iter().for_each(|variable| self.store(variable, start));
+        variable
+            .into_iter()
+            .for_each(|variable| self.store(variable, start));
         Counter {
             start,
             limit,
@@ -87,12 +96,16 @@ impl Generator {
     fn begin_loop(&mut self) -> Loop {
         let int = self.scalar(Scalar::Int);
         let counter = self.counter();
-        let mut initials = Vec::from_iter(counter.variable.is_none().then_some((int, counter.start)));
+        let mut initials =
+            Vec::from_iter(counter.variable.is_none().then_some((int, counter.start)));
         for _ in 0..self.rng.u32(0..=2) {
             let ty = self.any_type();
             initials.push((ty, self.operand(ty)));
         }
-        let (before, header) = (self.body.block.expect("a loop follows an open block"), self.fresh());
+        let (before, header) = (
+            self.body.block.expect("a loop follows an open block"),
+            self.fresh(),
+        );
         self.terminate(format!("OpBranch {header}"));
         self.open(header);
         let mut carried = Vec::new();
@@ -100,14 +113,26 @@ impl Generator {
             let (line, id) = (self.body.lines.len(), self.fresh());
             self.emit(String::new());
             self.body.scope.push(Item::Value { id, ty });
-            carried.push(Carried { line, id, ty, initial });
+            carried.push(Carried {
+                line,
+                id,
+                ty,
+                initial,
+            });
         }
-        let forms = [Form::TestInHeader, Form::TestAfterHeader, Form::TestInLatch, Form::SingleBlock];
+        let forms = [
+            Form::TestInHeader,
+            Form::TestAfterHeader,
+            Form::TestInLatch,
+            Form::SingleBlock,
+        ];
         Loop {
             form: self.pick(&forms),
             before,
             header,
-            count: counter.variable.map_or_else(|| carried[0].id, |variable| self.load(variable)),
+            count: counter
+                .variable
+                .map_or_else(|| carried[0].id, |variable| self.load(variable)),
             merge: self.target(),
             counter,
             carried,
@@ -123,8 +148,14 @@ impl Generator {
     /// The branch that goes to `stay` while `count` is short of the limit, and else leaves the loop.
     fn test(&mut self, this: &Loop, count: Id, stay: Id) -> String {
         let tests: &[(&str, &str)] = match this.counter.step > 0 {
-            true => &[("SLessThan", "SGreaterThanEqual"), ("SLessThanEqual", "SGreaterThan")],
-            false => &[("SGreaterThan", "SLessThanEqual"), ("SGreaterThanEqual", "SLessThan")],
+            true => &[
+                ("SLessThan", "SGreaterThanEqual"),
+                ("SLessThanEqual", "SGreaterThan"),
+            ],
+            false => &[
+                ("SGreaterThan", "SLessThanEqual"),
+                ("SGreaterThanEqual", "SLessThan"),
+            ],
         };
         let meets_limit = this.counter.step.abs() == 1 && count == this.count;
         let (goes_on, stops) = match meets_limit && self.one_in(4) {
@@ -132,7 +163,11 @@ impl Generator {
             false => self.pick(tests),
         };
         let (bool, exit) = (self.scalar(Scalar::Bool), self.edge(this.merge));
-        let (op, yes, no) = if self.one_in(4) { (stops, exit, stay) } else { (goes_on, stay, exit) };
+        let (op, yes, no) = if self.one_in(4) {
+            (stops, exit, stay)
+        } else {
+            (goes_on, stay, exit)
+        };
         let condition = self.temporary(op, bool, format!("{count} {}", this.counter.limit));
         format!("OpBranchConditional {condition} {yes} {no}")
     }
@@ -178,14 +213,37 @@ impl Generator {
 
     /// Steps the counter, and ends the open block with the back edge.
     fn latch(&mut self, this: &Loop) {
-        let (int, step) = (self.scalar(Scalar::Int), self.integer(Scalar::Int, this.counter.step));
-        let count = this.counter.variable.map_or(this.count, |variable| self.load(variable));
+        let (int, step) = (
+            self.scalar(Scalar::Int),
+            self.integer(Scalar::Int, this.counter.step),
+        );
+        let count = this
+            .counter
+            .variable
+            .map_or(this.count, |variable| self.load(variable));
         let next = self.compute("IAdd", int, format!("{count} {step}"));
-        this.counter.variable.into_iter().for_each(|variable| self.store(variable, next));
-        let from = self.body.block.expect("a continue construct has no dead end");
-        for &Carried { line, id, ty, initial } in &this.carried {
-            let value = if id == this.count { next } else { self.expression(ty, 1) };
-            self.body.lines[line] = format!("{id} = OpPhi {ty} {initial} {} {value} {from}", this.before);
+        this.counter
+            .variable
+            .into_iter()
+            .for_each(|variable| self.store(variable, next));
+        let from = self
+            .body
+            .block
+            .expect("a continue construct has no dead end");
+        for &Carried {
+            line,
+            id,
+            ty,
+            initial,
+        } in &this.carried
+        {
+            let value = if id == this.count {
+                next
+            } else {
+                self.expression(ty, 1)
+            };
+            self.body.lines[line] =
+                format!("{id} = OpPhi {ty} {initial} {} {value} {from}", this.before);
         }
         let branch = match this.form {
             Form::TestInLatch | Form::SingleBlock => self.test(this, next, this.header),

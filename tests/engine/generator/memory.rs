@@ -7,7 +7,10 @@ impl Generator {
     /// A variable that nothing has written, unless it has an initializer.
     pub(super) fn local(&mut self, ty: Id, initializer: Option<Id>) -> Place {
         let (pointer, pointer_type) = (self.fresh(), self.pointer_type("Function", ty));
-        let line = format!("{pointer} = OpVariable {pointer_type} Function{}", list(initializer));
+        let line = format!(
+            "{pointer} = OpVariable {pointer_type} Function{}",
+            list(initializer)
+        );
         self.body.variables.push(line);
         Place {
             pointer,
@@ -47,7 +50,10 @@ impl Generator {
             && let Some(source) = self.find_place(target.ty)
             && source.pointer != target.pointer
         {
-            return self.emit(format!("OpCopyMemory {} {}", target.pointer, source.pointer));
+            return self.emit(format!(
+                "OpCopyMemory {} {}",
+                target.pointer, source.pointer
+            ));
         }
         let value = self.expression(target.ty, 2);
         self.store(target, value);
@@ -70,9 +76,17 @@ impl Generator {
 
     fn chain(&mut self, base: Place, ty: Id, indices: &[Id]) -> Place {
         let pointer_type = self.pointer_type(base.storage, ty);
-        let op = if self.one_in(8) { "InBoundsAccessChain" } else { "AccessChain" };
+        let op = if self.one_in(8) {
+            "InBoundsAccessChain"
+        } else {
+            "AccessChain"
+        };
         Place {
-            pointer: self.temporary(op, pointer_type, format!("{}{}", base.pointer, list(indices))),
+            pointer: self.temporary(
+                op,
+                pointer_type,
+                format!("{}{}", base.pointer, list(indices)),
+            ),
             ty,
             is_whole: false,
             ..base
@@ -101,7 +115,10 @@ impl Generator {
 
     /// Some memory of type `ty`.
     pub(super) fn find_place(&mut self, ty: Id) -> Option<Place> {
-        let holders: Vec<Place> = self.places().filter(|place| self.holds(place.ty, ty)).collect();
+        let holders: Vec<Place> = self
+            .places()
+            .filter(|place| self.holds(place.ty, ty))
+            .collect();
         let holder = self.rng.choice(holders)?;
         let place = self.narrow(holder, ty, true);
         if place != holder && self.one_in(4) {
@@ -112,7 +129,10 @@ impl Generator {
 
     /// A part of some variable. A whole buffer is never the answer, since its type is a `Block`.
     fn some_place(&mut self, must_write: bool) -> Option<Place> {
-        let places: Vec<Place> = self.places().filter(|place| place.is_writable || !must_write).collect();
+        let places: Vec<Place> = self
+            .places()
+            .filter(|place| place.is_writable || !must_write)
+            .collect();
         let place = self.rng.choice(places)?;
         let mut ty = place.ty;
         if place.is_whole && matches!(place.storage, "Uniform" | "StorageBuffer") {
@@ -160,11 +180,15 @@ impl Generator {
             _ => {
                 let parts = self.parts(ty);
                 let index = self.rng.usize(..parts.len());
-                let part = self.compute("CompositeExtract", parts[index], format!("{value} {index}"));
+                let part =
+                    self.compute("CompositeExtract", parts[index], format!("{value} {index}"));
                 return self.report_value(part, parts[index]);
             }
         };
-        let (sum, factor) = (self.narrow(self.checksum, uint, false), self.integer(Scalar::Uint, 31));
+        let (sum, factor) = (
+            self.narrow(self.checksum, uint, false),
+            self.integer(Scalar::Uint, 31),
+        );
         let old = self.temporary("Load", uint, sum.pointer);
         let scaled = self.temporary("IMul", uint, format!("{old} {factor}"));
         let new = self.temporary("IAdd", uint, format!("{scaled} {bits}"));

@@ -194,7 +194,10 @@ impl Generator {
             format!("OpEntryPoint {model} {main} \"main\"{interface}"),
             format!("OpExecutionMode {main} {mode}"),
         ];
-        lines.extend(self.file.map(|file| format!("{file} = OpString \"shader\"")));
+        lines.extend(
+            self.file
+                .map(|file| format!("{file} = OpString \"shader\"")),
+        );
         lines.push(format!("OpName {main} \"main\""));
         let sections = [&lines, &self.annotations, &self.globals, &self.code];
         sections.map(|lines| lines.join("\n") + "\n").concat()

@@ -19,8 +19,14 @@ pub enum Scalar {
 pub enum Shape {
     /// A scalar, or a vector if the count is above 1.
     Lanes(Scalar, u32),
-    Matrix { column: Id, count: u32 },
-    Array { element: Id, count: u32 },
+    Matrix {
+        column: Id,
+        count: u32,
+    },
+    Array {
+        element: Id,
+        count: u32,
+    },
     Struct(Vec<Id>),
 }
 
@@ -35,7 +41,8 @@ impl Generator {
         };
         let ty = self.intern(text);
         self.shapes.insert(ty, Shape::Lanes(scalar, count));
-        self.sizes.extend((scalar != Scalar::Bool).then_some((ty, SLOT)));
+        self.sizes
+            .extend((scalar != Scalar::Bool).then_some((ty, SLOT)));
         ty
     }
 
@@ -55,7 +62,10 @@ impl Generator {
             self.types.push(ty);
         }
         for _ in 0..2 {
-            let (scalar, count) = (self.pick(&[Int, Int, Uint, Float, Float, Bool]), self.rng.u32(2..=4));
+            let (scalar, count) = (
+                self.pick(&[Int, Int, Uint, Float, Float, Bool]),
+                self.rng.u32(2..=4),
+            );
             let ty = self.lanes(scalar, count);
             self.types.push(ty);
         }
@@ -128,7 +138,8 @@ impl Generator {
                     decorations.extend([order.to_owned(), format!("MatrixStride {SLOT}")]);
                 }
                 let decorate = |text| format!("OpMemberDecorate {ty} {index} {text}");
-                self.annotations.extend(decorations.into_iter().map(decorate));
+                self.annotations
+                    .extend(decorations.into_iter().map(decorate));
                 offset += self.sizes[member];
             }
             self.sizes.insert(ty, offset);
@@ -153,7 +164,14 @@ impl Generator {
         match self.shapes[&ty].clone() {
             Shape::Lanes(_, 1) => Vec::new(),
             Shape::Lanes(scalar, count) => vec![self.scalar(scalar); count as usize],
-            Shape::Matrix { column: part, count } | Shape::Array { element: part, count } => {
+            Shape::Matrix {
+                column: part,
+                count,
+            }
+            | Shape::Array {
+                element: part,
+                count,
+            } => {
                 vec![part; count as usize]
             }
             Shape::Struct(members) => members,
@@ -211,13 +229,32 @@ impl Generator {
             return lane;
         }
         let ty = self.lanes(scalar, count);
-        self.intern(format!("OpConstantComposite {ty}{}", list(vec![lane; count as usize])))
+        self.intern(format!(
+            "OpConstantComposite {ty}{}",
+            list(vec![lane; count as usize])
+        ))
     }
 
     /// A constant, most often one that an algebraic rule looks for.
     pub(super) fn constant(&mut self, ty: Id) -> Id {
-        const INTEGERS: [i64; 16] =
-            [0, 0, 1, 1, 2, 3, 4, 5, 7, 8, 31, 255, -1, -2, 0x7fff_ffff, 0x8000_0000];
+        const INTEGERS: [i64; 16] = [
+            0,
+            0,
+            1,
+            1,
+            2,
+            3,
+            4,
+            5,
+            7,
+            8,
+            31,
+            255,
+            -1,
+            -2,
+            0x7fff_ffff,
+            0x8000_0000,
+        ];
         const FLOATS: [f32; 10] = [0.0, 1.0, 1.0, -1.0, 2.0, 0.5, 4.0, 3.0, -2.5, 0.25];
         if self.one_in(12) {
             return self.intern(format!("OpConstantNull {ty}"));
