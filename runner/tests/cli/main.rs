@@ -11,6 +11,7 @@ mod dumps;
 mod matching;
 mod modules;
 mod new;
+mod remap;
 mod run_lines;
 mod support;
 mod test_files;
