@@ -42,7 +42,7 @@ fn only_what_changed_is_shown_in_the_first_modules_spellings() {
 }
 
 #[test]
-fn one_spelling_never_stands_for_two_ids() {
+fn a_changed_declaration_keeps_its_spelling() {
     let sandbox = Sandbox::new();
     sandbox
         .write("a.spvasm", MODULE)
@@ -50,7 +50,19 @@ fn one_spelling_never_stands_for_two_ids() {
     sandbox
         .run(&["diff", "a.spvasm", "b.spvasm"])
         .exits(1)
-        .shows("+%int_4 = OpConstant %int 4");
+        .shows("+%three = OpConstant %int 4")
+        .lacks("OpIMul");
+}
+
+#[test]
+fn one_spelling_never_stands_for_two_ids() {
+    let sandbox = Sandbox::new();
+    let both = MODULE.replace("%int 3", "%int 4\n%old = OpConstant %int 3");
+    sandbox.write("a.spvasm", MODULE).write("b.spvasm", both);
+    sandbox
+        .run(&["diff", "a.spvasm", "b.spvasm"])
+        .exits(1)
+        .shows("+%product = OpIMul %int %n %int_4");
 }
 
 #[test]
