@@ -50,7 +50,8 @@ pub(super) fn remainder(
     let exits = Exits::of(module, constructs.of(header));
     let mut block = start;
     for _ in 0..=constructs.order().len() {
-        if block == merge || exits.contains(block) {
+        // The header may itself be a continue target, and starting there is no exit.
+        if block == merge || block != header && exits.contains(block) {
             return Some(Remainder::Nothing);
         }
         if let Some(past_inner) = module.merge_block(block).filter(|_| block != header) {
