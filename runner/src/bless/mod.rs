@@ -28,6 +28,9 @@ use checks::Existing;
 /// Set to anything but 0, it makes a test run bless each test first.
 pub(crate) const VARIABLE: &str = "SPVCHECK_BLESS";
 
+const ALSO_HOLDS_ON_INPUT: &str =
+    "the checks hold without the passes too; UNCHANGED or GOLDEN-EXACT may suit this test";
+
 /// Blesses the test at `path`, if the environment asks for that.
 pub(crate) fn if_requested(path: &Path, engine: &Engine) -> Result<()> {
     let is_requested = env::var_os(VARIABLE).is_some_and(|value| !value.is_empty() && value != "0");
@@ -100,8 +103,8 @@ impl Change {
 pub(crate) struct Plan {
     /// Golden files come before the test that names them.
     pub(crate) changes: Vec<Change>,
-    /// Why the output's behaviour could not be compared with the input's.
-    pub(crate) not_executed: Option<String>,
+    /// What the new expectations fail to show.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Plan {
@@ -142,7 +145,8 @@ impl Plan {
         let input = case.input(variant)?;
         let output = case.transform(variant, engine)?.apply(&input)?.words;
         if let Execution::Inconclusive(reason) = case.compare_behaviour(variant, &input, &output)? {
-            self.not_executed = Some(reason);
+            self.warnings
+                .push(format!("behaviour was not compared: {reason}"));
         }
         if let Some(line) = case.directive(Keyword::Unchanged, variant)
             && !matches!(
@@ -208,11 +212,25 @@ impl Plan {
         if let TestKind::Passes(blessed) = TestKind::parse(case.path(), &saved)? {
             match_checks(&blessed, outcomes)
                 .map_err(|error| error.context("the generated checks would not hold"))?;
+            if outcomes
+                .iter()
+                .all(|outcome| holds_on_input(&blessed, outcome))
+            {
+                self.warnings.push(ALSO_HOLDS_ON_INPUT.to_owned());
+            }
         }
         self.changes
             .extend((change.new != change.old).then_some(change));
         Ok(())
     }
+}
+
+fn holds_on_input(case: &Case, Outcome { variant, input, .. }: &Outcome<'_>) -> bool {
+    let checks = case.checks(variant.name()).ok().flatten();
+    checks.is_some_and(|checks| {
+        case.match_checks(&checks, variant, input, input.words())
+            .is_ok()
+    })
 }
 
 fn match_checks(case: &Case, outcomes: &[Outcome<'_>]) -> Result<()> {

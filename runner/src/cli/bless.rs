@@ -114,12 +114,10 @@ pub(super) fn carry_out(plan: &Plan, show_only: bool) -> Result<()> {
             terminal::println(&format!("wrote {}", change.path.display()))?;
         }
     }
-    if let Some((reason, change)) = plan.not_executed.as_ref().zip(plan.changes.last()) {
-        let warning = format!(
-            "{}: behaviour was not compared: {reason}",
-            change.path.display()
-        );
-        terminal::report(&Diagnostic::warning(warning));
+    if let Some(change) = plan.changes.last() {
+        for warning in &plan.warnings {
+            terminal::report(&Diagnostic::warning(warning).context(change.path.display()));
+        }
     }
     Ok(())
 }

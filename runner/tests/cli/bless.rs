@@ -164,6 +164,18 @@ fn hand_written_checks_are_replaced_only_by_force() {
 }
 
 #[test]
+fn checks_that_cannot_see_what_the_passes_do_get_a_warning() {
+    sandbox("; PASSES: --compact-ids\n")
+        .bless(&[])
+        .exits(0)
+        .shows("hold without the passes");
+    sandbox(INLINE)
+        .bless(&[])
+        .exits(0)
+        .lacks("hold without the passes");
+}
+
+#[test]
 fn diff_writes_nothing() {
     let sandbox = sandbox(INLINE);
     sandbox.bless(&["--diff"]).exits(0).shows("+; CHECK-NEXT:");
