@@ -345,16 +345,14 @@ impl<'a> Call<'a> {
 
     /// What to say after how the program ended, unless that is how it should.
     fn unmet_expectation(&self, exit: Exit) -> Option<&'static str> {
-        let succeeded = if self.must_crash {
-            exit.code().is_none()
-        } else {
-            exit.success()
-        };
-        (succeeded == self.negated).then_some(match (self.must_crash, self.negated) {
-            (true, false) => ", and should have crashed",
-            (false, true) => ", and should have failed",
-            _ => "",
-        })
+        match (exit.code(), self.must_crash, self.negated) {
+            (None, true, false) | (Some(_), true, true) => None,
+            (Some(_), true, false) => Some(", and should have crashed"),
+            // A crash is not the failure that `not` expects.
+            (None, ..) => Some(""),
+            (Some(0), false, true) => Some(", and should have failed"),
+            (Some(code), false, negated) => (code != 0 && !negated).then_some(""),
+        }
     }
 }
 

@@ -218,7 +218,14 @@ fn make_folders(arguments: &Arguments<'_>) -> Result<Status> {
         } else {
             fs::create_dir(path)
         };
-        made.map_err(|error| Diagnostic::io("create", path, &error))?;
+        // Unlike the system's, lit's `mkdir` accepts a folder that exists.
+        made.or_else(|error| {
+            if path.is_dir() {
+                Ok(())
+            } else {
+                Err(Diagnostic::io("create", path, &error))
+            }
+        })?;
     }
     Ok(Status::success_if(!arguments.operands.is_empty()))
 }

@@ -53,7 +53,7 @@ fn a_line_succeeds_as_in_a_shell_with_pipefail() {
 
 #[test]
 fn redirects_and_builtins_work_on_files() {
-    run("RUN: mkdir -p %t/a && cd %t/a\n\
+    run("RUN: mkdir -p %t/a && mkdir %t/a && cd %t/a\n\
          RUN: echo -n one > 1.txt && echo -e ' two\\nthree' >> 1.txt\n\
          RUN: not cat absent 2> errors && not cat absent 2>&1 | diff - errors\n\
          RUN: cat *.txt | count 2\n\
@@ -142,4 +142,13 @@ fn a_command_that_runs_too_long_is_killed_and_is_no_expected_failure() {
         .run(&["test", "case.spvasm", "--timeout", "0.1"])
         .exits(1)
         .shows("still running");
+}
+
+#[cfg(unix)]
+#[test]
+fn only_not_crash_expects_a_crash() {
+    run("RUN: not /bin/sh -c 'kill -9 $$'")
+        .exits(1)
+        .shows("signal");
+    run("RUN: not --crash /bin/sh -c 'kill -9 $$'").exits(0);
 }
