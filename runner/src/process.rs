@@ -210,8 +210,11 @@ fn watch_signals() {
 fn install_signal_handlers() {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])
-    else {
+    let ignored = ignored_signals();
+    let handled = [SIGINT, SIGTERM, SIGHUP, SIGQUIT]
+        .into_iter()
+        .filter(|signal| ignored & (1 << (signal - 1)) == 0);
+    let Ok(mut signals) = signal_hook::iterator::Signals::new(handled) else {
         return;
     };
     thread::spawn(move || {
@@ -224,6 +227,16 @@ fn install_signal_handlers() {
             }
         }
     });
+}
+
+/// The signals that we were started to ignore, as by `nohup`: bit 0 is signal 1. A handler would
+/// undo that. Only Linux tells without `unsafe`.
+#[cfg(unix)]
+fn ignored_signals() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
+        .unwrap_or(0)
 }
 
 #[cfg(unix)]

@@ -76,7 +76,7 @@ fn a_missing_tool_is_no_expected_failure() {
 }
 
 #[test]
-fn an_interrupt_takes_the_tools_children_along() {
+fn termination_takes_the_tools_children_along() {
     // The pipe ends only when every process that holds it has.
     let sandbox = sandbox_with(
         "exec > pipe; sleep 600 & echo started; wait",
@@ -95,10 +95,10 @@ fn an_interrupt_takes_the_tools_children_along() {
     let mut output = String::new();
     pipe.read_line(&mut output).unwrap();
 
-    let interrupt = format!("kill -INT {}", runner.id());
+    let terminate = format!("kill -TERM {}", runner.id());
     assert!(
         Command::new("sh")
-            .args(["-c", &interrupt])
+            .args(["-c", &terminate])
             .status()
             .unwrap()
             .success()
@@ -106,4 +106,20 @@ fn an_interrupt_takes_the_tools_children_along() {
     pipe.read_to_string(&mut output).unwrap();
     assert_eq!(output, "started\n");
     assert!(!runner.wait().unwrap().success());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_hangup_stays_ignored_under_nohup() {
+    let sandbox = sandbox_with(
+        r#"kill -HUP $PPID; sleep 0.1; cp "$1" "$3""#,
+        "; PASSES:\n; UNCHANGED",
+    );
+    let mut nohup = Command::new("nohup");
+    nohup
+        .arg(env!("CARGO_BIN_EXE_spvcheck"))
+        .args(["test", "case.spvasm", "--tool", "./tool"]);
+    Run::from(nohup.current_dir(sandbox.path(".")).output().unwrap())
+        .exits(0)
+        .shows("1 passed");
 }
