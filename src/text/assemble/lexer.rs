@@ -68,7 +68,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// The line of the next token.
-    pub(super) fn line(&self) -> usize {
+    pub(super) fn next_line(&self) -> usize {
         self.next_line
     }
 

@@ -102,7 +102,7 @@ impl Assembler {
         parser.words.resize(Header::WORDS, 0);
         let mut origins = Vec::with_capacity(source.len() / FEW_BYTES_PER_INSTRUCTION);
         while !parser.lexer.peek().text.is_empty() {
-            let (offset, line) = (parser.words.len(), parser.lexer.line());
+            let (offset, line) = (parser.words.len(), parser.lexer.next_line());
             let start = parser.lexer.peek().start;
             parser.instruction()?;
             origins.push(Origin {
