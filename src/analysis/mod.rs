@@ -4,6 +4,8 @@ mod calls;
 mod cfg;
 mod constructs;
 mod dominators;
+#[cfg(test)]
+mod tests;
 mod storage;
 
 use std::cell::OnceCell;

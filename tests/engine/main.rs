@@ -7,4 +7,5 @@ mod disassembly;
 mod dumps;
 mod generator;
 mod properties;
+mod ir;
 mod round_trip;
