@@ -12,7 +12,7 @@ use crate::diagnostic::clip;
 pub(crate) const ONE_SCREEN: usize = 40;
 
 /// After this long the diff is still correct, but may not be the shortest.
-const PATIENCE: Duration = Duration::from_secs(2);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A styled diff of two texts, each given with its name, of at most `max_lines` lines. It is empty
 /// if the texts are equal.

@@ -41,6 +41,7 @@ mod process;
 mod source;
 mod terminal;
 mod transform;
+mod triage;
 mod verification;
 
 pub use library::{Runner, with_rspirv};

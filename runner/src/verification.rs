@@ -23,10 +23,10 @@ pub(crate) struct Verifier<'a> {
 
 impl<'a> Verifier<'a> {
     pub(crate) fn new(input: &'a Input, target_env: Option<TargetEnv>) -> Self {
-        let target = target_env.map_or_else(Target::default, |env| {
-            Target::new(env.version(), env.is_vulkan())
-        });
-        Self { input, target }
+        Self {
+            input,
+            target: target(target_env),
+        }
     }
 
     /// Verifies `module`, the IR of the input.
@@ -146,6 +146,13 @@ impl<'a> Verifier<'a> {
             first_lines(&shown.join("\n"), LINES_SHOWN)
         ))
     }
+}
+
+/// What the verifier holds a module to in this environment.
+pub(crate) fn target(env: Option<TargetEnv>) -> Target {
+    env.map_or_else(Target::default, |env| {
+        Target::new(env.version(), env.is_vulkan())
+    })
 }
 
 fn blame(diagnostic: Diagnostic, culprit: &str) -> Diagnostic {

@@ -4,9 +4,9 @@ mod calls;
 mod cfg;
 mod constructs;
 mod dominators;
+mod storage;
 #[cfg(test)]
 mod tests;
-mod storage;
 
 use std::cell::OnceCell;
 use std::rc::Rc;

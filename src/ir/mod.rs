@@ -36,7 +36,6 @@ pub(crate) use entity::{IdMap, IdSet, InstMap, InstSet};
 pub use layout::Section;
 pub use load::LoadError;
 pub use module::Module;
-pub(crate) use module::Revision;
 pub use types::Type;
 pub use uses::Use;
 pub use view::View;

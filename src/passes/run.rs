@@ -129,6 +129,11 @@ impl<'a> Run<'a> {
         self.module
     }
 
+    /// The rewrite that spent the last unit of fuel, if one has begun.
+    pub fn last_rewrite(&self) -> Option<&Applied> {
+        self.ledger.last.as_ref()
+    }
+
     /// Runs the next pass. Returns `None` once there is none, or the fuel has run out.
     pub fn step(&mut self) -> Result<Option<PassRecord>, RunError> {
         Ok(self

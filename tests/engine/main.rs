@@ -6,6 +6,6 @@ mod compare;
 mod disassembly;
 mod dumps;
 mod generator;
-mod properties;
 mod ir;
+mod properties;
 mod round_trip;

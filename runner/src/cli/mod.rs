@@ -2,6 +2,7 @@
 
 mod assemble;
 mod audit;
+mod bisect;
 mod bless;
 mod completions;
 mod diff;
@@ -11,9 +12,11 @@ mod matching;
 mod new;
 mod opt;
 mod passes;
+mod reduce;
 mod remap;
 mod run;
 mod test;
+mod trace;
 mod val;
 
 use std::ffi::OsString;
@@ -77,6 +80,9 @@ enum Command {
     New(new::Args),
     Bless(bless::Args),
     Audit(audit::Args),
+    Bisect(bisect::Args),
+    Trace(trace::Args),
+    Reduce(reduce::Args),
     As(assemble::Args),
     Dis(disassemble::Args),
     Val(val::Args),
@@ -97,6 +103,9 @@ impl Command {
             Self::New(args) => new::run(args, registry),
             Self::Bless(args) => bless::run(args, registry),
             Self::Audit(args) => audit::run(args, registry),
+            Self::Bisect(args) => bisect::run(args, registry),
+            Self::Trace(args) => trace::run(args, registry),
+            Self::Reduce(args) => reduce::run(args, registry),
             Self::As(args) => assemble::run(args),
             Self::Dis(args) => disassemble::run(args),
             Self::Val(args) => val::run(args),
@@ -114,6 +123,11 @@ impl Command {
 
 /// Runs the command line `args`, which start with the program's name.
 pub(crate) fn run(mut args: Vec<OsString>, registry: &Registry) -> ExitCode {
+    // Called the way that `--tool` calls an optimizer, we are one: `spvcheck IN.spv -o OUT.spv FLAGS`.
+    if matches!(&args[..], [_, input, flag, ..] if flag == "-o" && files::has_extension(input.as_ref(), "spv"))
+    {
+        args.insert(1, "opt".into());
+    }
     if let Some(command) = command_position(&args).filter(|&command| args[command] == "opt") {
         let rest = args.split_off(command + 1);
         args.extend(opt::wrap_flags(rest));

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use spvcheck_engine::ir::Module;
-use spvcheck_engine::passes::{self, Fuel, Pipeline, Registry, Report, Run, Step};
+use spvcheck_engine::passes::{self, Fuel, PassRecord, Pipeline, Registry, Report, Run, Step};
 
 pub(crate) use flags::{FlagError, Flags};
 pub(crate) use tool::Tool;
@@ -227,7 +227,8 @@ impl Transform {
             run.disable(rewrite);
         }
         for step in pipeline.steps() {
-            if run_step(&mut run, step, input)? && verify_each {
+            let record = run_step(&mut run, step, input)?;
+            if verify_each && record.is_some_and(|record| record.rewrites() > 0) {
                 self.verifier(input)
                     .output(run.module(), &step.flag())
                     .map_err(|diagnostic| Fault::new(FaultKind::InvalidOutput, diagnostic))?;
@@ -241,10 +242,14 @@ impl Transform {
     }
 }
 
-/// Runs `step`, which is the next of `run`, and tells whether it changed the module.
-fn run_step(run: &mut Run<'_>, step: &Step, input: &Input) -> Result<bool, Fault> {
+/// Runs `step`, which is the next of `run`. There is no record once the fuel has run out.
+pub(crate) fn run_step(
+    run: &mut Run<'_>,
+    step: &Step,
+    input: &Input,
+) -> Result<Option<PassRecord>, Fault> {
     match panic::isolate(|| run.step()) {
-        Ok(Ok(record)) => Ok(record.is_some_and(|record| record.rewrites() > 0)),
+        Ok(Ok(record)) => Ok(record),
         Ok(Err(error)) => {
             let message = input.respell(&error.to_string(), input.words());
             Err(Fault::new(

@@ -1,0 +1,236 @@
+//! `spvcheck bisect`.
+
+use std::path::Path;
+
+use serde_json::json;
+use spvcheck_engine::passes::{Applied, Registry};
+
+use super::Status;
+use crate::diagnostic::Result;
+use crate::diff::{self, ONE_SCREEN};
+use crate::triage::bisect::{Culprit, find_culprit};
+use crate::triage::git::find_commit;
+use crate::triage::{Job, Probe, Subject, SubjectArgs};
+use crate::{files, terminal};
+
+/// Find the pass, the single rewrite or the commit after which a fault shows
+#[derive(clap::Args)]
+#[command(
+    after_help = "A fault is a crash, a refusal, invalid output, changed behaviour or a failed EXPECT; with --git also a failed check.
+Exit status: 0 found, 1 there is no fault.
+
+Examples:
+  spvcheck bisect corpus/ccp/loop.spvasm
+  spvcheck bisect draw.amber --passes=-O --tool spirv-opt
+  spvcheck bisect loop.spvasm --git v1.2..HEAD --build 'cargo build' --tool target/debug/spvcheck"
+)]
+pub(super) struct Args {
+    #[command(flatten)]
+    subject: SubjectArgs,
+
+    /// Define the fault by a shell command that exits 0 on a good module; {} is the binary's path
+    #[arg(long, value_name = "CMD")]
+    test: Option<String>,
+
+    /// Search these commits of the repository here, in a temporary worktree
+    #[arg(long, value_name = "GOOD..BAD", requires_all = ["build", "tool"])]
+    git: Option<String>,
+
+    /// The shell command that builds --tool at a commit; a commit where it fails is skipped
+    #[arg(long, value_name = "CMD", requires = "git")]
+    build: Option<String>,
+
+    /// How to print the answer
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
+    let subject = args.subject.read()?;
+    let engine = &args.subject.engine;
+    let probe = Probe::new(engine.engine(registry), args.test.clone(), engine.timeout);
+    if let (Some(range), Some(build)) = (&args.git, &args.build) {
+        return blame_commit(&args, &probe, &subject, range, build);
+    }
+    subject.require_passes()?;
+    let culprit = match probe.first_faulty(&subject)? {
+        Ok((job, symptom)) => find_culprit(&probe, &job, symptom)?,
+        Err(doubt) => {
+            let limit = doubt.map_or_else(String::new, |reason| {
+                format!(", but behaviour could not be compared: {reason}")
+            });
+            let text = format!(
+                "no fault shows after all the passes{limit}\nA failed CHECK line alone is a fault only for --git; `spvcheck trace` shows what each pass did."
+            );
+            return answer(
+                args.format,
+                Status::Negative,
+                &text,
+                json!({ "pass": null, "fuel": null }),
+            );
+        }
+    };
+    let command = reproduction(&args, &culprit.job);
+    let report = json!({
+        "pass": culprit.pass,
+        "fuel": culprit.job.flags.fuel,
+        "rewrite": culprit.rewrite.as_ref().map(|applied| applied.rewrite.name()),
+        "fault": culprit.symptom.diagnostic.message(),
+        "command": command,
+    });
+    answer(
+        args.format,
+        Status::Success,
+        &format!("{}\nreproduce: {command}", describe(&culprit)),
+        report,
+    )
+}
+
+fn answer(format: Format, status: Status, text: &str, report: serde_json::Value) -> Result<Status> {
+    terminal::println(&if format == Format::Json {
+        format!("{report:#}")
+    } else {
+        text.to_owned()
+    })?;
+    Ok(status)
+}
+
+fn blame_commit(
+    args: &Args,
+    probe: &Probe,
+    subject: &Subject,
+    range: &str,
+    build: &str,
+) -> Result<Status> {
+    let Some(blame) = find_commit(probe, subject, range, build)? else {
+        return answer(
+            args.format,
+            Status::Negative,
+            "no fault shows at the bad commit",
+            json!({ "commit": null }),
+        );
+    };
+    let fault = &blame.symptom.diagnostic;
+    let text = format!(
+        "commit: {} {}\n\n{}",
+        blame.commit,
+        blame.title,
+        fault.styled()
+    );
+    answer(
+        args.format,
+        Status::Success,
+        &text,
+        json!({ "commit": blame.commit, "fault": fault.message() }),
+    )
+}
+
+fn describe(culprit: &Culprit) -> String {
+    let job = &culprit.job;
+    let mut lines = vec![format!(
+        "pass:    --{} (found in {} trials)",
+        culprit.pass, culprit.trials
+    )];
+    lines.extend(job.label.as_ref().map(|label| format!("in:      {label}")));
+    if let Some(applied) = &culprit.rewrite {
+        lines.push(format!(
+            "rewrite: {}, which {}",
+            applied.rewrite.name(),
+            applied.rewrite.summary()
+        ));
+        lines.push(format!(
+            "place:   {}",
+            place(
+                job,
+                applied,
+                culprit.before.as_deref().unwrap_or(job.input.words())
+            )
+        ));
+    }
+    let listing = |words: &Option<Vec<u32>>| job.listing(words.as_ref()?).ok();
+    if let (Some(before), Some(after)) = (listing(&culprit.before), listing(&culprit.after)) {
+        lines.push(format!(
+            "\n{}",
+            diff::unified(("before", &before), ("after", &after), 2 * ONE_SCREEN).trim_end()
+        ));
+    }
+    lines.push(format!(
+        "\n{}\n",
+        culprit.symptom.diagnostic.styled().trim_end()
+    ));
+    lines.join("\n")
+}
+
+/// Such as "%sum = OpIAdd in block %body of %main (a.spvasm:12)".
+fn place(job: &Job, applied: &Applied, words: &[u32]) -> String {
+    let names = job.names(words);
+    let spell = |number: u32| {
+        names
+            .get(number)
+            .map_or_else(|| format!("%{number}"), |name| format!("%{name}"))
+    };
+    let parts = [
+        applied.result.map(|result| format!("{} =", spell(result))),
+        Some(applied.op.to_string()),
+        applied
+            .block
+            .map(|block| format!("in block {}", spell(block))),
+        applied
+            .function
+            .map(|function| format!("of {}", spell(function))),
+        applied
+            .input_position
+            .and_then(|at| job.input.line_of(at))
+            .map(|(source, line)| format!("({}:{line})", source.name())),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// The command that stops just after the step at fault.
+fn reproduction(args: &Args, job: &Job) -> String {
+    let input = args.subject.input.to_string_lossy().into_owned();
+    let tool = args
+        .subject
+        .engine
+        .tool
+        .as_deref()
+        .map(Path::to_string_lossy);
+    let mut flags = job.flags.for_optimizer();
+    let words: Vec<String> = match &tool {
+        _ if files::has_extension(&args.subject.input, "amber") => {
+            let mut words = vec![
+                "spvcheck".to_owned(),
+                "run".to_owned(),
+                input,
+                format!("--passes={}", flags.join(" ")),
+            ];
+            words.extend(tool.map(|tool| format!("--tool={tool}")));
+            words
+        }
+        Some(tool) => [tool, "in.spv", "-o", "out.spv"]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(flags)
+            .collect(),
+        None => {
+            flags.extend(
+                job.flags
+                    .assembly
+                    .preserve_numeric_ids
+                    .then(|| "--preserve-numeric-ids".to_owned()),
+            );
+            ["spvcheck", "opt", &input, "-o", "out.spvasm"]
+                .map(str::to_owned)
+                .into_iter()
+                .chain(flags)
+                .collect()
+        }
+    };
+    terminal::command_line(words)
+}

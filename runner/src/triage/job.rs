@@ -1,0 +1,207 @@
+//! What the user points at: a test file, an Amber script or a module, as modules with their passes.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use spvcheck_engine::binary;
+use spvcheck_engine::interp::{self, Limits};
+use spvcheck_engine::text::IdNames;
+
+use crate::amber::Amber;
+use crate::case::{Case, Keyword, TestKind, Variant};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::files;
+use crate::input::{Input, Spelling};
+use crate::limits::LimitArgs;
+use crate::source::Source;
+use crate::transform::{EngineArgs, Flags};
+
+/// The flags that `bisect`, `trace` and `reduce` share.
+#[derive(clap::Args)]
+pub(crate) struct SubjectArgs {
+    /// A test file, an Amber script or a module; `-` is standard input
+    #[arg(value_name = "IN")]
+    pub(crate) input: PathBuf,
+
+    /// The flags of `spvcheck opt` [default: the file's PASSES lines]
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    passes: Option<String>,
+
+    #[command(flatten)]
+    pub(crate) engine: EngineArgs,
+
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+/// The jobs of one file: one for a module, one for each variant of a test or shader of a script.
+pub(crate) struct Subject {
+    pub(crate) jobs: Vec<Job>,
+}
+
+/// One module and the passes to run on it.
+#[derive(Clone)]
+pub(crate) struct Job {
+    pub(crate) input: Input,
+    pub(crate) flags: Flags,
+    /// What tells it from the file's other jobs, if there are any.
+    pub(crate) label: Option<String>,
+    pub(super) origin: Origin,
+    pub(super) comparison: interp::Options,
+}
+
+#[derive(Clone)]
+pub(super) enum Origin {
+    Module,
+    Test(Arc<Case>, Variant),
+    /// The job's module is shader `index`. `modules` are what the script runs for the others.
+    Script {
+        script: Arc<Amber>,
+        index: usize,
+        modules: Vec<Vec<u32>>,
+    },
+}
+
+impl SubjectArgs {
+    pub(crate) fn read(&self) -> Result<Subject> {
+        let (name, bytes) = (files::input_name(&self.input), files::read(&self.input)?);
+        let given = self.passes.as_deref().map(Flags::parse_line).transpose()?;
+        let source =
+            (!binary::is_binary(&bytes)).then(|| Arc::new(Source::decode(&name, bytes.clone())));
+        let jobs = match source {
+            Some(source) if is_script(&self.input, &source) => self.script_jobs(source, given)?,
+            Some(source) if given.is_none() && has_passes_line(&source) => {
+                self.test_jobs(&source)?
+            }
+            _ => {
+                let flags = given.unwrap_or_default();
+                vec![self.job(
+                    Input::from_bytes(name, bytes, flags.assembly)?,
+                    flags,
+                    Origin::Module,
+                )]
+            }
+        };
+        Ok(Subject { jobs })
+    }
+
+    fn job(&self, input: Input, flags: Flags, origin: Origin) -> Job {
+        let mut comparison = interp::Options::thorough();
+        comparison.limits = self.limits.over(comparison.limits);
+        Job {
+            input,
+            flags,
+            label: None,
+            origin,
+            comparison,
+        }
+    }
+
+    fn test_jobs(&self, source: &Arc<Source>) -> Result<Vec<Job>> {
+        let TestKind::Passes(case) = TestKind::parse(&self.input, source)? else {
+            return Err(Diagnostic::error(format!(
+                "{} has RUN lines, so its passes are not known",
+                source.name()
+            ))
+            .help("name them with --passes"));
+        };
+        let case = Arc::new(case);
+        let job = |variant: &Variant| {
+            let origin = Origin::Test(Arc::clone(&case), variant.clone());
+            let label = variant.name().map(|name| format!("variant {name}"));
+            Ok(Job {
+                label,
+                ..self.job(case.input(variant)?, variant.flags.clone(), origin)
+            })
+        };
+        case.variants().iter().map(job).collect()
+    }
+
+    fn script_jobs(&self, source: Arc<Source>, given: Option<Flags>) -> Result<Vec<Job>> {
+        let script = Arc::new(Amber::parse(
+            source,
+            &self.input,
+            self.limits.over(Limits::default()),
+        )?);
+        let flags = given.or(script.passes()?).unwrap_or_default();
+        let modules: Vec<Vec<u32>> = script
+            .shaders()
+            .iter()
+            .map(|shader| shader.words().to_vec())
+            .collect();
+        let job = |(index, shader): (usize, &Input)| {
+            let origin = Origin::Script {
+                script: Arc::clone(&script),
+                index,
+                modules: modules.clone(),
+            };
+            let label = shader
+                .line_of(0)
+                .map(|(_, line)| format!("the shader at line {line}"));
+            Job {
+                label,
+                ..self.job(shader.clone(), flags.clone(), origin)
+            }
+        };
+        Ok(script.shaders().iter().enumerate().map(job).collect())
+    }
+}
+
+fn is_script(path: &Path, source: &Source) -> bool {
+    files::has_extension(path, "amber") || source.text().starts_with("#!amber")
+}
+
+fn has_passes_line(source: &Source) -> bool {
+    let mut comments = source
+        .text()
+        .lines()
+        .filter_map(|line| line.split_once(';'));
+    comments.any(|(_, comment)| {
+        comment
+            .trim_start_matches([';', ' ', '\t'])
+            .starts_with(Keyword::Passes.spelling())
+    })
+}
+
+impl Subject {
+    /// Fails unless there is a pass to look at.
+    pub(crate) fn require_passes(&self) -> Result<()> {
+        if self.jobs.iter().all(|job| job.flags.passes.is_empty()) {
+            return Err(Diagnostic::error("there are no passes to run")
+                .help("name them, as in --passes=-O"));
+        }
+        Ok(())
+    }
+}
+
+impl Job {
+    /// The same job with other passes.
+    pub(super) fn with_passes(&self, passes: &[String]) -> Job {
+        Job {
+            flags: Flags {
+                passes: passes.to_vec(),
+                ..self.flags.clone()
+            },
+            ..self.clone()
+        }
+    }
+
+    /// Whether its test has a line with `keyword`.
+    pub(super) fn says(&self, keyword: Keyword) -> bool {
+        matches!(&self.origin, Origin::Test(case, variant) if case.directive(keyword, variant).is_some())
+    }
+
+    /// How the ids of `words`, which were made from the job's module, are spelled in its listing.
+    pub(crate) fn names(&self, words: &[u32]) -> IdNames {
+        let names = match self.input.names() {
+            Some(names) => names.completed(words),
+            None => IdNames::friendly(words),
+        };
+        names.unwrap_or_default()
+    }
+
+    /// The listing of `words`, which were made from the job's module.
+    pub(crate) fn listing(&self, words: &[u32]) -> Result<String> {
+        self.input.listing(words, Spelling::Original)
+    }
+}

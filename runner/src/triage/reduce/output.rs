@@ -1,0 +1,96 @@
+//! Writing a reduced module: as a binary, as assembly, or as a test that is ready to run.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use spvcheck_engine::binary::{self, Header, Reader};
+use spvcheck_engine::text::{Disassembler, IdNames, IdStyle, TargetEnv};
+
+use super::Reducer;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::input::Input;
+use crate::source::Source;
+use crate::triage::Job;
+use crate::{files, terminal};
+
+/// Saves the best result so far. `names` are the spellings of the module that the reduction began with.
+pub(crate) fn save(reducer: &Reducer, names: &IdNames, path: &Path) -> Result<()> {
+    let job = &reducer.job;
+    if !files::has_extension(path, "spvasm") {
+        return files::write(path, &binary::words_to_bytes(job.input.words()));
+    }
+    let readable = readable_names(names, job.input.words()).map_err(Diagnostic::error)?;
+    let mut text = as_text(reducer, IdStyle::Named(&readable), false)?;
+    // Assembling numbers the ids afresh, and a fault can depend on the numbers. After Ctrl-C
+    // that cannot be tried, so they are kept then too.
+    let input = Input::from_source(
+        &Arc::new(Source::new(job.input.name(), text.clone())),
+        job.flags.assembly,
+    )?;
+    if !reducer
+        .shows_fault(&Job {
+            input,
+            ..job.clone()
+        })
+        .unwrap_or(false)
+    {
+        text = as_text(reducer, IdStyle::Raw, true)?;
+    }
+    files::write(path, text.as_bytes())
+}
+
+fn as_text(reducer: &Reducer, ids: IdStyle<'_>, keep_numbers: bool) -> Result<String> {
+    let job = &reducer.job;
+    let is_test = !job.flags.passes.is_empty() && !reducer.needs_script();
+    let listing = Disassembler::new()
+        .header(!is_test)
+        .indent(false)
+        .ids(ids)
+        .to_string(job.input.words());
+    let listing = listing.map_err(Diagnostic::error)?;
+    if !is_test {
+        return Ok(listing);
+    }
+    let mut flags = job.flags.clone();
+    let version = Header::from_words(job.input.words())
+        .ok()
+        .map(|header| header.version);
+    flags.assembly.target_env = flags
+        .assembly
+        .target_env
+        .or(version.and_then(TargetEnv::from_version));
+    let mut words = flags.for_optimizer();
+    words.extend(keep_numbers.then(|| "--preserve-numeric-ids".to_owned()));
+    Ok(format!(
+        "; Written by `spvcheck reduce`. It fails while the fault is there. Once that is mended,\n\
+         ; `spvcheck bless --force` replaces the check below by a full set.\n\
+         ; PASSES: {}\n; CHECK: OpMemoryModel\n{listing}",
+        terminal::command_line(words)
+    ))
+}
+
+/// The user's spellings where they are words, friendly names for declarations, and else the opcode.
+fn readable_names(given: &IdNames, words: &[u32]) -> Result<IdNames, binary::BinaryError> {
+    let friendly = IdNames::friendly(words)?;
+    let is_word = |name: &&str| !name.bytes().all(|byte| byte.is_ascii_digit());
+    let (mut names, mut taken) = (IdNames::default(), HashSet::new());
+    let mut reader = Reader::new(words)?;
+    while let Some(inst) = reader.read()? {
+        let Some(id) = inst.result else { continue };
+        let known = given
+            .get(id)
+            .filter(is_word)
+            .or(friendly.get(id).filter(is_word));
+        let stem = known.map_or_else(
+            || inst.op.to_string().trim_start_matches("Op").to_lowercase(),
+            str::to_owned,
+        );
+        let mut spellings =
+            std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}{count}")));
+        if let Some(name) = spellings.find(|name| taken.insert(name.clone())) {
+            names.insert(id, &name);
+        }
+    }
+    Ok(names)
+}
