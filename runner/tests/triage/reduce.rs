@@ -31,8 +31,7 @@ fn a_wrong_pixel_becomes_a_small_test_that_fails() {
     run(&sandbox, &["reduce", "stripes.amber", "-o", "small.spvasm"]).exits(0);
     let small = sandbox.read("small.spvasm");
     assert!(
-        small.contains("; PASSES: --mask-remainders '--target-env=spv1.0'\n")
-            || small.contains("; PASSES: --mask-remainders --target-env=spv1.0\n"),
+        small.contains("; PASSES: --mask-remainders --target-env=spv1.0\n"),
         "{small}"
     );
     assert!(
@@ -101,6 +100,8 @@ fn a_store_goes_only_if_its_variable_stays_defined() {
     let local = "%start = OpLabel\n%kept = OpVariable %local Function\nOpStore %kept %one\n%read = OpLoad %int %kept\n";
     let module = stripes_shader()
         .replace("%start = OpLabel\n", local)
+        .replace("%column %middle", "%read %middle")
+        .replacen("OpDecorate", "OpName %read \"read\"\nOpDecorate", 1)
         .replace(
             "%input = ",
             "%local = OpTypePointer Function %int\n%input = ",
@@ -113,7 +114,7 @@ fn a_store_goes_only_if_its_variable_stays_defined() {
             "reduce",
             "local.spvasm",
             "--test",
-            &listing_has("OpLoad %int"),
+            &listing_has("OpISub %int %read"),
             "-o",
             "small.spvasm",
         ],

@@ -74,6 +74,12 @@ fn can_merge(module: &Module, block: Id, next: Id) -> bool {
             return false;
         }
     }
+    // A header can be its own continue target only in a loop of one block.
+    if module.continue_target(block) == Some(next)
+        && !module.successors(next).any(|target| target == block)
+    {
+        return false;
+    }
     let theirs = Roles::of(module, next);
     if !theirs.is_merge && !theirs.is_continue {
         return true;

@@ -1,5 +1,7 @@
 //! Removing the code that [`Liveness`] finds dead, then the declarations that only it used.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::globals::{self, Reach};
@@ -20,7 +22,7 @@ pub(super) const REMOVE_STORE: Rewrite = Rewrite::new(
 );
 pub(super) const REMOVE_CONSTRUCT: Rewrite = Rewrite::new(
     "remove-dead-construct",
-    "skips the selections and loops of a function that have no effect",
+    "skips the selections and loops that have no effect",
 );
 pub(super) const REMOVE_FUNCTION: Rewrite = Rewrite::new(
     "remove-uncalled-functions",
@@ -39,9 +41,7 @@ pub(super) fn eliminate(cx: &mut Context<'_>, reach: Reach) -> PassResult {
         constructs: cx.is_enabled(REMOVE_CONSTRUCT),
     };
     let liveness = Liveness::new(cx, &functions, scope);
-    for (function, constructs) in &functions {
-        sweep(cx, &liveness, *function, constructs)?;
-    }
+    sweep(cx, &liveness, &functions)?;
     globals::eliminate_dead_globals(cx, reach)
 }
 
@@ -68,9 +68,27 @@ fn remove_uncalled_functions(cx: &mut Context<'_>) -> PassResult {
 fn sweep(
     cx: &mut Context<'_>,
     liveness: &Liveness,
-    function: Id,
-    constructs: &Constructs,
+    functions: &[(Id, Rc<Constructs>)],
 ) -> PassResult {
+    // All are listed first, as one construct's merge block can be the header of the next.
+    let (mut headers, mut blocks) = (Vec::new(), Vec::new());
+    for (function, constructs) in functions {
+        for &header in constructs
+            .order()
+            .iter()
+            .filter(|&&block| liveness.is_outermost_dead(cx, block))
+        {
+            headers.push((*function, header));
+            blocks.extend(constructs.blocks_in(cx, header).skip(1));
+        }
+    }
+    // A dead loop may need a dead store to end, so they go together.
+    let holds_stores = headers
+        .iter()
+        .map(|&(_, header)| header)
+        .chain(blocks.iter().copied())
+        .any(|block| cx.continue_target(block).is_some());
+
     let is_dead = |&inst: &Inst| {
         let op = cx.op(inst);
         !liveness.is_live(inst)
@@ -79,15 +97,22 @@ fn sweep(
             && cx.debug_op(inst).is_none()
     };
     // Last first, so that most instructions have lost their uses when their turn comes.
+    let dead: Vec<Inst> = functions
+        .iter()
+        .flat_map(|&(function, _)| cx.body(function).rev())
+        .filter(is_dead)
+        .collect();
     let mut tangled = Vec::new();
-    for inst in cx.body(function).rev().filter(is_dead).collect::<Vec<_>>() {
-        if cx
-            .users(cx.result(inst))
-            .any(|user| cx.debug_op(user).is_none())
+    for inst in dead {
+        let is_store = is_write(cx.op(inst));
+        if is_store && holds_stores
+            || cx
+                .users(cx.result(inst))
+                .any(|user| cx.debug_op(user).is_none())
         {
             tangled.push(inst);
         } else {
-            let rewrite = if is_write(cx.op(inst)) {
+            let rewrite = if is_store {
                 REMOVE_STORE
             } else {
                 REMOVE_INSTRUCTION
@@ -95,24 +120,15 @@ fn sweep(
             cx.rewrite(rewrite, inst, |edit| remove_dead(edit, inst))?;
         }
     }
-    let headers: Vec<Id> = constructs
-        .order()
-        .iter()
-        .copied()
-        .filter(|&block| liveness.is_outermost_dead(cx, block))
-        .collect();
     let (rewrite, place) = match (headers.first(), tangled.last()) {
-        (Some(&header), _) => (REMOVE_CONSTRUCT, cx.terminator(header)),
+        (Some(&(_, header)), _) => (REMOVE_CONSTRUCT, cx.terminator(header)),
         (None, Some(&inst)) => (REMOVE_INSTRUCTION, inst),
         (None, None) => return Ok(()),
     };
     cx.rewrite(rewrite, place, |edit| {
-        // All are listed first, as one construct's merge block can be the header of the next.
-        let inside = |&header: &Id| constructs.blocks_in(edit, header).skip(1);
-        let blocks: Vec<Id> = headers.iter().flat_map(inside).collect();
         headers
-            .iter()
-            .for_each(|&header| skip_construct(edit, function, header));
+            .into_iter()
+            .for_each(|(function, header)| skip_construct(edit, function, header));
         blocks
             .into_iter()
             .for_each(|block| edit.remove_block(block));

@@ -78,6 +78,7 @@ const CLEAN_UPS: &[&[&str]] = &[
     &["--private-to-local", "--promote-locals"],
     &["--eliminate-dead-members", "--eliminate-dead-code"],
     &["--remove-unused-interface-variables"],
+    &["-Os"],
 ];
 
 /// `module` with `cuts` made, and no more undefined values than it had.
