@@ -83,10 +83,7 @@ impl<F: Fn(Id) -> Option<Constant>> Evaluation<'_, F> {
         let module = self.module;
         match self.op {
             Op::CopyObject => self.operand(0),
-            Op::CompositeExtract => self
-                .literals(1)
-                .iter()
-                .try_fold(self.operand(0)?, |whole, &index| whole.part(module, index)),
+            Op::CompositeExtract => self.extract(),
             Op::CompositeInsert => {
                 self.operand(1)?
                     .with_part(module, self.literals(2), self.operand(0)?)
@@ -106,6 +103,19 @@ impl<F: Fn(Id) -> Option<Constant>> Evaluation<'_, F> {
             Op::BitwiseOr | Op::LogicalOr => self.arithmetic().or_else(|| self.absorbed(-1)),
             _ => self.arithmetic(),
         }
+    }
+
+    fn extract(&self) -> Option<Constant> {
+        let module = self.module;
+        let (mut whole, mut path) = (module.id(self.inst, self.first), self.literals(1));
+        // One part of a specialization composite can be fixed while others are not.
+        while let (Op::SpecConstantComposite, [index, rest @ ..]) = (module.op_of(whole), path) {
+            module.member_count(module.type_of(whole))?;
+            (whole, path) = (module.id(module.def(whole)?, *index as usize), rest);
+        }
+        path.iter().try_fold((self.known)(whole)?, |whole, &index| {
+            whole.part(module, index)
+        })
     }
 
     fn construct(&self) -> Option<Constant> {
