@@ -2,6 +2,7 @@
 
 mod assembly;
 mod binary;
+mod calls;
 mod compare;
 mod disassembly;
 mod dumps;

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::structured::Routes;
+use super::routes::Routes;
 use super::{Undefs, add_unlocated, returned_type};
 use crate::grammar::Op;
 use crate::ir::{At, Editor, Id, Inst, Location};
@@ -122,8 +122,11 @@ fn add_phi(
     result: Id,
     mut input: impl FnMut(&mut Editor<'_>, Id) -> Id,
 ) {
-    let parents = edit.predecessors(block).into_iter();
+    let mut parents = edit.predecessors(block);
+    // Handles follow the input's order, which is easier to read than that of the ids.
+    parents.sort_unstable_by_key(|&parent| edit.terminator(parent));
     let inputs: Vec<Id> = parents
+        .into_iter()
         .flat_map(|parent| [input(edit, parent), parent])
         .collect();
     let op = if inputs.is_empty() {

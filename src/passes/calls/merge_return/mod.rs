@@ -1,8 +1,10 @@
 //! `--merge-return`: leaves each function one return, outside any construct and in its last block.
 
 mod carry;
+mod enclosure;
 mod header;
 mod repair;
+mod routes;
 mod structured;
 
 use rustc_hash::FxHashMap;

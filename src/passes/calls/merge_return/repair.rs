@@ -8,7 +8,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::structured::Routes;
+use super::routes::Routes;
 use super::{Undefs, add_unlocated};
 use crate::analysis::{Cfg, Dominators};
 use crate::grammar::{Capability, Decoration, Op, StorageClass};

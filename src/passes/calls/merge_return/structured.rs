@@ -1,67 +1,21 @@
 //! Merging returns without leaving structured control flow.
 //!
-//! The body is wrapped in a switch that has only a default case, and whose merge block returns. A
-//! return becomes a break from the innermost loop, or with no loop around it the innermost switch.
-//! That construct's merge block gets a *guard*, which breaks again if the function has returned.
+//! The body gets an [`Enclosure`], whose merge block returns. A return becomes a break from the
+//! innermost loop, or with no loop around it from the innermost switch, or from the enclosure.
+//! An inner construct's merge block gets a *guard*, which breaks again once the function has
+//! returned.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::carry::Carrier;
+use super::enclosure::Enclosure;
 use super::header::split_loop_header;
+use super::routes::Routes;
 use super::{Undefs, add_last_block, add_return, add_unlocated, repair};
 use crate::analysis::Constructs;
 use crate::grammar::{Op, SelectionControl};
 use crate::ir::{At, Editor, Id, Inst, Module, Operand, Use};
 use crate::passes::calls::{Style, keep_definition_in_entry};
-
-/// The ways out of a function, from any block to its one return.
-#[derive(Debug)]
-pub(super) struct Routes {
-    /// The block that returns.
-    pub last: Id,
-    /// Where a break from each block goes, for those where that is not `last`.
-    targets: FxHashMap<Id, Id>,
-    /// The blocks whose branch to their target is new.
-    pub leaving: FxHashSet<Id>,
-}
-
-impl Routes {
-    fn new(module: &Module, constructs: &Constructs, last: Id) -> Routes {
-        let target = |&block: &Id| {
-            let nesting = constructs.of(block);
-            let header = nesting.enclosing_loop.or(nesting.enclosing_switch)?;
-            Some((block, module.merge_block(header)?))
-        };
-        Routes {
-            last,
-            targets: constructs.order().iter().filter_map(target).collect(),
-            leaving: FxHashSet::default(),
-        }
-    }
-
-    fn target(&self, block: Id) -> Id {
-        self.targets.get(&block).copied().unwrap_or(self.last)
-    }
-
-    /// The merge blocks on the way from `block` to the return, innermost first.
-    pub fn merges_after(&self, block: Id) -> impl Iterator<Item = Id> + '_ {
-        let next = |block: &Id| self.targets.get(block).copied();
-        // The bound ends a cycle in a malformed module.
-        std::iter::successors(next(&block), next).take(self.targets.len())
-    }
-
-    /// Whether the edge from `from` to `to` is taken only once the function has returned.
-    pub fn is_new_edge(&self, from: Id, to: Id) -> bool {
-        self.leaving.contains(&from) && self.target(from) == to
-    }
-
-    /// Notes that `part` was split from `block`.
-    fn inherit(&mut self, block: Id, part: Id) {
-        if let Some(&target) = self.targets.get(&block) {
-            self.targets.insert(part, target);
-        }
-    }
-}
 
 /// Merges the returns of `function`, whose constructs are `constructs`.
 pub(super) fn merge(
@@ -83,10 +37,18 @@ pub(super) fn merge(
     let last = add_last_block(edit, function);
     let mut routes = Routes::new(edit, constructs, last);
     let (joins, guarded) = find_joins(edit, &routes, &exits);
+    let enclosure = match style {
+        Style::Conventional => Enclosure::Switch,
+        Style::Lean => Enclosure::cheapest(edit, constructs, &routes, &exits, &guarded),
+    };
 
     let mut carrier = Carrier::new(edit, function, style);
     free_loop_headers(edit, constructs, &mut routes, &joins);
-    wrap_in_switch(edit, function, last);
+    match enclosure {
+        Enclosure::Switch => wrap_in_switch(edit, function, last),
+        Enclosure::Selection(declaration) => edit.set_id(declaration, 0, last),
+        Enclosure::Guard(_) => {}
+    }
     carrier.add_flag(edit, function);
     let bodies: Vec<Id> = guarded
         .iter()
@@ -103,7 +65,12 @@ pub(super) fn merge(
     for (&block, body) in guarded.iter().zip(bodies) {
         let has_returned = edit.fresh_id();
         let operands = [has_returned, routes.target(block), body];
-        add_header(edit, block, body, Op::BranchConditional, operands);
+        let merge = if enclosure == Enclosure::Guard(block) {
+            last
+        } else {
+            body
+        };
+        add_header(edit, block, merge, Op::BranchConditional, operands);
         add_edge(edit, &mut routes, undefs, block);
         guards.push((block, has_returned));
     }
