@@ -16,8 +16,10 @@ fn content_hash(op: Op, ty: Id, words: &[u32]) -> u64 {
 
 impl Module {
     fn table_entry(&self, inst: Inst) -> Option<(u64, Inst)> {
-        let is_shared =
-            self.data(inst).parent == Section::Globals.node() && self.op(inst) != Op::Variable;
+        // Each `DebugInlinedAt` stands for a call of its own, however many look alike.
+        let is_shared = self.data(inst).parent == Section::Globals.node()
+            && self.op(inst) != Op::Variable
+            && self.debug_op(inst) != Some(DebugOp::DebugInlinedAt);
         is_shared.then(|| {
             (
                 content_hash(self.op(inst), self.result_type(inst), self.words(inst)),

@@ -27,6 +27,8 @@ pub(super) struct Scopes {
     chains: FxHashMap<Id, Id>,
     /// The new `DebugScope` for each of the callee's.
     markers: FxHashMap<Inst, Inst>,
+    /// The constants declared for line numbers, over all calls.
+    lines: FxHashMap<u32, Id>,
 }
 
 impl Scopes {
@@ -36,6 +38,7 @@ impl Scopes {
             call: Location::default(),
             chains: FxHashMap::default(),
             markers: FxHashMap::default(),
+            lines: FxHashMap::default(),
         }
     }
 
@@ -43,6 +46,7 @@ impl Scopes {
     pub fn enter(&mut self, call: Location) {
         *self = Scopes {
             call,
+            lines: std::mem::take(&mut self.lines),
             ..Scopes::new(self.style)
         };
     }
@@ -100,7 +104,7 @@ impl Scopes {
     }
 
     /// Adds the `DebugInlinedAt` that stands for the call.
-    fn record_call(&self, edit: &mut Editor<'_>, call_scope: Inst) -> Id {
+    fn record_call(&mut self, edit: &mut Editor<'_>, call_scope: Inst) -> Id {
         let scope = edit.id(call_scope, SCOPE);
         let line = match (
             self.line_of_call(edit, scope),
@@ -137,13 +141,14 @@ impl Scopes {
         line.unwrap_or(Operand::Literal(0))
     }
 
-    /// The constant for a line that an `OpLine` gave. Conventionally each record has its own.
-    fn line_constant(&self, edit: &mut Editor<'_>, line: u32) -> Id {
+    /// The constant for a line that an `OpLine` gave. Conventionally it is none of the input's.
+    fn line_constant(&mut self, edit: &mut Editor<'_>, line: u32) -> Id {
         if self.style == Style::Lean {
             return edit.uint_constant(line);
         }
         let ty = edit.int_type(32, false);
-        add_global(edit, Op::Constant, ty, [Operand::Literal(line)])
+        let declare = || add_global(edit, Op::Constant, ty, [Operand::Literal(line)]);
+        *self.lines.entry(line).or_insert_with(declare)
     }
 }
 
