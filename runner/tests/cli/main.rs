@@ -1,8 +1,5 @@
 //! Tests of the `spvcheck` command, run as a user runs it.
 
-// Until every command has landed.
-#![allow(dead_code)]
-
 mod audit;
 mod bless;
 mod corpora;

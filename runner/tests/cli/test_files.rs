@@ -238,7 +238,8 @@ fn directives_within_a_string_are_part_of_the_module() {
 fn every_saved_form_gives_the_same_verdicts() {
     let utf16 =
         |text: String| -> Vec<u8> { text.encode_utf16().flat_map(u16::to_le_bytes).collect() };
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Save<'_>; 6] = [
         &|text| text.replace('\n', "\r\n").into(),
         &|text| format!("\u{feff}{text}").into(),
         &|text| utf16(format!("\u{feff}{}", text.replace('\n', "\r\n"))),
