@@ -200,6 +200,9 @@ pub(super) struct Uses {
     pub derivatives: bool,
     pub barriers: bool,
     pub stores: bool,
+    pub discards: bool,
+    /// Whether some instruction could not be lowered.
+    pub unknown: bool,
     /// Whether the sign of a zero is to be kept.
     pub signed_zeros: bool,
     /// A float mode that is run as if it were the default, which is near but not the same.
@@ -227,6 +230,11 @@ impl Program {
     /// The invocations in a workgroup. Lowering has checked that there are not too many.
     pub fn workgroup_len(&self) -> u32 {
         self.workgroup_size.iter().product()
+    }
+
+    /// Whether it has an output, a store, a discard, or an instruction that could not be lowered.
+    pub fn may_have_effects(&self) -> bool {
+        self.uses.stores || self.uses.discards || self.uses.unknown || !self.outputs.is_empty()
     }
 
     /// The bytes of one invocation.

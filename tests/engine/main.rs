@@ -1,12 +1,16 @@
 //! Tests of the engine through its public API.
 
 mod assembly;
+mod behaviour;
 mod binary;
 mod calls;
 mod compare;
 mod disassembly;
+mod dispatch;
+mod draw;
 mod dumps;
 mod generator;
 mod ir;
 mod properties;
 mod round_trip;
+mod shader;

@@ -3,6 +3,8 @@
 mod data;
 mod execute;
 mod expect;
+#[cfg(test)]
+mod fuzz;
 mod parse;
 mod script;
 mod tokens;

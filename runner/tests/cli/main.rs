@@ -5,6 +5,7 @@ mod bless;
 mod corpora;
 mod diff;
 mod dumps;
+mod execution;
 mod matching;
 mod modules;
 mod new;

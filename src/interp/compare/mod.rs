@@ -5,7 +5,9 @@
 //! may do as it likes.
 
 mod contents;
+mod generator;
 mod inputs;
+mod invocations;
 mod pairing;
 mod precision;
 mod report;
@@ -14,27 +16,36 @@ mod tracking;
 mod trial;
 mod world;
 
+use rustc_hash::FxHashMap;
+
 pub use report::{Difference, Reason, Side, Verdict};
 
 use self::contents::Contents;
-use self::inputs::{Constants, Generator, Inputs};
+use self::generator::{Constants, Generator};
+use self::inputs::Inputs;
 use self::pairing::Undecorated;
 use self::report::Describer;
+use self::search::Tally;
 use self::trial::Pair;
 use super::cell::Number;
-use super::error::Limits;
+use super::error::{Error, Limits};
 use super::lower::{self, EntryPoint, Request};
 use super::place::Places;
 use crate::ir::Module;
 
+/// Each is lowered apart, so their number multiplies the work.
+const MAX_ENTRY_POINTS: usize = 64;
 /// The inputs that are tried for each choice of specialization constants other than the defaults.
 const INPUTS_PER_SPECIALIZATION: u32 = 6;
+/// A choice that makes arrays or workgroups larger than this is passed over.
+const SPECIALIZED_MEMORY: u64 = 1 << 20;
+const SPECIALIZED_INVOCATIONS: u64 = 256;
 
 /// How hard [`compare`] tries. The default suits a check that runs in every test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
-    /// The inputs to try. Up to eight times as many are tried while some branch has not been taken,
+    /// The inputs to try. Up to four times as many are tried while some branch has not been taken,
     /// and fewer once all of them have taken twice [`Limits::steps`].
     pub inputs: u32,
     /// Chooses the inputs.
@@ -46,7 +57,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            inputs: 24,
+            inputs: 48,
             seed: 0,
             limits: Limits {
                 steps: 100_000,
@@ -60,7 +71,7 @@ impl Options {
     /// Options for a comparison that is worth some milliseconds.
     pub fn thorough() -> Self {
         Self {
-            inputs: 240,
+            inputs: 480,
             seed: 0,
             limits: Limits {
                 steps: 1_000_000,
@@ -75,8 +86,14 @@ impl Options {
 /// The verdict depends only on the arguments. Neither module need be valid.
 pub fn compare(first: &Module, second: &Module, options: &Options) -> Verdict {
     let modules = [first, second];
-    if EntryPoint::all(first).next().is_none() {
-        return Verdict::Inconclusive(Reason::NoEntryPoint);
+    match EntryPoint::all(first).count() {
+        0 => return Verdict::Inconclusive(Reason::NoEntryPoint),
+        1..=MAX_ENTRY_POINTS => {}
+        _ => {
+            let error =
+                Error::Unsupported(format!("a module of over {MAX_ENTRY_POINTS} entry points"));
+            return Verdict::Inconclusive(Reason::CannotRun(Side::First, error));
+        }
     }
     let Some(undecorated) = Undecorated::pair(modules) else {
         return Verdict::Inconclusive(Reason::UnmatchedInterface);
@@ -87,7 +104,7 @@ pub fn compare(first: &Module, second: &Module, options: &Options) -> Verdict {
         undecorated,
         constants: Constants::of(modules),
     };
-    let theirs: rustc_hash::FxHashMap<_, _> = EntryPoint::all(second)
+    let theirs: FxHashMap<_, _> = EntryPoint::all(second)
         .map(|entry| ((entry.model, entry.name.clone()), entry))
         .collect();
     let mut overall = Verdict::Same { inputs: 0 };
@@ -136,8 +153,8 @@ impl Comparison<'_> {
         let Limits { steps, memory, .. } = self.options.limits;
         let limits = Limits {
             steps: steps / u64::from(rounds),
-            memory: memory / 64,
-            invocations: 1024,
+            memory: memory.min(SPECIALIZED_MEMORY),
+            invocations: SPECIALIZED_INVOCATIONS,
         };
         let options = Options {
             inputs: INPUTS_PER_SPECIALIZATION,
@@ -185,11 +202,7 @@ impl Comparison<'_> {
                 sizes.map(|size| format!("{size:?}")),
             )
         } else {
-            let writes_values =
-                pair.programs[0].uses.stores || !pair.programs[0].outputs.is_empty();
-            match search::search(&mut pair, inputs, options.inputs.max(1), options)
-                .map(|tally| tally.conclude(writes_values))
-            {
+            match search::search(&mut pair, inputs, options).map(Tally::conclude) {
                 Ok(Ok(inputs)) => return Verdict::Same { inputs },
                 Ok(Err(reason)) => return Verdict::Inconclusive(reason),
                 Err(mismatch) => {
@@ -214,7 +227,7 @@ impl Comparison<'_> {
         values: &[(u32, Number, u64)],
         limits: Limits,
     ) -> Result<Pair, Reason> {
-        let specialization: Vec<_> = values.iter().map(|&(id, _, bits)| (id, bits)).collect();
+        let specialization = values.iter().map(|&(id, _, bits)| (id, bits)).collect();
         let mut places = Places::default();
         let mut lower = |index: usize, side| {
             let request = Request {

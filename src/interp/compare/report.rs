@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::contents::Contents;
-use super::trial::{Mismatch, NEIGHBOUR_STRIDE};
+use super::invocations::NEIGHBOUR_STRIDE;
+use super::trial::Mismatch;
 use crate::interp::cell::{Cell, Number, Status};
 use crate::interp::error::Error;
 use crate::interp::place::{Address, ImagePart, Place, Places};

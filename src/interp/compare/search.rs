@@ -7,13 +7,14 @@ use super::report::{Reason, Side};
 use super::trial::{Finding, Mismatch, Pair};
 use crate::interp::cell::Cell;
 use crate::interp::error::Error;
+use crate::interp::program::Program;
 
 /// The steps that an invocation gets at first. Random loop bounds are often huge, so the allowance
 /// grows to the limit only if most inputs need more.
 const FIRST_ALLOWANCE: u64 = 4096;
 const ALLOWANCE_GROWTH: u64 = 4;
 /// While some branch has not been taken, this many times the inputs are tried.
-const UNCOVERED_FACTOR: u32 = 8;
+const UNCOVERED_FACTOR: u32 = 4;
 /// All trials together may take this many times the step limit.
 const BUDGET_FACTOR: u64 = 2;
 /// The steps that shrinking may take.
@@ -23,10 +24,8 @@ const SHRINK_BUDGET: u64 = 20_000_000;
 #[derive(Default)]
 pub(super) struct Tally {
     /// The inputs on which defined results were equal.
-    pub agreed: u32,
+    agreed: u32,
     completed: u32,
-    /// Whether anything but a discard was seen.
-    saw_value: bool,
     /// What keeps the verdict from being "same", however many inputs agree.
     obstacle: Option<Reason>,
     /// Why the first input that counted for nothing did so.
@@ -34,21 +33,20 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    /// `writes_values` is whether the first program has outputs or stores at all.
-    pub fn conclude(self, writes_values: bool) -> Result<u32, Reason> {
+    /// The number of inputs that bear out "same", or why that cannot be said.
+    pub fn conclude(self) -> Result<u32, Reason> {
         match (self.obstacle, self.excuse) {
             (Some(obstacle), _) => Err(obstacle),
-            _ if self.agreed > 0 && (self.saw_value || !writes_values) => Ok(self.agreed),
+            _ if self.agreed > 0 => Ok(self.agreed),
             (None, excuse) => Err(excuse.unwrap_or(Reason::NothingObserved)),
         }
     }
 
     fn record(&mut self, finding: Finding) {
         let excuse = match finding {
-            Finding::Agree(seen) => {
+            Finding::Agree { observed } => {
                 self.completed += 1;
-                self.saw_value |= seen.output || seen.memory;
-                self.agreed += u32::from(seen.output || seen.memory || seen.discard);
+                self.agreed += u32::from(observed);
                 return;
             }
             Finding::Differ(_) => return,
@@ -76,14 +74,17 @@ impl Tally {
     }
 }
 
-/// Tries at least `count` inputs if the budget allows. After a mismatch, `inputs` holds its input.
+/// Tries the inputs that `options` ask for, if the budget allows. After a mismatch, `inputs` holds its input.
 pub(super) fn search(
     pair: &mut Pair,
     inputs: &mut Inputs<'_>,
-    count: u32,
     options: &Options,
 ) -> Result<Tally, Mismatch> {
     let max_steps = options.limits.steps;
+    let count = options.inputs.max(1);
+    if !pair.programs.iter().any(Program::may_have_effects) {
+        return Ok(Tally::default());
+    }
     let (mut tally, mut allowance, mut timeouts) =
         (Tally::default(), FIRST_ALLOWANCE.min(max_steps), 0);
     let lowered_places = pair.places.all().len();

@@ -2,32 +2,30 @@
 
 use super::contents::Contents;
 use super::inputs::Inputs;
+use super::invocations::{SAMPLED_INVOCATIONS, start};
 use super::tracking::Tracking;
 use super::world::World;
-use crate::grammar::BuiltIn;
 use crate::interp::Stage;
 use crate::interp::cell::{Cell, Number, Status};
 use crate::interp::error::{Error, Limits};
 use crate::interp::machine::{CELLS_PER_STEP, Exit, Machine};
-use crate::interp::place::{Address, Place, Places};
-use crate::interp::program::{IS_HELPER, Instr, Interpolation, Port, Program, Reg};
-use crate::interp::schedule::{GridPosition, Invocation};
+use crate::interp::place::{Address, Places};
+use crate::interp::program::{IS_HELPER, Instr, Port, Program, Reg};
+use crate::interp::schedule::Invocation;
 
-/// The invocations that are run of a workgroup that has no barrier.
-const SAMPLED_INVOCATIONS: u32 = 3;
 /// The invocations that may each take the whole allowance of steps. More must share.
 const FULL_ALLOWANCES: u64 = 8;
 /// The second program is taken not to end once it needs this many times the steps of the first,
 /// and more than the floor.
 const SLOWDOWN: u64 = 100;
 const SLOWDOWN_FLOOR: u64 = 1_000_000;
-/// The distance between the inputs of the pixels in a quad.
-pub(super) const NEIGHBOUR_STRIDE: u32 = 1 << 30;
 
 /// What one trial shows.
 pub(super) enum Finding {
-    /// Nothing differs.
-    Agree(Seen),
+    /// Nothing differs. `observed` is whether there was a defined result to compare.
+    Agree {
+        observed: bool,
+    },
     Differ(Mismatch),
     /// The first program branched on an undefined value.
     Undefined,
@@ -38,14 +36,6 @@ pub(super) enum Finding {
         in_second: bool,
         error: Error,
     },
-}
-
-/// What kinds of result were found equal.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Seen {
-    pub output: bool,
-    pub memory: bool,
-    pub discard: bool,
 }
 
 pub(super) enum Mismatch {
@@ -158,7 +148,7 @@ impl Pair {
         });
         match self.run(1, inputs, patience) {
             Ok(second) => match self.examine(&first, &second, inputs) {
-                Ok(seen) => Finding::Agree(seen),
+                Ok(observed) => Finding::Agree { observed },
                 Err(_) if first.is_shaky || second.is_shaky => Finding::Shaky,
                 Err(mismatch) => Finding::Differ(mismatch),
             },
@@ -248,21 +238,19 @@ impl Pair {
         })
     }
 
+    /// Gives whether any defined result was compared.
     fn examine(
         &self,
         first: &Effects,
         second: &Effects,
         inputs: &mut Inputs<'_>,
-    ) -> Result<Seen, Mismatch> {
+    ) -> Result<bool, Mismatch> {
         if first.discarded != second.discarded {
             return Err(Mismatch::Discard {
                 in_first: first.discarded,
             });
         }
-        let mut seen = Seen {
-            discard: first.discarded,
-            ..Seen::default()
-        };
+        let mut observed = first.discarded;
         let keeps_zero_signs = self.programs[0].uses.signed_zeros;
         let check = |address, ty, first, second| {
             agree(ty, first, second, keeps_zero_signs).ok_or(Mismatch::Value {
@@ -278,7 +266,7 @@ impl Pair {
             .map(|invocations| &invocations[0].thread);
         for &(port, other) in self.outputs.iter().filter(|_| !first.discarded) {
             let other = other.map_or(Cell::UNDEFINED, |reg| theirs.get(reg));
-            seen.output |= check(port.address, port.ty, ours.get(port.reg), other)?;
+            observed |= check(port.address, port.ty, ours.get(port.reg), other)?;
         }
         for (address, stored) in first.written.iter().chain(second.written.iter()) {
             let Some(place) = self.places.get(address) else {
@@ -289,9 +277,9 @@ impl Pair {
                     inputs.read(place, address, stored.ty)
                 })
             });
-            seen.memory |= check(address, stored.ty, ours, theirs)?;
+            observed |= check(address, stored.ty, ours, theirs)?;
         }
-        Ok(seen)
+        Ok(observed)
     }
 }
 
@@ -310,105 +298,6 @@ fn agree(ty: Number, first: Cell, second: Cell, keeps_zero_signs: bool) -> Optio
                 false => (a - b).abs() <= f64::from(first.error) + f64::from(second.error),
             };
             (is_near || a.is_nan() && b.is_nan()).then_some(true)
-        }
-    }
-}
-
-/// Fills in the inputs of the `index`th invocation that is run.
-fn start(
-    program: &Program,
-    world: &mut World<'_, '_>,
-    invocation: &mut Invocation,
-    index: u32,
-    all_run: bool,
-) {
-    let is_neighbour = program.stage == Stage::Fragment && index > 0;
-    invocation
-        .thread
-        .set(IS_HELPER, Cell::exact(is_neighbour.into()));
-    for port in &program.inputs {
-        let cell = match port.place {
-            Place::BuiltIn { built_in, .. } if program.stage == Stage::Compute => {
-                grid_input(program, world, built_in, port, index, all_run)
-            }
-            _ if is_neighbour => neighbour_input(world, port, index),
-            _ => None,
-        };
-        let cell = cell.unwrap_or_else(|| world.inputs.read(port.place, port.address, port.ty));
-        invocation.thread.set(port.reg, cell);
-    }
-}
-
-fn grid_input(
-    program: &Program,
-    world: &mut World<'_, '_>,
-    built_in: BuiltIn,
-    port: &Port,
-    index: u32,
-    all_run: bool,
-) -> Option<Cell> {
-    let mut chosen = |built_in, axis: usize| {
-        let offset = axis as u32 * Port::COMPONENT_BYTES;
-        world
-            .input(
-                Place::BuiltIn {
-                    output: false,
-                    built_in,
-                },
-                offset,
-                Number::UINT,
-            )
-            .bits as u32
-    };
-    let len = program.workgroup_len();
-    let first = if all_run || len <= SAMPLED_INVOCATIONS {
-        0
-    } else {
-        chosen(BuiltIn::LocalInvocationIndex, 0)
-    };
-    let needs_workgroup = matches!(
-        built_in,
-        BuiltIn::WorkgroupId | BuiltIn::GlobalInvocationId | BuiltIn::NumWorkgroups
-    );
-    let workgroup = [0, 1, 2].map(|axis| {
-        if needs_workgroup {
-            chosen(BuiltIn::WorkgroupId, axis)
-        } else {
-            0
-        }
-    });
-    let position = GridPosition {
-        workgroups: workgroup.map(|at| at.wrapping_add(2)),
-        workgroup,
-        size: program.workgroup_size,
-        index: first.wrapping_add(index) % len,
-    };
-    position
-        .built_in(built_in, port.component())
-        .map(|value| Cell::exact(value.into()))
-}
-
-/// An input of another pixel in the quad, unless it is the same there.
-fn neighbour_input(world: &mut World<'_, '_>, port: &Port, index: u32) -> Option<Cell> {
-    let scalar = port.ty.scalar;
-    match (port.place, port.component()) {
-        (
-            Place::BuiltIn {
-                built_in: BuiltIn::FragCoord,
-                ..
-            },
-            axis @ (0 | 1),
-        ) => {
-            let own = scalar.decode(world.inputs.read(port.place, port.address, port.ty).bits);
-            Some(Cell::exact(
-                scalar.encode(own + f64::from(index >> axis & 1)),
-            ))
-        }
-        (Place::BuiltIn { .. }, _) => None,
-        _ if port.interpolation == Interpolation::Flat => None,
-        _ => {
-            let address = port.address.advance((index * NEIGHBOUR_STRIDE).into());
-            Some(world.inputs.read(port.place, address, port.ty))
         }
     }
 }

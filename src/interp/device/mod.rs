@@ -40,7 +40,7 @@ impl Shader {
         let request = Request {
             module,
             entry_point: &entry_point,
-            specialization,
+            specialization: &specialization.iter().copied().collect(),
             undecorated: &Default::default(),
             bounded_buffers: false,
             limits,

@@ -16,6 +16,10 @@ impl Lowering<'_> {
     pub(super) fn globals(&mut self) {
         for inst in self.module.section(Section::Globals) {
             let (op, id) = (self.module.op(inst), self.module.result(inst));
+            if op == Op::TypeForwardPointer {
+                self.failures
+                    .insert(self.module.id(inst, 0), Error::unsupported(op));
+            }
             if id.is_none() || matches!(op, Op::Variable | Op::ExtInst) {
                 continue;
             }
@@ -60,15 +64,9 @@ impl Lowering<'_> {
             .module
             .decoration(id, Decoration::SpecId)
             .and_then(<[u32]>::first);
-        let given = spec_id.and_then(|spec_id| {
-            self.request
-                .specialization
-                .iter()
-                .find(|(key, _)| key == spec_id)
-        });
-        let bits = match given {
-            Some(&(_, bits)) if scalar.width() == 1 => (bits != 0).into(),
-            Some(&(_, bits)) => bits,
+        let bits = match spec_id.and_then(|spec_id| self.request.specialization.get(spec_id)) {
+            Some(&bits) if scalar.width() == 1 => (bits != 0).into(),
+            Some(&bits) => bits,
             None => default,
         };
         let span = Span::one(self.literal(bits & scalar.mask()));
@@ -82,6 +80,7 @@ impl Lowering<'_> {
 
     fn null(&mut self) -> Result {
         let Value { span, ty, .. } = self.new_result()?;
+        self.reserve(ty.nodes)?;
         let cells = &mut self.program.initial[span.range()];
         cells.fill(Cell::exact(0));
         Space::Registers.visit_leaves(&ty, MatrixLayout::default(), 0, &mut |leaf, at| {

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Lowering, Result, Site};
+use super::{Lowering, Result, Site, Value};
 use crate::grammar::Op;
 use crate::interp::Stage;
 use crate::interp::cell::Cell;
@@ -69,7 +69,7 @@ impl Lowering<'_> {
         for parameter in self.module.parameters(function) {
             let ty = self.ty(self.module.type_of(parameter))?;
             let span = self.allocate(ty.cells)?;
-            self.values[parameter] = Some(super::Value::new(span, ty));
+            self.values[parameter] = Some(Value::new(span, ty));
             parameters.push(span);
         }
         let result = self.allocate(self.ty(self.module.type_of(function))?.cells)?;
@@ -92,6 +92,7 @@ impl Lowering<'_> {
         let module = self.module;
         self.place_label(function);
         if module.entry_block(function).is_none() {
+            self.program.uses.unknown = true;
             return self.emit_fault(Error::unsupported("a call to an imported function"));
         }
         let frame = &self.functions.frames[&function];
@@ -102,6 +103,7 @@ impl Lowering<'_> {
         for block in module.blocks(function) {
             self.place_label(block);
             if let Err(error) = self.block(block) {
+                self.program.uses.unknown = true;
                 self.emit_fault(error);
             }
         }
@@ -135,6 +137,7 @@ impl Lowering<'_> {
                     self.emit(Instr::Barrier);
                 }
                 Op::DemoteToHelperInvocation => {
+                    self.program.uses.discards = true;
                     let src = self.literal(1);
                     self.emit(Instr::Move {
                         dst: IS_HELPER,
@@ -207,7 +210,10 @@ impl Lowering<'_> {
                 self.emit_transfer(result, &value)?;
                 Instr::Return { link }
             }
-            Op::Kill | Op::TerminateInvocation => Instr::Discard,
+            Op::Kill | Op::TerminateInvocation => {
+                self.program.uses.discards = true;
+                Instr::Discard
+            }
             Op::Unreachable => {
                 return Err(Error::UndefinedBehaviour("it reaches an OpUnreachable"));
             }

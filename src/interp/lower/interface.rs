@@ -202,8 +202,12 @@ impl Lowering<'_> {
         ty: &Ty,
         span: Span,
     ) -> Result {
-        let ports = (self.program.inputs.len() + self.program.outputs.len()) as u64 + ty.cells;
-        self.reserve(ports * INSTRUCTIONS_PER_PORT)?;
+        let ports = (self.program.inputs.len() + self.program.outputs.len()) as u64;
+        self.reserve(
+            ports
+                .saturating_add(ty.nodes)
+                .saturating_mul(INSTRUCTIONS_PER_PORT),
+        )?;
         let mut cursor = Cursor {
             output,
             place: self.undecorated(id),

@@ -21,6 +21,8 @@ pub(super) struct Layout {
     pub form: Form,
     /// The registers that a value takes. The count saturates.
     pub cells: u64,
+    /// The parts at every level, which is the work of visiting them. Empty ones make it exceed `cells`.
+    pub nodes: u64,
     depth: u32,
     /// For a block or an array of them, how many descriptors it takes.
     pub blocks: u64,
@@ -177,33 +179,27 @@ impl Space {
 
 impl Layout {
     fn new(form: Form) -> Self {
-        let (cells, depth, blocks) = match &form {
-            Form::Void => (0, 0, 0),
-            Form::Number(_) => (1, 0, 0),
-            Form::Handle { .. } => (2, 0, 0),
-            Form::Pointer { pointee, .. } => (1, pointee.depth, 0),
-            Form::Sequence(Sequence { element, count, .. }) => {
-                let times = |each: u64| each.saturating_mul((*count).into());
-                (times(element.cells), element.depth, times(element.blocks))
-            }
-            Form::Struct(members) => {
-                let cells = members
-                    .last()
-                    .map_or(0, |last| last.cell.saturating_add(last.ty.cells));
-                (
-                    cells,
-                    members
-                        .iter()
-                        .map(|member| member.ty.depth)
-                        .max()
-                        .unwrap_or(0),
-                    0,
-                )
-            }
+        let (mut cells, mut nodes, mut depth, mut blocks) = (0u64, 1u64, 0, 0);
+        let mut add = |part: &Layout, count: u64| {
+            cells = cells.saturating_add(part.cells.saturating_mul(count));
+            nodes = nodes.saturating_add(part.nodes.saturating_mul(count));
+            depth = depth.max(part.depth);
         };
+        match &form {
+            Form::Void => {}
+            Form::Number(_) => cells = 1,
+            Form::Handle { .. } => cells = 2,
+            Form::Pointer { pointee, .. } => (cells, depth) = (1, pointee.depth),
+            Form::Sequence(Sequence { element, count, .. }) => {
+                add(element, (*count).into());
+                blocks = element.blocks.saturating_mul((*count).into());
+            }
+            Form::Struct(members) => members.iter().for_each(|member| add(&member.ty, 1)),
+        }
         Self {
             form,
             cells,
+            nodes,
             depth: depth + 1,
             blocks,
         }

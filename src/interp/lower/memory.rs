@@ -185,7 +185,7 @@ impl Lowering<'_> {
 
     /// Where each register of the pointee lies in memory.
     fn leaves(&self, pointer: &Pointer) -> Result<Vec<(u32, Leaf)>> {
-        self.reserve(pointer.pointee.cells)?;
+        self.reserve(pointer.pointee.nodes)?;
         let mut leaves = Vec::new();
         pointer.space.visit_leaves(
             &pointer.pointee,

@@ -38,8 +38,8 @@ type Result<T = ()> = std::result::Result<T, Error>;
 pub(super) struct Request<'a> {
     pub module: &'a Module,
     pub entry_point: &'a EntryPoint,
-    /// Each `SpecId` with the bits of its value.
-    pub specialization: &'a [(u32, u64)],
+    /// The bits of the value for each `SpecId`.
+    pub specialization: &'a FxHashMap<u32, u64>,
     /// The numbers of the variables whose decorations do not say where they are.
     pub undecorated: &'a FxHashMap<Id, u32>,
     /// Whether an index into a buffer is held to its array's length. A device goes by the buffer's size alone.

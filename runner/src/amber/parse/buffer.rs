@@ -98,10 +98,14 @@ impl Parser<'_> {
                     Source::read(&path).map_err(|error| self.tokens.error(error.message()))?;
                 let (numbers, _) = numbers(&mut Tokens::new(&file), ty.component)?;
                 match self.whole_elements(&numbers, ty)? {
-                    found if found == elements => Ok(ty.encode(elements, |index| numbers[index])),
-                    found => Err(self
-                        .tokens
-                        .error(format!("this file holds {found} elements, not {elements}"))),
+                    // As in Amber, a longer file makes the buffer longer.
+                    found if found >= elements => {
+                        self.reserve((found - elements) as u64, ty.size())?;
+                        Ok(ty.encode(found, |index| numbers[index]))
+                    }
+                    found => Err(self.tokens.error(format!(
+                        "this file holds only {found} of {elements} elements"
+                    ))),
                 }
             }
             other => {

@@ -7,8 +7,8 @@ use crate::amber::data::DataType;
 use crate::amber::script::{Action, Command, Expectation, Format, PipelineKind, Rect, Tolerance};
 use crate::diagnostic::Result;
 
-/// The bytes of the six vertices that a cell of a grid is drawn from.
-const CELL_BYTES: usize = 6 * size_of::<[f32; 4]>();
+/// About what the six vertices and two triangles of a grid's cell take while it is drawn.
+const CELL_BYTES: usize = 1024;
 
 impl Parser<'_> {
     /// Adds the command that `parse` reads.
