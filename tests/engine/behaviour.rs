@@ -199,7 +199,11 @@ fn float_controls_take_liberties_away() {
         (precise, FLOAT_LIBERTIES[0]),
     ] {
         assert_same(&reals("", before), &reals("", after));
-        let verdict = verdict(&reals(controls, before), &reals(controls, after));
+        let verdict = compare(
+            &reals(controls, before),
+            &reals(controls, after),
+            &Options::thorough(),
+        );
         assert!(
             matches!(verdict, Verdict::Different(_)),
             "{before} / {after}: {verdict:?}"

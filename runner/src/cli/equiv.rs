@@ -22,7 +22,7 @@ pub(super) struct Args {
     /// The module that is held to it
     after: PathBuf,
 
-    /// The inputs to try; up to four times as many while some branch has not been taken
+    /// The inputs to try; up to four times as many while some branch or constant has not had its turn
     #[arg(long, value_name = "N", default_value_t = Options::thorough().inputs, value_parser = clap::value_parser!(u32).range(1..))]
     inputs: u32,
 

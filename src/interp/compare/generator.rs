@@ -123,6 +123,16 @@ impl<'a> Generator<'a> {
         self.drawn = 0;
     }
 
+    /// Whether each input has had each constant, and both of its neighbours.
+    pub fn has_dealt_constants(&self) -> bool {
+        self.constant_trials
+            >= 3 * self
+                .constants
+                .integers
+                .len()
+                .max(self.constants.floats.len())
+    }
+
     pub fn draw(&mut self, scalar: Scalar) -> u64 {
         let style = self.styles[usize::from(self.rng.bool())];
         let bits = match scalar {

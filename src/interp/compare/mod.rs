@@ -45,7 +45,7 @@ const SPECIALIZED_INVOCATIONS: u64 = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
-    /// The inputs to try. Up to four times as many are tried while some branch has not been taken,
+    /// The inputs to try. Up to four times as many are tried while some branch or constant has not had its turn,
     /// and fewer once all of them have taken twice [`Limits::steps`].
     pub inputs: u32,
     /// Chooses the inputs.

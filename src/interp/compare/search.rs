@@ -13,8 +13,8 @@ use crate::interp::program::Program;
 /// grows to the limit only if most inputs need more.
 const FIRST_ALLOWANCE: u64 = 4096;
 const ALLOWANCE_GROWTH: u64 = 4;
-/// While some branch has not been taken, this many times the inputs are tried.
-const UNCOVERED_FACTOR: u32 = 4;
+/// While some branch or constant has not had its turn, up to this many times the inputs are tried.
+const MAX_BATCHES: u32 = 4;
 /// All trials together may take this many times the step limit.
 const BUDGET_FACTOR: u64 = 2;
 /// The steps that shrinking may take.
@@ -26,6 +26,7 @@ pub(super) struct Tally {
     /// The inputs on which defined results were equal.
     agreed: u32,
     completed: u32,
+    timeouts: u32,
     /// What keeps the verdict from being "same", however many inputs agree.
     obstacle: Option<Reason>,
     /// Why the first input that counted for nothing did so.
@@ -68,7 +69,10 @@ impl Tally {
                 Error::Unsupported(_) | Error::Malformed(_) | Error::Recursion,
             ) => self.obstacle.get_or_insert(excuse),
             // A later limit is a higher one.
-            Reason::CannotRun(_, Error::StepLimit(_)) => self.excuse.insert(excuse),
+            Reason::CannotRun(_, Error::StepLimit(_)) => {
+                self.timeouts += 1;
+                self.excuse.insert(excuse)
+            }
             _ => self.excuse.get_or_insert(excuse),
         };
     }
@@ -80,39 +84,31 @@ pub(super) fn search(
     inputs: &mut Inputs<'_>,
     options: &Options,
 ) -> Result<Tally, Mismatch> {
-    let max_steps = options.limits.steps;
-    let count = options.inputs.max(1);
+    let mut tally = Tally::default();
     if !pair.programs.iter().any(Program::may_have_effects) {
-        return Ok(Tally::default());
+        return Ok(tally);
     }
-    let (mut tally, mut allowance, mut timeouts) =
-        (Tally::default(), FIRST_ALLOWANCE.min(max_steps), 0);
+    let (batch, max_steps) = (options.inputs.max(1), options.limits.steps);
+    let mut allowance = FIRST_ALLOWANCE.min(max_steps);
     let lowered_places = pair.places.all().len();
-    for trial in 0..count.saturating_mul(UNCOVERED_FACTOR) {
-        let has_had_enough = trial > 0
-            && trial.is_multiple_of(count)
-            && (pair.is_covered() || tally.completed > 0 && tally.agreed == 0);
-        let may_raise = tally.completed == 0 && timeouts > 0 && allowance < max_steps;
-        if has_had_enough || pair.steps > max_steps.saturating_mul(BUDGET_FACTOR) && !may_raise {
+    for trial in 0..batch.saturating_mul(MAX_BATCHES) {
+        let is_done = trial > 0 && trial.is_multiple_of(batch) && {
+            let shows_nothing = tally.completed > 0 && tally.agreed == 0;
+            shows_nothing || pair.is_covered() && inputs.generator.has_dealt_constants()
+        };
+        let may_raise = tally.completed == 0 && tally.timeouts > 0 && allowance < max_steps;
+        if is_done || pair.steps > max_steps.saturating_mul(BUDGET_FACTOR) && !may_raise {
             break;
         }
         pair.places.truncate(lowered_places);
         inputs.given = Contents::default();
         inputs.generator.start_trial(trial);
-        let finding = match pair.trial(inputs, allowance) {
+        let timeouts = tally.timeouts;
+        match pair.trial(inputs, allowance) {
             Finding::Differ(mismatch) => return Err(shrink(pair, inputs, mismatch, allowance)),
-            finding => finding,
-        };
-        let timed_out = matches!(
-            finding,
-            Finding::Stopped {
-                error: Error::StepLimit(_),
-                ..
-            }
-        );
-        tally.record(finding);
-        timeouts += u32::from(timed_out);
-        if timed_out && timeouts > tally.completed && allowance < max_steps {
+            finding => tally.record(finding),
+        }
+        if tally.timeouts > timeouts.max(tally.completed) && allowance < max_steps {
             allowance = allowance.saturating_mul(ALLOWANCE_GROWTH).min(max_steps);
         } else if inputs.given.len() == 0 {
             // Nothing was read, so every other trial would go the same way.
