@@ -123,6 +123,14 @@ fn the_result_tells_how_the_text_wrote_it() {
 }
 
 #[test]
+fn the_words_can_be_had_alone() {
+    let source = "%a = OpTypeBool  %7 = OpUndef %a";
+    let bare = Assembler::new().words_only(true).assemble(source).unwrap();
+    assert_eq!(bare.words, assemble(source).unwrap().words);
+    assert_eq!((bare.names.iter().count(), bare.origins.len()), (0, 0));
+}
+
+#[test]
 fn errors_give_the_place_and_the_nearest_name() {
     for (source, message) in [
         (

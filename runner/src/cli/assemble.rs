@@ -28,6 +28,7 @@ pub(super) struct Args {
 pub(super) fn run(mut args: Args) -> Result<Status> {
     // Like spirv-as, this command takes no version from a comment, and accepts an empty file.
     args.assembly.target_env.get_or_insert_default();
+    args.assembly.words_only = !files::has_extension(&args.output, "spvasm");
     let input = Input::from_bytes(
         files::input_name(&args.input),
         files::read(&args.input)?,

@@ -25,6 +25,10 @@ pub(crate) struct AssemblyOptions {
     /// Give `%12` in assembly the number 12, rather than numbering ids as they appear
     #[arg(long)]
     pub(crate) preserve_numeric_ids: bool,
+
+    /// Keep no spellings and no lines, for a caller that only wants the words.
+    #[arg(skip)]
+    pub(crate) words_only: bool,
 }
 
 /// How ids are spelled in a listing.
@@ -100,7 +104,8 @@ impl Input {
             .or_else(|| TargetEnv::from_version_comment(bytes));
         let assembler = Assembler::new()
             .target_env(target_env.unwrap_or_default())
-            .preserve_numeric_ids(options.preserve_numeric_ids);
+            .preserve_numeric_ids(options.preserve_numeric_ids)
+            .words_only(options.words_only);
         let assembly = match dump::find(bytes) {
             Some(_) => dump::read(bytes),
             None => assembler.assemble(bytes),

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Assembler;
 use super::lexer::Lexer;
 use crate::binary::IdMap;
 use crate::text::error::quote;
@@ -16,21 +17,23 @@ pub(super) struct IdTable<'a> {
     reserved: Option<IdMap<bool>>,
     /// Which ids are types or imports.
     declared: IdMap<bool>,
-    names: IdNames,
+    names: Option<IdNames>,
     next: u32,
     bound: u32,
 }
 
 impl<'a> IdTable<'a> {
-    pub(super) fn new(source: &[u8], preserve_numeric_ids: bool) -> Self {
+    pub(super) fn new(source: &[u8], options: Assembler) -> Self {
         // No id takes fewer bytes than `%1` and a space.
         let most_ids = source.len() / 3;
         Self {
             by_decimal: IdMap::new(most_ids),
             by_name: FxHashMap::default(),
-            reserved: preserve_numeric_ids.then(|| numeric_ids(source, most_ids)),
+            reserved: options
+                .preserve_numeric_ids
+                .then(|| numeric_ids(source, most_ids)),
             declared: IdMap::new(most_ids),
-            names: IdNames::for_ids_below(most_ids),
+            names: (!options.words_only).then(|| IdNames::for_ids_below(most_ids)),
             next: 1,
             bound: 1,
         }
@@ -53,14 +56,11 @@ impl<'a> IdTable<'a> {
         if known != 0 {
             return Ok(known);
         }
-        let is_valid = |name: &&str| {
-            !name.is_empty()
-                && name
-                    .bytes()
-                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        };
-        let spelling = std::str::from_utf8(name).ok().filter(is_valid);
-        let id = self.assign(spelling.ok_or_else(|| TextErrorKind::BadId(quote(token)))?)?;
+        let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+        if decimal.is_none() && (name.is_empty() || !name.iter().all(is_allowed)) {
+            return Err(TextErrorKind::BadId(quote(token)));
+        }
+        let id = self.assign(name)?;
         match decimal {
             Some(decimal) => self.by_decimal.set(decimal, id),
             None => _ = self.by_name.insert(name, id),
@@ -68,11 +68,8 @@ impl<'a> IdTable<'a> {
         Ok(id)
     }
 
-    fn assign(&mut self, name: &str) -> Result<u32, TextErrorKind> {
-        let asked = self
-            .reserved
-            .as_ref()
-            .and_then(|_| parse_word(name.as_bytes()));
+    fn assign(&mut self, name: &[u8]) -> Result<u32, TextErrorKind> {
+        let asked = self.reserved.as_ref().and_then(|_| parse_word(name));
         let id = match asked {
             Some(id) => id,
             None => self.next_free().ok_or(TextErrorKind::IdTooLarge)?,
@@ -80,7 +77,11 @@ impl<'a> IdTable<'a> {
         self.bound = self
             .bound
             .max(id.checked_add(1).ok_or(TextErrorKind::IdTooLarge)?);
-        self.names.insert(id, name);
+        if let Some(names) = &mut self.names
+            && let Ok(name) = std::str::from_utf8(name)
+        {
+            names.insert(id, name);
+        }
         Ok(id)
     }
 
@@ -107,7 +108,7 @@ impl<'a> IdTable<'a> {
     }
 
     pub(super) fn into_names(self) -> IdNames {
-        self.names
+        self.names.unwrap_or_default()
     }
 }
 

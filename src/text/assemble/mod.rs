@@ -16,9 +16,8 @@ use lexer::Lexer;
 /// The generator word that `spirv-as` writes.
 const GENERATOR: u32 = 7 << u16::BITS;
 
-/// Estimates from below, which spare most assemblies a reallocation.
+/// An estimate from below, which spares most assemblies a reallocation.
 const FEW_BYTES_PER_WORD: usize = 6;
-const FEW_BYTES_PER_INSTRUCTION: usize = 24;
 
 /// Assembles `source` for SPIR-V 1.6, numbering ids in order of appearance.
 pub fn assemble(source: impl AsRef<[u8]>) -> Result<Assembly, Box<TextError>> {
@@ -64,6 +63,7 @@ impl Assembly {
 pub struct Assembler {
     target_env: TargetEnv,
     preserve_numeric_ids: bool,
+    words_only: bool,
 }
 
 impl Assembler {
@@ -85,6 +85,11 @@ impl Assembler {
         }
     }
 
+    /// Whether to leave [`Assembly::names`] and [`Assembly::origins`] empty, which is faster.
+    pub fn words_only(self, words_only: bool) -> Self {
+        Self { words_only, ..self }
+    }
+
     /// Assembles `source`. Comments and strings may hold any bytes.
     pub fn assemble(self, source: impl AsRef<[u8]>) -> Result<Assembly, Box<TextError>> {
         self.assemble_bytes(source.as_ref())
@@ -94,22 +99,21 @@ impl Assembler {
         let mut parser = Parser {
             source,
             lexer: Lexer::new(source),
-            ids: IdTable::new(source, self.preserve_numeric_ids),
+            ids: IdTable::new(source, self),
             context: Context::new(source.len()),
             expected: Expected::default(),
             words: Vec::with_capacity(source.len() / FEW_BYTES_PER_WORD),
         };
         parser.words.resize(Header::WORDS, 0);
-        let mut origins = Vec::with_capacity(source.len() / FEW_BYTES_PER_INSTRUCTION);
+        let mut origins = Vec::new();
         while !parser.lexer.peek().text.is_empty() {
             let (offset, line) = (parser.words.len(), parser.lexer.next_line());
             let start = parser.lexer.peek().start;
             parser.instruction()?;
-            origins.push(Origin {
-                offset,
-                line,
-                span: start..parser.lexer.taken_end(),
-            });
+            if !self.words_only {
+                let span = start..parser.lexer.taken_end();
+                origins.push(Origin { offset, line, span });
+            }
         }
 
         let Parser { mut words, ids, .. } = parser;
