@@ -1,5 +1,7 @@
 //! Computing a value again where its definition may not be used.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
 use crate::ir::{At, Editor, Id, Inst, Module};
@@ -31,8 +33,8 @@ impl Copies {
                 let copy = edit.copy(At::Before(anchor), original, |id| self.get(id));
                 edit.copy_decorations(id, self.get(id), |_| true);
                 self.made.push(copy);
-            } else if !self.of.contains_key(&id) {
-                self.of.insert(id, edit.fresh_id());
+            } else if let Entry::Vacant(entry) = self.of.entry(id) {
+                entry.insert(edit.fresh_id());
                 stack.push((id, true));
                 let operands = edit.id_operands(original).rev();
                 stack.extend(
