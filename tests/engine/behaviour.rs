@@ -322,6 +322,22 @@ fn discards_and_derivatives_are_compared() {
     assert_eq!([found.first, found.second], ["kept", "discarded"]);
 }
 
+#[test]
+fn each_of_the_first_columns_is_tried() {
+    let shader = |column: u32| {
+        // The column is spelled as a sum, so that no constant gives it away.
+        let body = format!(
+            "%p = OpLoad %vec4 %coord\n%x = OpCompositeExtract %float %p 0\n%n = OpConvertFToU %uint %x
+            %sum = OpIAdd %uint %n %u100\n%hit = OpIEqual %bool %sum %u{}\n%r = OpSelect %uint %hit %u1 %u0\nPUT %u0 %r",
+            column + 100
+        );
+        fragment("", &body)
+    };
+    for column in 0..16 {
+        difference(&shader(column), &shader(1 << 20));
+    }
+}
+
 /// Shows `%r`, given a storage image, two textures, a coordinate `%uv` and a texel's position `%at`.
 fn images(code: &str) -> Module {
     let declarations = "
@@ -425,7 +441,7 @@ fn a_second_module_that_does_not_end_differs() {
 #[test]
 fn what_could_not_be_checked_is_never_the_same() {
     let alone = |module: Module| reason(&module, &module);
-    assert_eq!(alone(compute("", "%a = GET %u0")), Reason::NothingObserved);
+    assert_eq!(alone(compute("", "%a = GET %u0")), Reason::NoEffects);
     assert_eq!(
         alone(compute("%any = OpUndef %uint", "PUT %u0 %any")),
         Reason::NothingObserved

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use spvcheck_engine::interp::{self, Options, Verdict};
+use spvcheck_engine::interp::{self, Options, Reason, Verdict};
 
 use super::Status;
 use crate::diagnostic::Result;
@@ -47,6 +47,10 @@ pub(super) fn run(args: Args) -> Result<Status> {
         Verdict::Same { inputs: 1 } => (Status::Success, "same on 1 input".to_owned()),
         Verdict::Same { inputs } => (Status::Success, format!("same on {inputs} inputs")),
         Verdict::Different(difference) => (Status::Negative, format!("different: {difference}")),
+        Verdict::Inconclusive(Reason::NoEffects) => (
+            Status::Success,
+            "same: both end, and neither has an output, a store or a discard".to_owned(),
+        ),
         Verdict::Inconclusive(reason) => (
             Status::Inconclusive,
             format!("inconclusive: {}", execution::explain(&reason)),

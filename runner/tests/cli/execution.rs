@@ -304,5 +304,8 @@ fn equiv_has_three_answers() {
     equiv(&silent, MODULE)
         .exits(3)
         .shows("inconclusive: it writes no defined value");
+    equiv(&silent, &silent)
+        .exits(0)
+        .shows("neither has an output");
     equiv(MODULE, "OpNonsense").exits(2).shows("b.spvasm:1");
 }

@@ -7,6 +7,8 @@ use crate::grammar::Op;
 use crate::ir::{Module, Section, Type};
 
 const TINY_INTEGERS: i64 = 4;
+/// The side of the square of pixels that trials sweep.
+const SWEPT_PIXELS: usize = 16;
 const TINY_FLOATS: [f64; 4] = [0.0, 0.5, 1.0, 2.0];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +98,7 @@ impl Constants {
 pub(super) struct Generator<'a> {
     pub rng: Rng,
     constants: &'a Constants,
+    trial: u32,
     styles: [Style; 2],
     /// The trials so far that drew constants alone, and boundaries alone.
     constant_trials: usize,
@@ -109,6 +112,7 @@ impl<'a> Generator<'a> {
         Self {
             rng: Rng::with_seed(seed),
             constants,
+            trial: 0,
             styles: SCHEDULE[0],
             constant_trials: 0,
             boundary_trials: 0,
@@ -120,7 +124,7 @@ impl<'a> Generator<'a> {
         self.constant_trials += usize::from(self.styles == [Style::Constant; 2]);
         self.boundary_trials += usize::from(self.styles == [Style::Boundary; 2]);
         self.styles = SCHEDULE[trial as usize % SCHEDULE.len()];
-        self.drawn = 0;
+        (self.trial, self.drawn) = (trial, 0);
     }
 
     /// Whether each input has had each constant, and both of its neighbours.
@@ -142,6 +146,33 @@ impl<'a> Generator<'a> {
         };
         self.drawn += 1;
         bits & scalar.mask()
+    }
+
+    /// A count from zero.
+    pub fn count(&mut self) -> u16 {
+        u16::try_from(self.draw(Scalar::I32)).unwrap_or_else(|_| self.rng.u8(..).into())
+    }
+
+    /// A column or a row. Two trials in three sweep the first few, and the rest look near the constants.
+    pub fn pixel(&mut self) -> u16 {
+        self.drawn += 1;
+        if self.trial % 3 != 2 {
+            let turn = (self.trial - self.trial / 3) as usize;
+            // An odd stride visits every pixel. The second term changes the pairing on each sweep.
+            let position = turn
+                .wrapping_mul(2 * self.drawn + 1)
+                .wrapping_add(turn / SWEPT_PIXELS * self.drawn);
+            return (position % SWEPT_PIXELS) as u16;
+        }
+        let Constants { integers, floats } = self.constants;
+        let constant = match self.rng.u8(..3) {
+            0 => self.rng.choice(integers).copied(),
+            1 => self.rng.choice(floats).map(|&value| value as i64),
+            _ => None,
+        };
+        let near = constant.map(|value| value.saturating_add(self.rng.i64(-1..=1)));
+        near.and_then(|pixel| pixel.try_into().ok())
+            .unwrap_or_else(|| self.rng.u8(..).into())
     }
 
     /// One of `values`, and how many times the trials have been through all of them.

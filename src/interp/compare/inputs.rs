@@ -46,18 +46,11 @@ impl Domain {
     }
 
     fn draw(self, generator: &mut Generator<'_>, scalar: Scalar) -> u64 {
-        let mut count = || {
-            u16::try_from(generator.draw(Scalar::I32))
-                .unwrap_or_else(|_| generator.rng.u8(..).into())
-        };
         scalar.encode(match self {
             Self::Any => return generator.draw(scalar),
-            Self::Index => count().into(),
-            Self::Extent => f64::from(count()) + 1.0,
-            Self::PixelCentre => {
-                let pixels = [count(), generator.rng.u8(..).into()];
-                f64::from(pixels[usize::from(generator.rng.bool())]) + 0.5
-            }
+            Self::Index => generator.count().into(),
+            Self::Extent => f64::from(generator.count()) + 1.0,
+            Self::PixelCentre => f64::from(generator.pixel()) + 0.5,
             Self::Fraction => f64::from(generator.rng.u8(1..=16)) / 16.0,
         })
     }

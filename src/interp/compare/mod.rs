@@ -107,7 +107,7 @@ pub fn compare(first: &Module, second: &Module, options: &Options) -> Verdict {
     let theirs: FxHashMap<_, _> = EntryPoint::all(second)
         .map(|entry| ((entry.model, entry.name.clone()), entry))
         .collect();
-    let mut overall = Verdict::Same { inputs: 0 };
+    let mut overall = Verdict::Inconclusive(Reason::NoEffects);
     for entry in EntryPoint::all(first) {
         let verdict = match theirs.get(&(entry.model, entry.name.clone())) {
             Some(other) => comparison.entry_point([&entry, other]),
@@ -119,6 +119,8 @@ pub fn compare(first: &Module, second: &Module, options: &Options) -> Verdict {
         };
         overall = match (overall, verdict) {
             (_, different @ Verdict::Different(_)) => return different,
+            (Verdict::Inconclusive(Reason::NoEffects), other)
+            | (other, Verdict::Inconclusive(Reason::NoEffects)) => other,
             (Verdict::Same { inputs }, Verdict::Same { inputs: more }) => Verdict::Same {
                 inputs: inputs.saturating_add(more),
             },

@@ -52,6 +52,10 @@ pub enum Reason {
     /// The results differ, in ways that the precision of floats may explain.
     #[error("its path depends on the precision of floats")]
     DependsOnPrecision,
+    /// Both modules ended on the inputs tried, and neither has an output, a store or a discard.
+    /// So they are alike, though no result was compared.
+    #[error("it has no output, store or discard")]
+    NoEffects,
     /// The first module gave no defined result on any input.
     #[error("it writes no defined value to an output, a buffer or an image")]
     NothingObserved,

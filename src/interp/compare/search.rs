@@ -15,6 +15,8 @@ const FIRST_ALLOWANCE: u64 = 4096;
 const ALLOWANCE_GROWTH: u64 = 4;
 /// While some branch or constant has not had its turn, up to this many times the inputs are tried.
 const MAX_BATCHES: u32 = 4;
+/// Programs without effects can only differ in whether they end, which gets this share of the inputs.
+const IDLE_DIVISOR: u32 = 24;
 /// All trials together may take this many times the step limit.
 const BUDGET_FACTOR: u64 = 2;
 /// The steps that shrinking may take.
@@ -27,6 +29,7 @@ pub(super) struct Tally {
     agreed: u32,
     completed: u32,
     timeouts: u32,
+    has_effects: bool,
     /// What keeps the verdict from being "same", however many inputs agree.
     obstacle: Option<Reason>,
     /// Why the first input that counted for nothing did so.
@@ -39,6 +42,7 @@ impl Tally {
         match (self.obstacle, self.excuse) {
             (Some(obstacle), _) => Err(obstacle),
             _ if self.agreed > 0 => Ok(self.agreed),
+            _ if self.completed > 0 && !self.has_effects => Err(Reason::NoEffects),
             (None, excuse) => Err(excuse.unwrap_or(Reason::NothingObserved)),
         }
     }
@@ -84,11 +88,16 @@ pub(super) fn search(
     inputs: &mut Inputs<'_>,
     options: &Options,
 ) -> Result<Tally, Mismatch> {
-    let mut tally = Tally::default();
-    if !pair.programs.iter().any(Program::may_have_effects) {
-        return Ok(tally);
-    }
-    let (batch, max_steps) = (options.inputs.max(1), options.limits.steps);
+    let has_effects = pair.programs.iter().any(Program::may_have_effects);
+    let mut tally = Tally {
+        has_effects,
+        ..Tally::default()
+    };
+    let batch = options
+        .inputs
+        .div_ceil(if has_effects { 1 } else { IDLE_DIVISOR })
+        .max(1);
+    let max_steps = options.limits.steps;
     let mut allowance = FIRST_ALLOWANCE.min(max_steps);
     let lowered_places = pair.places.all().len();
     for trial in 0..batch.saturating_mul(MAX_BATCHES) {

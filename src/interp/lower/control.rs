@@ -103,7 +103,7 @@ impl Lowering<'_> {
         for block in module.blocks(function) {
             self.place_label(block);
             if let Err(error) = self.block(block) {
-                self.program.uses.unknown = true;
+                self.program.uses.unknown |= !matches!(error, Error::UndefinedBehaviour(_));
                 self.emit_fault(error);
             }
         }
