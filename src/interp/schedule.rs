@@ -72,8 +72,14 @@ fn exchange(all: &mut [Invocation], pc: Pc) {
 
 /// Lets every invocation that waits at a barrier go on, and tells whether there was one.
 fn release_barrier(all: &mut [Invocation]) -> bool {
-    let waiting = all.iter_mut().filter(|one| one.exit == Some(Exit::Barrier));
-    waiting.map(|invocation| invocation.exit = None).count() > 0
+    let mut released = false;
+    for invocation in all {
+        released |= invocation
+            .exit
+            .take_if(|exit| *exit == Exit::Barrier)
+            .is_some();
+    }
+    released
 }
 
 /// Where a compute invocation stands in its dispatch.

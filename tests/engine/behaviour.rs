@@ -474,6 +474,31 @@ fn what_could_not_be_checked_is_never_the_same() {
 }
 
 #[test]
+fn discards_alone_do_not_vouch_for_fragments_that_could_not_be_judged() {
+    let body = "
+        %a = GET %u0
+        OpSwitch %a %kept 0 %dropped
+        %dropped = OpLabel
+        OpKill
+        %kept = OpLabel
+        OpBranchConditional %any %next %next
+        %next = OpLabel
+        PUT %u1 %a";
+    let module = fragment("%any = OpUndef %bool", body);
+    assert_eq!(reason(&module, &module), Reason::BranchesOnUndefined);
+}
+
+#[test]
+fn the_whole_step_limit_is_tried_even_when_starting_is_costly() {
+    let declarations = "%big = OpTypeArray %uint %u300000\n%zeros = OpConstantNull %big";
+    let module = compute(declarations, &format!("PUT %u0 %u1\n{ENDLESS}"));
+    assert_eq!(
+        reason(&module, &module),
+        Reason::CannotRun(Side::First, Error::StepLimit(100_000))
+    );
+}
+
+#[test]
 fn a_corrupt_module_is_never_different_from_itself() {
     let original = images(
         "%s = OpImageSampleExplicitLod %vec4 %one %uv Grad %uv %vu; %n = OpExtInst %vec4 %glsl Normalize %s; %r = OpDPdx %vec4 %n",

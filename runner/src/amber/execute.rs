@@ -8,7 +8,7 @@ use spvcheck_engine::interp::{self, Device, Framebuffer, Shader};
 use spvcheck_engine::ir::Module;
 
 use super::script::{Action, Attachment, Code, Format, Pipeline, PipelineKind, Rect};
-use super::{Amber, expect};
+use super::{Amber, expect, script};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::{limits, terminal};
 
@@ -58,7 +58,7 @@ struct Run<'a> {
 pub(super) fn run(amber: &Amber, modules: &[Vec<u32>], show_progress: bool) -> Result<Outcome> {
     let script = &amber.script;
     let mut given = modules.iter();
-    let load = |shader: &super::script::Shader| {
+    let load = |shader: &script::Shader| {
         let words = matches!(shader.code, Code::Assembly { .. })
             .then(|| given.next().map_or(&[][..], Vec::as_slice));
         let module = words.map(Module::from_words).transpose();
@@ -219,7 +219,9 @@ impl Run<'_> {
             &mut Device::new(&mut self.contents, &pipeline.bindings, self.amber.limits)
                 .with_progress(&progress),
         );
-        shown.get().inspect(|bar| bar.finish_and_clear());
+        if let Some(bar) = shown.get() {
+            bar.finish_and_clear();
+        }
         result
     }
 }

@@ -27,6 +27,8 @@ const SHRINK_BUDGET: u64 = 20_000_000;
 pub(super) struct Tally {
     /// The inputs on which defined results were equal.
     agreed: u32,
+    /// Those of them on which nothing but a discard was.
+    discards: u32,
     completed: u32,
     timeouts: u32,
     has_effects: bool,
@@ -41,6 +43,8 @@ impl Tally {
     pub fn conclude(self) -> Result<u32, Reason> {
         match (self.obstacle, self.excuse) {
             (Some(obstacle), _) => Err(obstacle),
+            // Discards say little if the fragments that were kept could not be judged.
+            (None, Some(excuse)) if self.agreed > 0 && self.agreed == self.discards => Err(excuse),
             _ if self.agreed > 0 => Ok(self.agreed),
             _ if self.completed > 0 && !self.has_effects => Err(Reason::NoEffects),
             (None, excuse) => Err(excuse.unwrap_or(Reason::NothingObserved)),
@@ -49,9 +53,13 @@ impl Tally {
 
     fn record(&mut self, finding: Finding) {
         let excuse = match finding {
-            Finding::Agree { observed } => {
+            Finding::Agree {
+                saw_value,
+                discarded,
+            } => {
                 self.completed += 1;
-                self.agreed += u32::from(observed);
+                self.agreed += u32::from(saw_value || discarded);
+                self.discards += u32::from(discarded && !saw_value);
                 return;
             }
             Finding::Differ(_) => return,
@@ -98,15 +106,16 @@ pub(super) fn search(
         .div_ceil(if has_effects { 1 } else { IDLE_DIVISOR })
         .max(1);
     let max_steps = options.limits.steps;
-    let mut allowance = FIRST_ALLOWANCE.min(max_steps);
+    let (mut allowance, mut was_raised) = (FIRST_ALLOWANCE.min(max_steps), false);
     let lowered_places = pair.places.all().len();
     for trial in 0..batch.saturating_mul(MAX_BATCHES) {
         let is_done = trial > 0 && trial.is_multiple_of(batch) && {
             let shows_nothing = tally.completed > 0 && tally.agreed == 0;
             shows_nothing || pair.is_covered() && inputs.generator.has_dealt_constants()
         };
-        let may_raise = tally.completed == 0 && tally.timeouts > 0 && allowance < max_steps;
-        if is_done || pair.steps > max_steps.saturating_mul(BUDGET_FACTOR) && !may_raise {
+        // Until some input ends, each higher allowance gets its try whatever it costs.
+        let is_owed = was_raised && tally.completed == 0;
+        if is_done || pair.steps > max_steps.saturating_mul(BUDGET_FACTOR) && !is_owed {
             break;
         }
         pair.places.truncate(lowered_places);
@@ -117,7 +126,8 @@ pub(super) fn search(
             Finding::Differ(mismatch) => return Err(shrink(pair, inputs, mismatch, allowance)),
             finding => tally.record(finding),
         }
-        if tally.timeouts > timeouts.max(tally.completed) && allowance < max_steps {
+        was_raised = tally.timeouts > timeouts.max(tally.completed) && allowance < max_steps;
+        if was_raised {
             allowance = allowance.saturating_mul(ALLOWANCE_GROWTH).min(max_steps);
         } else if inputs.given.len() == 0 {
             // Nothing was read, so every other trial would go the same way.

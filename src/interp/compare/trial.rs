@@ -22,9 +22,10 @@ const SLOWDOWN_FLOOR: u64 = 1_000_000;
 
 /// What one trial shows.
 pub(super) enum Finding {
-    /// Nothing differs. `observed` is whether there was a defined result to compare.
+    /// Nothing differs. `saw_value` is whether there was a defined value to compare.
     Agree {
-        observed: bool,
+        saw_value: bool,
+        discarded: bool,
     },
     Differ(Mismatch),
     /// The first program branched on an undefined value.
@@ -148,7 +149,10 @@ impl Pair {
         });
         match self.run(1, inputs, patience) {
             Ok(second) => match self.examine(&first, &second, inputs) {
-                Ok(observed) => Finding::Agree { observed },
+                Ok(saw_value) => Finding::Agree {
+                    saw_value,
+                    discarded: first.discarded,
+                },
                 Err(_) if first.is_shaky || second.is_shaky => Finding::Shaky,
                 Err(mismatch) => Finding::Differ(mismatch),
             },
@@ -238,7 +242,7 @@ impl Pair {
         })
     }
 
-    /// Gives whether any defined result was compared.
+    /// Gives whether any defined value was compared.
     fn examine(
         &self,
         first: &Effects,
@@ -250,7 +254,7 @@ impl Pair {
                 in_first: first.discarded,
             });
         }
-        let mut observed = first.discarded;
+        let mut saw_value = false;
         let keeps_zero_signs = self.programs[0].uses.signed_zeros;
         let check = |address, ty, first, second| {
             agree(ty, first, second, keeps_zero_signs).ok_or(Mismatch::Value {
@@ -266,7 +270,7 @@ impl Pair {
             .map(|invocations| &invocations[0].thread);
         for &(port, other) in self.outputs.iter().filter(|_| !first.discarded) {
             let other = other.map_or(Cell::UNDEFINED, |reg| theirs.get(reg));
-            observed |= check(port.address, port.ty, ours.get(port.reg), other)?;
+            saw_value |= check(port.address, port.ty, ours.get(port.reg), other)?;
         }
         for (address, stored) in first.written.iter().chain(second.written.iter()) {
             let Some(place) = self.places.get(address) else {
@@ -277,9 +281,9 @@ impl Pair {
                     inputs.read(place, address, stored.ty)
                 })
             });
-            observed |= check(address, stored.ty, ours, theirs)?;
+            saw_value |= check(address, stored.ty, ours, theirs)?;
         }
-        Ok(observed)
+        Ok(saw_value)
     }
 }
 

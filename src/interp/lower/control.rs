@@ -191,11 +191,11 @@ impl Lowering<'_> {
         }
         let (link, result) = self.functions.current;
         let instr = match self.site.op {
-            Op::Branch => return Ok(self.jump(block, 0)),
+            Op::Branch => return self.jump(block, 0),
             Op::BranchConditional => {
                 let condition = self.operand(0)?;
                 if let Some(bits) = self.known(&condition) {
-                    return Ok(self.jump(block, if bits != 0 { 1 } else { 2 }));
+                    return self.jump(block, if bits != 0 { 1 } else { 2 });
                 }
                 Instr::Branch {
                     condition: self.scalar_operand(0)?.0,
@@ -229,7 +229,7 @@ impl Lowering<'_> {
     }
 
     /// Goes from `block` to the label at `operand`, which takes nothing if that comes next.
-    fn jump(&mut self, block: Id, operand: usize) {
+    fn jump(&mut self, block: Id, operand: usize) -> Result {
         let next = self
             .module
             .def(block)
@@ -241,6 +241,7 @@ impl Lowering<'_> {
             let target = self.target(operand);
             self.emit(Instr::Jump(target));
         }
+        Ok(())
     }
 
     fn switch(&mut self) -> Result<Instr> {
