@@ -16,9 +16,6 @@
 //! [`engine::passes`] shows how to write a pass, and [`with_rspirv`] runs one that is written on
 //! `rspirv`'s module.
 
-// Until every command has landed.
-#![allow(dead_code)]
-
 mod amber;
 mod audit;
 mod batch;

@@ -1,6 +1,6 @@
 //! The tidying that follows a batch of edits, so that no pass has to think of it.
 
-use crate::grammar::Op;
+use crate::grammar::{DebugOp, Op};
 use crate::ir::{Inst, InstSet, Module, Section};
 
 impl Module {
@@ -65,7 +65,7 @@ impl Module {
             // Composite debug types may name their members before those are defined.
             _ => {
                 self.is_non_semantic(def)
-                    && self.debug_op(user) == Some(crate::grammar::DebugOp::DebugTypeComposite)
+                    && self.debug_op(user) == Some(DebugOp::DebugTypeComposite)
             }
         }
     }

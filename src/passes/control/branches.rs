@@ -54,15 +54,13 @@ pub(super) fn known_target(module: &Module, block: Id) -> Option<Id> {
         } else {
             if_false
         }),
-        View::Switch { selector, default } => match module.constant_bits(selector) {
-            Some(value) => Some(
-                module
-                    .switch_cases(terminator)
-                    .find(|case| case.0 == value)
-                    .map_or(default, |case| case.1),
-            ),
-            None => None,
-        },
+        View::Switch { selector, default } => {
+            let value = module.constant_bits(selector)?;
+            let case = module
+                .switch_cases(terminator)
+                .find(|&(label, _)| label == value);
+            Some(case.map_or(default, |(_, target)| target))
+        }
         _ => None,
     }
 }

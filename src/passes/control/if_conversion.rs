@@ -6,7 +6,7 @@ use super::merge_blocks::absorb_successors;
 use super::speculate::is_speculatable;
 use crate::analysis::Dominators;
 use crate::grammar::{Op, SelectionControl};
-use crate::ir::{At, Editor, Id, Inst, Module, Type, View};
+use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, View};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const PHI_TO_SELECT: Rewrite = Rewrite::new(
@@ -125,10 +125,15 @@ impl Diamond {
 }
 
 fn is_selectable(module: &Module, ty: Id) -> bool {
-    matches!(
-        module.ty(module.scalar_type(ty)),
-        Type::Bool | Type::Int { .. } | Type::Float { .. }
-    )
+    // A vector may need a condition for each component.
+    const MAX_COMPONENTS: u64 = 16;
+    module
+        .member_count(ty)
+        .is_none_or(|count| count <= MAX_COMPONENTS)
+        && matches!(
+            module.ty(module.scalar_type(ty)),
+            Type::Bool | Type::Int { .. } | Type::Float { .. }
+        )
 }
 
 pub(super) fn convert_phis(cx: &mut Context<'_>, function: Id) -> PassResult {
@@ -179,7 +184,7 @@ fn same_value(module: &Module, a: Id, b: Id, depth: u32) -> bool {
     let (Some(first), Some(second)) = (module.def(a), module.def(b)) else {
         return false;
     };
-    let same_operand = |(x, y): (crate::ir::Operand, crate::ir::Operand)| match (x.id(), y.id()) {
+    let same_operand = |(x, y): (Operand, Operand)| match (x.id(), y.id()) {
         (Some(x), Some(y)) => same_value(module, x, y, depth - 1),
         _ => x == y,
     };

@@ -87,9 +87,8 @@ fn can_merge(module: &Module, block: Id, next: Id) -> bool {
     // A block can have one structural role, and its code would run after the invocations reconverge.
     let ours = Roles::of(module, block);
     let has_role = ours.is_merge || ours.is_case || ours.is_continue;
-    !has_role
-        && !(theirs.is_merge && reconverges_maximally(module))
-        && !has_convergent_operation(module, block)
+    let must_stay_apart = theirs.is_merge && reconverges_maximally(module);
+    !(has_role || must_stay_apart || has_convergent_operation(module, block))
 }
 
 fn reconverges_maximally(module: &Module) -> bool {
@@ -100,12 +99,10 @@ fn reconverges_maximally(module: &Module) -> bool {
 }
 
 fn has_convergent_operation(module: &Module, block: Id) -> bool {
-    let classes = module
+    let mut classes = module
         .block(block)
         .filter_map(|inst| module.op(inst).info());
-    classes
-        .into_iter()
-        .any(|info| matches!(info.class, Class::NonUniform | Class::Group))
+    classes.any(|info| matches!(info.class, Class::NonUniform | Class::Group))
 }
 
 fn merge(edit: &mut Editor<'_>, block: Id, next: Id) {

@@ -2,7 +2,7 @@
 
 use crate::analysis::CallGraph;
 use crate::grammar::{Op, StorageClass};
-use crate::ir::{Id, IdSet, Inst, Module, Operand, Section};
+use crate::ir::{Id, IdSet, Inst, Module, Operand, Section, View};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const TRIM_INTERFACE: Rewrite = Rewrite::new(
@@ -20,10 +20,10 @@ pub(super) fn trim_interfaces(cx: &mut Context<'_>) -> PassResult {
         let used = used_variables(cx, &graph, cx.id(entry, 1));
         let mut unlisted = IdSet::default();
         used.iter().for_each(|&variable| unlisted[variable] = true);
-        let keeps_all = cx.options().preserve_interface;
+        let stays = |id| cx.options().preserve_interface || is_initialized_output(cx, id);
         let mut wanted: Vec<Id> = cx
             .interface(entry)
-            .filter(|&id| std::mem::take(&mut unlisted[id]) || keeps_all)
+            .filter(|&id| std::mem::take(&mut unlisted[id]) || stays(id))
             .collect();
         wanted.extend(used.into_iter().filter(|&variable| unlisted[variable]));
         if !cx.interface(entry).eq(wanted.iter().copied()) {
@@ -39,6 +39,17 @@ pub(super) fn trim_interfaces(cx: &mut Context<'_>) -> PassResult {
         }
     }
     Ok(())
+}
+
+/// An initializer writes an output without any code.
+fn is_initialized_output(module: &Module, variable: Id) -> bool {
+    matches!(
+        module.view_of(variable),
+        View::Variable {
+            storage: StorageClass::Output,
+            initializer: Some(_)
+        }
+    )
 }
 
 /// The variables that `function` and its callees use and that an interface must list, in order of use.
