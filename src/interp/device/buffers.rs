@@ -49,6 +49,8 @@ pub(super) struct Buffers<'a> {
     bound: Vec<Option<usize>>,
     pub access: Access<'a>,
     pub workgroup: Vec<u8>,
+    /// The loads and stores of buffers so far.
+    pub accesses: u64,
 }
 
 /// What an address leads to.
@@ -76,14 +78,18 @@ impl<'a> Buffers<'a> {
             places,
             bound: places.iter().map(buffer_at).collect(),
             access,
+            accesses: 0,
             workgroup: vec![0; shader.program.workgroup_bytes as usize],
         }
     }
 
     #[inline]
-    fn target(&self, address: Address) -> Result<Target, Error> {
+    fn target(&mut self, address: Address) -> Result<Target, Error> {
         match self.bound.get(address.place()) {
-            Some(&Some(buffer)) if address.element() == 0 => Ok(Target::Buffer(buffer)),
+            Some(&Some(buffer)) if address.element() == 0 => {
+                self.accesses += 1;
+                Ok(Target::Buffer(buffer))
+            }
             None => Ok(Target::Nothing),
             _ => self.other_target(address),
         }

@@ -20,9 +20,19 @@ use crate::interp::schedule::{GridPosition, Invocation, coordinates};
 
 /// Workgroups in a batch, for each thread.
 const BATCH_PER_THREAD: u64 = 16;
-/// The steps that a batch must take for each byte of the snapshot and each access, for the
-/// bookkeeping to pay.
+/// About what running side by side costs, in steps: for each byte of the snapshot, each access that
+/// goes in a journal, and each workgroup.
 const STEPS_PER_BYTE: u64 = 4;
+const STEPS_PER_ACCESS: u64 = 50;
+const STEPS_PER_WORKGROUP: u64 = 500;
+
+/// What some workgroups took.
+#[derive(Clone, Copy)]
+struct Work {
+    steps: u64,
+    /// What running them side by side would add.
+    overhead: u64,
+}
 
 #[derive(Clone, Copy)]
 struct Dispatch<'a> {
@@ -53,25 +63,29 @@ impl Device<'_> {
         let (mut done, mut batch, mut in_parallel, mut has_conflicts) = (0, 1, false, false);
         while done < count {
             let range = done..count.min(done + batch);
-            done = range.end;
-            (self.progress)(range.end - range.start);
+            let len = range.end - range.start;
             if in_parallel && !has_conflicts {
                 has_conflicts = dispatch.run_in_parallel(self.buffers, range)?;
-            } else if dispatch.run(Access::Direct(self.buffers), range)?.0 < worth_threads {
-                batch *= 2;
-            } else if !in_parallel {
-                let threads = rayon::current_num_threads() as u64;
-                in_parallel = threads > 1;
-                batch = batch.max(BATCH_PER_THREAD).saturating_mul(threads);
+            } else {
+                let (work, _) = dispatch.run(Access::Direct(self.buffers), range)?;
+                if work.steps < worth_threads {
+                    batch *= 2;
+                } else if !in_parallel && work.steps > work.overhead {
+                    let threads = rayon::current_num_threads() as u64;
+                    in_parallel = threads > 1;
+                    batch = batch.max(BATCH_PER_THREAD) * threads;
+                }
             }
+            done += len;
+            (self.progress)(len);
         }
         Ok(())
     }
 }
 
 impl<'a> Dispatch<'a> {
-    /// Runs some workgroups in order. Gives their steps, and `access` back.
-    fn run(self, access: Access<'a>, range: Range<u64>) -> Result<(u64, Access<'a>), Error> {
+    /// Runs some workgroups in order. Gives their work, and `access` back.
+    fn run(self, access: Access<'a>, range: Range<u64>) -> Result<(Work, Access<'a>), Error> {
         let program = &self.shader.program;
         let len = program.workgroup_len();
         let together = if program.uses.barriers { len } else { 1 };
@@ -85,7 +99,7 @@ impl<'a> Dispatch<'a> {
             arithmetic: Lockstep::default(),
             memory,
         };
-        let mut steps = 0;
+        let (mut steps, overhead) = (0, (range.end - range.start) * STEPS_PER_WORKGROUP);
         for workgroup in range.map(|index| coordinates(index, self.workgroups)) {
             machine.memory.workgroup.fill(0);
             for first in (0..len).step_by(together as usize) {
@@ -96,7 +110,8 @@ impl<'a> Dispatch<'a> {
                 steps += invocations.iter().map(|one| one.thread.steps).sum::<u64>();
             }
         }
-        Ok((steps, machine.memory.access))
+        let overhead = overhead + machine.memory.accesses * STEPS_PER_ACCESS;
+        Ok((Work { steps, overhead }, machine.memory.access))
     }
 
     fn start(
