@@ -1,4 +1,35 @@
-//! Everything about SPIR-V that spvcheck needs.
+//! SPIR-V in pure Rust: an assembler, a disassembler, a verifier, an optimizer and an interpreter.
+//! The `spvcheck` crate builds its test runner and its command on this one.
+//!
+//! ```
+//! use spvcheck_engine::ir::Module;
+//! use spvcheck_engine::passes::{Fuel, Pipeline, Registry};
+//! use spvcheck_engine::{text, verify};
+//!
+//! let assembly = text::assemble(
+//!     "OpCapability Shader
+//!      OpCapability Linkage
+//!      OpMemoryModel Logical GLSL450
+//!      %int = OpTypeInt 32 1
+//!      %unused = OpConstant %int 7",
+//! )?;
+//! let mut module = Module::from_words(&assembly.words)?;
+//! assert!(verify::verify(&module).is_empty());
+//!
+//! let pipeline = Pipeline::parse(&Registry::builtin(), ["--eliminate-dead-const"])?;
+//! pipeline.run(&mut module, Fuel::UNLIMITED)?;
+//! assert!(!text::disassemble(&module.to_words())?.contains("OpConstant"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | read or write a module | [`text`], [`binary`], or [`interop`] for `rspirv` |
+//! | look into one | [`ir`], with the opcodes and enumerants of [`grammar`] |
+//! | write or run a pass | [`passes`] |
+//! | judge its output | [`verify`]; [`compare`] for the text, ids aside; [`interp`] for the behaviour |
+//!
+//! Nothing here prints: errors are data.
 
 mod analysis;
 pub mod binary;
