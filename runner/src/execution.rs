@@ -1,6 +1,6 @@
 //! Runs a module before and after a transform.
 
-use spvcheck_engine::interp::{self, Options, Reason, Verdict};
+use spvcheck_engine::interp::{self, Difference, Options, Reason, Verdict};
 use spvcheck_engine::ir::Module;
 use spvcheck_engine::verify::verify;
 
@@ -59,11 +59,16 @@ pub(crate) fn compare(
         Verdict::Different(difference) => Err(Diagnostic::error(
             "the passes changed what the module computes",
         )
-        .block(first_lines(
-            &input.respell(&format!("\n{difference}"), output),
-            ONE_SCREEN,
-        ))),
+        .block(show(&difference, input, output))),
     }
+}
+
+/// A screenful of the difference between `input` and the module `output`, in the user's spellings.
+pub(crate) fn show(difference: &Difference, input: &Input, output: &[u32]) -> String {
+    first_lines(
+        &input.respell(&format!("\n{difference}"), output),
+        ONE_SCREEN,
+    )
 }
 
 /// The reason, with the flag that would remove it, if there is one.

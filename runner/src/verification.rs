@@ -6,7 +6,7 @@ use spvcheck_engine::text::{IdNames, TargetEnv};
 use spvcheck_engine::verify::{Target, VerifyError, verify_for};
 
 use crate::diagnostic::{Diagnostic, Result, first_lines};
-use crate::input::{Input, Spelling};
+use crate::input::{Input, Spelling, spell};
 
 /// Faults listed after the first.
 const FURTHER_FAULTS: usize = 3;
@@ -157,11 +157,4 @@ pub(crate) fn target(env: Option<TargetEnv>) -> Target {
 
 fn blame(diagnostic: Diagnostic, culprit: &str) -> Diagnostic {
     diagnostic.context(format!("{culprit} made an invalid module"))
-}
-
-fn spell(names: Option<&IdNames>, number: u32) -> String {
-    match names.and_then(|names| names.get(number)) {
-        Some(name) => format!("%{name}"),
-        None => format!("%{number}"),
-    }
 }

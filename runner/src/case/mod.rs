@@ -8,7 +8,7 @@ mod comments;
 mod directives;
 mod expectations;
 #[cfg(test)]
-mod fuzz;
+mod fuzz_tests;
 mod golden;
 mod near_miss;
 mod patterns;
@@ -114,17 +114,6 @@ impl Variant {
 }
 
 impl Case {
-    /// Reads a test file. One with `RUN` lines is an error.
-    pub(crate) fn read(path: &Path) -> Result<Self> {
-        match TestKind::parse(path, &Arc::new(Source::read(path)?))? {
-            TestKind::Passes(case) => Ok(case),
-            TestKind::Run { .. } => Err(Diagnostic::error(format!(
-                "{} has RUN lines, not a PASSES line",
-                path.display()
-            ))),
-        }
-    }
-
     /// The test in `source`, unless it is an Amber script, has `RUN` lines, is ruled out here or is
     /// expected to fail.
     pub(crate) fn expected_to_pass(path: &Path, source: Source) -> Result<Option<Self>> {

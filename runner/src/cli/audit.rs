@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use spvcheck_engine::passes::Registry;
 
-use super::Status;
+use super::{Format, Status};
 use crate::audit::{Audit, Untested};
 use crate::diagnostic::Result;
 use crate::transform::EngineArgs;
@@ -31,12 +31,6 @@ pub(super) struct Args {
 
     #[command(flatten)]
     engine: EngineArgs,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {

@@ -5,9 +5,10 @@ use std::path::Path;
 use serde_json::json;
 use spvcheck_engine::passes::{Applied, Registry};
 
-use super::Status;
+use super::{Format, Status};
 use crate::diagnostic::Result;
 use crate::diff::{self, ONE_SCREEN};
+use crate::input;
 use crate::triage::bisect::{Culprit, find_culprit};
 use crate::triage::git::find_commit;
 use crate::triage::{Job, Probe, Subject, SubjectArgs};
@@ -43,12 +44,6 @@ pub(super) struct Args {
     /// How to print the answer
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
@@ -170,11 +165,7 @@ fn describe(culprit: &Culprit) -> String {
 /// Such as "%sum = OpIAdd in block %body of %main (a.spvasm:12)".
 fn place(job: &Job, applied: &Applied, words: &[u32]) -> String {
     let names = job.names(words);
-    let spell = |number: u32| {
-        names
-            .get(number)
-            .map_or_else(|| format!("%{number}"), |name| format!("%{name}"))
-    };
+    let spell = |number| input::spell(Some(&names), number);
     let parts = [
         applied.result.map(|result| format!("{} =", spell(result))),
         Some(applied.op.to_string()),

@@ -28,6 +28,13 @@ use spvcheck_engine::passes::Registry;
 use crate::diagnostic::Result;
 use crate::{files, terminal};
 
+/// The form of a command's answer.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
 /// How a command ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {

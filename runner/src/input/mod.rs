@@ -262,3 +262,11 @@ fn text_error(source: &Source, error: &TextError) -> Diagnostic {
         None => diagnostic,
     }
 }
+
+/// The id `number` as a message shows it, with its `%`.
+pub(crate) fn spell(names: Option<&IdNames>, number: u32) -> String {
+    match names.and_then(|names| names.get(number)) {
+        Some(name) => format!("%{name}"),
+        None => format!("%{number}"),
+    }
+}

@@ -153,12 +153,6 @@ impl Transform {
         }
     }
 
-    /// The same transform, stopped after `rewrites` rewrites.
-    pub(crate) fn with_fuel(mut self, rewrites: u64) -> Self {
-        self.flags.fuel = Some(rewrites);
-        self
-    }
-
     /// The same transform, but never making the rewrite of this name.
     pub(crate) fn without_rewrite(mut self, rewrite: &str) -> Self {
         self.disabled.push(rewrite.to_owned());

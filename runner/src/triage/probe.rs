@@ -261,10 +261,7 @@ fn compare(job: &Job, output: &[u32]) -> Finding {
             Finding::Unsure(job.input.respell(&execution::explain(&reason), output))
         }
         Verdict::Different(difference) => {
-            let shown = first_lines(
-                &job.input.respell(&format!("\n{difference}"), output),
-                ONE_SCREEN,
-            );
+            let shown = execution::show(&difference, &job.input, output);
             Finding::Faulty(Symptom::new(
                 Kind::Behaviour,
                 Diagnostic::error("the module computes something else").block(shown),

@@ -5,6 +5,7 @@
 
 mod cuts;
 mod defined;
+mod families;
 pub(crate) mod output;
 
 use std::collections::HashSet;
@@ -21,7 +22,8 @@ use crate::diagnostic::Result;
 use crate::input::Input;
 use crate::panic;
 use crate::verification;
-use cuts::{Cut, FAMILIES};
+use cuts::Cut;
+use families::FAMILIES;
 
 /// A reduction in progress. [`job`](Self::job) always shows the fault.
 pub(crate) struct Reducer {

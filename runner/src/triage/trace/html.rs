@@ -9,6 +9,7 @@ use super::graph::Graph;
 use super::{Stage, Trace};
 use crate::diagnostic::Result;
 use crate::diff::PATIENCE;
+use crate::input;
 
 const CONTEXT_LINES: usize = 3;
 
@@ -185,12 +186,7 @@ fn functions(trace: &Trace<'_>, words: &[u32]) -> Vec<(String, Graph)> {
         return Vec::new();
     };
     let names = trace.job.names(words);
-    let spell = |id: Id| {
-        names.get(module.number(id)).map_or_else(
-            || format!("%{}", module.number(id)),
-            |name| format!("%{name}"),
-        )
-    };
+    let spell = |id: Id| input::spell(Some(&names), module.number(id));
     module
         .functions()
         .map(|function| (spell(function), Graph::of(&module, function, spell)))
