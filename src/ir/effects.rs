@@ -31,6 +31,11 @@ impl Op {
         matches!(self, Op::Branch | Op::BranchConditional | Op::Switch)
     }
 
+    /// Whether this declares a variable, typed or not.
+    pub(crate) fn is_variable(self) -> bool {
+        matches!(self, Op::Variable | Op::UntypedVariableKHR)
+    }
+
     pub(crate) fn is_return(self) -> bool {
         matches!(self, Op::Return | Op::ReturnValue)
     }

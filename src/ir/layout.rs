@@ -1,9 +1,7 @@
 //! The order of instructions: sections, functions and blocks.
 
-use smallvec::SmallVec;
-
 use super::{Id, Inst, Module};
-use crate::grammar::{Capability, ExtSet, Op};
+use crate::grammar::Op;
 
 /// A part of a module, in the order that SPIR-V requires.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -248,117 +246,6 @@ impl Module {
     #[inline]
     pub fn defining_block(&self, id: Id) -> Option<Id> {
         self.block_of(self.id_data(id).def)
-    }
-
-    /// The last instruction of `block`. If there is no such block, it reads as an `OpNop`.
-    #[inline]
-    pub fn terminator(&self, block: Id) -> Inst {
-        self.data(self.id_data(block).def).last
-    }
-
-    /// The `OpSelectionMerge` or `OpLoopMerge` of `block`.
-    pub fn merge_instruction(&self, block: Id) -> Option<Inst> {
-        self.previous(self.terminator(block))
-            .filter(|&inst| self.op(inst).is_merge())
-    }
-
-    /// The merge block of the construct that `header` begins.
-    pub fn merge_block(&self, header: Id) -> Option<Id> {
-        self.merge_instruction(header)
-            .map(|merge| self.id(merge, 0))
-    }
-
-    /// The continue target of the loop that `header` begins.
-    pub fn continue_target(&self, header: Id) -> Option<Id> {
-        let merge = self.merge_instruction(header)?;
-        (self.op(merge) == Op::LoopMerge).then(|| self.id(merge, 1))
-    }
-
-    /// The blocks that `block` branches to, in operand order and with repeats.
-    pub fn successors(&self, block: Id) -> impl Iterator<Item = Id> + Clone + '_ {
-        let terminator = self.terminator(block);
-        let first_target = match self.op(terminator) {
-            Op::Branch => 0,
-            Op::BranchConditional | Op::Switch => 1,
-            _ => usize::MAX,
-        };
-        self.operands(terminator)
-            .skip(first_target)
-            .filter_map(|operand| operand.id())
-    }
-
-    /// The blocks that branch to `block`, each once, reachable or not.
-    ///
-    /// This reads the label's uses, so it is current in the middle of an edit.
-    pub(crate) fn predecessors(&self, block: Id) -> SmallVec<[Id; 4]> {
-        let branches = self.users(block).filter(|&user| self.op(user).is_branch());
-        let mut blocks: SmallVec<[Id; 4]> = branches
-            .filter_map(|branch| self.block_of(branch))
-            .collect();
-        blocks.sort_unstable();
-        blocks.dedup();
-        blocks
-    }
-
-    /// The `OpPhi` instructions that begin `block`.
-    pub fn phis(&self, block: Id) -> impl Iterator<Item = Inst> + Clone + '_ {
-        let head = self
-            .block(block)
-            .take_while(|&inst| self.is_block_prologue(inst));
-        head.filter(|&inst| self.op(inst) == Op::Phi)
-    }
-
-    /// The first instruction of `block` that follows its phis or variables.
-    pub fn after_prologue(&self, block: Id) -> Inst {
-        let head = self
-            .block(block)
-            .take_while(|&inst| self.is_block_prologue(inst));
-        let last = head.filter(|&inst| self.op(inst) != Op::ExtInst).last();
-        let first = last.map_or(self.block(block).next(), |last| self.next(last));
-        first.unwrap_or(self.terminator(block))
-    }
-
-    /// The instruction that new code at the end of `block` goes before: its merge or its terminator.
-    pub fn before_exit(&self, block: Id) -> Inst {
-        self.merge_instruction(block)
-            .unwrap_or(self.terminator(block))
-    }
-
-    fn is_block_prologue(&self, inst: Inst) -> bool {
-        match self.op(inst) {
-            Op::Phi | Op::Variable | Op::UntypedVariableKHR => true,
-            // The older debug sets may stand among phis and variables.
-            _ => matches!(
-                self.ext_inst(inst),
-                Some((ExtSet::OpenClDebugInfo100 | ExtSet::DebugInfo, _))
-            ),
-        }
-    }
-
-    /// Whether the module declares `capability` itself. Implied ones do not count.
-    pub fn declares(&self, capability: Capability) -> bool {
-        self.section(Section::Capabilities)
-            .any(|inst| self.words(inst).last() == Some(&capability.0))
-    }
-
-    /// The function of each entry point.
-    pub fn entry_functions(&self) -> impl Iterator<Item = Id> + '_ {
-        let entries = self.section(Section::EntryPoints);
-        entries.map(|entry| {
-            self.id(
-                entry,
-                if self.op(entry) == Op::EntryPoint {
-                    1
-                } else {
-                    2
-                },
-            )
-        })
-    }
-
-    /// The variables that the `OpEntryPoint` `entry` lists.
-    pub fn interface(&self, entry: Inst) -> impl Iterator<Item = Id> + '_ {
-        self.id_operands(entry).skip(1)
     }
 
     /// Puts `inst`, which is in no list, under `parent` and before `next`, or last.

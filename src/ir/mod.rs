@@ -19,6 +19,8 @@ mod debug;
 mod editor;
 mod effects;
 mod entity;
+mod entries;
+mod flow;
 mod layout;
 mod load;
 mod module;

@@ -163,6 +163,24 @@ impl Module {
         }
     }
 
+    /// `index` as a literal, with the type that it selects from `ty`, if it is constant and in bounds.
+    pub(crate) fn constant_step(&self, ty: Id, index: Id) -> Option<(u32, Id)> {
+        let index = self.constant_index(index)?;
+        let member = self.member_type(ty, index)?;
+        (u64::from(index) < self.member_count(ty)?).then_some((index, member))
+    }
+
+    /// Whether `ty` is an image, a sampler or the like, which no `OpPhi` may choose.
+    pub(crate) fn is_handle(&self, ty: Id) -> bool {
+        matches!(
+            self.op_of(ty),
+            Op::TypeImage
+                | Op::TypeSampler
+                | Op::TypeSampledImage
+                | Op::TypeAccelerationStructureKHR
+        )
+    }
+
     /// Whether `ty` is a numeric or boolean type that may have an `OpUndef`. A narrow one may not if
     /// the module can only load and store it.
     pub(crate) fn can_be_undefined(&self, ty: Id) -> bool {

@@ -47,3 +47,33 @@ impl Default for Registry {
         Registry::builtin()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{HashMap, HashSet};
+
+    use super::*;
+
+    /// The audit, bisection and disabling know a rewrite by its name alone.
+    #[test]
+    fn rewrites_of_one_name_are_one_rewrite() {
+        let registry = Registry::builtin();
+        let mut summaries = HashMap::new();
+        for rewrite in registry.passes().iter().flat_map(Pass::rewrites) {
+            let (name, summary) = (rewrite.name(), rewrite.summary());
+            assert_eq!(*summaries.entry(name).or_insert(summary), summary, "{name}");
+        }
+        assert!(!summaries.is_empty());
+    }
+
+    #[test]
+    fn no_flag_names_two_passes() {
+        let mut flags = HashSet::new();
+        for pass in Registry::builtin().passes() {
+            for flag in [pass.name()].into_iter().chain(pass.alias()) {
+                assert!(flags.insert(flag), "--{flag}");
+            }
+        }
+        assert!(!flags.is_empty());
+    }
+}

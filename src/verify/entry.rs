@@ -6,11 +6,8 @@ use super::error::{At, Checked, ensure, fault};
 use super::facts::Facts;
 use super::flow;
 use crate::analysis::CallGraph;
-use crate::grammar::{ExecutionMode, ExecutionModel, Op, StorageClass};
+use crate::grammar::{ExecutionMode, ExecutionModel, Op};
 use crate::ir::{Id, Inst, Module, Section, Type};
-
-/// From this version on, an interface lists variables of every storage class, and each once.
-const FULL_INTERFACES: (u8, u8) = (1, 4);
 
 struct Entries<'a> {
     facts: &'a Facts<'a>,
@@ -50,21 +47,11 @@ pub(super) fn check(facts: &Facts<'_>) -> Checked {
     reconverging.try_for_each(|function| flow::reconverges(module, function))
 }
 
-/// Whether `id` is a variable that an entry point must list in order to use it.
-fn is_interface(module: &Module, id: Id) -> bool {
-    matches!(module.op_of(id), Op::Variable | Op::UntypedVariableKHR)
-        && match module.storage_class(id) {
-            Some(StorageClass::Input | StorageClass::Output) => true,
-            Some(StorageClass::Function) => false,
-            _ => module.version() >= FULL_INTERFACES,
-        }
-}
-
 fn interface_uses(module: &Module) -> FxHashMap<Id, Vec<Id>> {
     let mut used: FxHashMap<Id, Vec<Id>> = FxHashMap::default();
     let globals = module.section(Section::Globals);
     let globals = globals.map(|inst| module.result(inst));
-    for variable in globals.filter(|&id| is_interface(module, id)) {
+    for variable in globals.filter(|&id| module.is_interface_variable(id)) {
         for user in module.users(variable) {
             if let Some(function) = module.function_of(user) {
                 let variables = used.entry(function).or_default();
@@ -130,12 +117,12 @@ impl Entries<'_> {
         let mut listed = FxHashSet::default();
         for variable in self.module.interface(entry) {
             ensure!(
-                is_interface(self.module, variable),
+                self.module.is_interface_variable(variable),
                 "{} is not a variable that an interface can list",
                 variable
             );
             ensure!(
-                listed.insert(variable) || self.module.version() < FULL_INTERFACES,
+                listed.insert(variable) || !self.module.has_full_interfaces(),
                 "the interface lists {} twice",
                 variable
             );

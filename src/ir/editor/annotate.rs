@@ -1,9 +1,8 @@
-//! Adding decorations and names.
+//! Adding decorations.
 
 use smallvec::SmallVec;
 
 use super::{At, Editor, Operand};
-use crate::binary::encode_string;
 use crate::grammar::{Decoration, Op};
 use crate::ir::{Decorated, Id, Section};
 
@@ -44,13 +43,8 @@ impl Editor<'_> {
         }
     }
 
-    /// Adds an `OpName` for `id`.
-    pub fn add_name(&mut self, id: Id, name: &[u8]) {
-        let mut words = Vec::new();
-        encode_string(name, &mut words);
-        let operands = [Operand::Id(id)]
-            .into_iter()
-            .chain(words.into_iter().map(Operand::Literal));
-        self.add(At::EndOf(Section::Names), Op::Name, operands);
+    /// Gives `to` the `RelaxedPrecision` of `from`, if it has that.
+    pub(crate) fn copy_precision(&mut self, from: Id, to: Id) {
+        self.copy_decorations(from, to, |kind| kind == Decoration::RelaxedPrecision);
     }
 }

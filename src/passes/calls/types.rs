@@ -29,21 +29,13 @@ fn any_part(module: &Module, ty: Id, accept: impl Fn(Id) -> bool) -> bool {
     false
 }
 
-/// Whether `ty` is an image, a sampler or the like, which no `OpPhi` may choose.
-pub(super) fn is_handle(module: &Module, ty: Id) -> bool {
-    matches!(
-        module.op_of(ty),
-        Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage | Op::TypeAccelerationStructureKHR
-    )
-}
-
 /// Whether a value of `ty` holds a handle, or points to something that does.
 pub(super) fn is_opaque(module: &Module, ty: Id) -> bool {
     let held = match module.ty(ty) {
         Type::Pointer { pointee, .. } => pointee,
         _ => ty,
     };
-    any_part(module, held, |part| is_handle(module, part))
+    any_part(module, held, |part| module.is_handle(part))
 }
 
 /// Whether a local variable may have the type `ty`.
@@ -84,12 +76,8 @@ pub(super) fn add_local(edit: &mut Editor<'_>, at: At, ty: Id) -> Id {
 /// Adds a local variable for the value that `function` returns.
 pub(super) fn add_return_variable(edit: &mut Editor<'_>, at: At, function: Id) -> Id {
     let variable = add_local(edit, at, edit.type_of(function));
-    copy_precision(edit, function, variable);
+    edit.copy_precision(function, variable);
     variable
-}
-
-pub(super) fn copy_precision(edit: &mut Editor<'_>, from: Id, to: Id) {
-    edit.copy_decorations(from, to, |kind| kind == Decoration::RelaxedPrecision);
 }
 
 /// Whether `ty` is a buffer address or an array of them. Such a variable must say how they alias.

@@ -13,8 +13,8 @@ pub(super) const PHI_TO_SELECT: Rewrite = Rewrite::new(
     "phi-to-select",
     "selects between two values that are ready before the branch",
 );
-pub(super) const HOIST_COMMON_VALUE: Rewrite = Rewrite::new(
-    "hoist-common-value",
+pub(super) const HOIST_FROM_ARMS: Rewrite = Rewrite::new(
+    "hoist-from-arms",
     "computes once, before the branch, what both arms compute",
 );
 pub(super) const FLATTEN: Rewrite = Rewrite::new(
@@ -161,7 +161,7 @@ pub(super) fn convert_phis(cx: &mut Context<'_>, function: Id) -> PassResult {
             } else if same_value(cx, inputs[0], inputs[1], MAX_DEPTH)
                 && let Some((value, moves)) = cheapest_to_hoist(cx, &dominators, inputs, header)
             {
-                cx.rewrite(HOIST_COMMON_VALUE, phi, |edit| {
+                cx.rewrite(HOIST_FROM_ARMS, phi, |edit| {
                     moves
                         .into_iter()
                         .for_each(|inst| edit.move_to(inst, At::Before(edit.before_exit(header))));

@@ -62,10 +62,7 @@ pub(super) const PASSES: &[Pass] = &[
     Pass::per_function(
         "if-conversion",
         "turns the phis after an if-else into selects",
-        &[
-            if_conversion::PHI_TO_SELECT,
-            if_conversion::HOIST_COMMON_VALUE,
-        ],
+        &[if_conversion::PHI_TO_SELECT, if_conversion::HOIST_FROM_ARMS],
         if_conversion::convert_phis,
     ),
     Pass::per_function(

@@ -119,10 +119,9 @@ pub(super) fn is_interpolation(module: &Module, inst: Inst) -> bool {
 /// The variables that `function` declares, in order.
 pub(super) fn locals(module: &Module, function: Id) -> Vec<Id> {
     let entry = module.entry_block(function).unwrap_or(Id::NONE);
-    let prologue = module.block(entry).take_while(|&inst| {
-        matches!(module.op(inst), Op::Variable | Op::UntypedVariableKHR)
-            || module.is_non_semantic(inst)
-    });
+    let prologue = module
+        .block(entry)
+        .take_while(|&inst| module.op(inst).is_variable() || module.is_non_semantic(inst));
     prologue
         .filter(|&inst| module.op(inst) == Op::Variable)
         .map(|inst| module.result(inst))
@@ -153,13 +152,6 @@ pub(super) fn address(module: &Module, mut pointer: Id) -> (Id, Path) {
     (pointer, path)
 }
 
-/// `index` as a literal, with the type that it selects from `ty`, if it is constant and in bounds.
-pub(super) fn constant_step(module: &Module, ty: Id, index: Id) -> Option<(u32, Id)> {
-    let index = module.constant_index(index)?;
-    let member = module.member_type(ty, index)?;
-    (u64::from(index) < module.member_count(ty)?).then_some((index, member))
-}
-
 /// `path` as literals, with the type that it leads to from `ty`, if every step is a constant one.
 pub(super) fn constant_path(
     module: &Module,
@@ -168,7 +160,7 @@ pub(super) fn constant_path(
 ) -> Option<(SmallVec<[u32; 4]>, Id)> {
     let mut literals = SmallVec::new();
     for &index in path {
-        let (literal, member) = constant_step(module, ty, index)?;
+        let (literal, member) = module.constant_step(ty, index)?;
         literals.push(literal);
         ty = member;
     }
@@ -194,11 +186,6 @@ pub(super) fn forward(edit: &mut Editor<'_>, load: Inst, value: Id) {
     } else {
         edit.replace_with(load, value);
     }
-}
-
-/// Gives `to` the `RelaxedPrecision` of `from`, if it has that.
-pub(super) fn copy_precision(edit: &mut Editor<'_>, from: Id, to: Id) {
-    edit.copy_decorations(from, to, |kept| kept == Decoration::RelaxedPrecision);
 }
 
 /// Whether `ty` is a struct or an array.

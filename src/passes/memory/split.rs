@@ -5,8 +5,7 @@ use std::collections::VecDeque;
 use smallvec::SmallVec;
 
 use super::accesses::{
-    Access, Accesses, Role, STORED_VALUE, constant_step, has_at_most, initializer, is_aggregate,
-    locals,
+    Access, Accesses, Role, STORED_VALUE, has_at_most, initializer, is_aggregate, locals,
 };
 use super::debug::{self, Prologue};
 use crate::grammar::{Decoration, MemoryAccess, Op, StorageClass};
@@ -126,7 +125,7 @@ impl<'a> Split<'a> {
         for access in uses {
             match module.view(access.inst) {
                 View::AccessChain { indices, .. } => {
-                    used.push(constant_step(module, ty, indices.get(0)?)?.0)
+                    used.push(module.constant_step(ty, indices.get(0)?)?.0)
                 }
                 View::Load { .. } => {
                     for user in module.users(module.result(access.inst)) {

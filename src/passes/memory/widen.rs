@@ -2,9 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::accesses::{
-    Access, Accesses, Role, STORED_VALUE, address, constant_path, copy_precision, locals,
-};
+use super::accesses::{Access, Accesses, Role, STORED_VALUE, address, constant_path, locals};
 use super::debug;
 use crate::grammar::Op;
 use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type};
@@ -119,9 +117,9 @@ impl Selection {
             if edit.op(access) == Op::Load {
                 return self.extract(edit, access, whole);
             }
-            copy_precision(edit, variable, whole);
+            edit.copy_precision(variable, whole);
             let updated = self.insert(edit, access, whole);
-            copy_precision(edit, variable, updated);
+            edit.copy_precision(variable, updated);
             edit.replace(access, Op::Store, [variable, updated]);
         } else {
             edit.set_id(access, 0, variable);
@@ -129,7 +127,7 @@ impl Selection {
     }
 
     fn extract(&self, edit: &mut Editor<'_>, load: Inst, whole: Id) {
-        copy_precision(edit, edit.result(load), whole);
+        edit.copy_precision(edit.result(load), whole);
         match self.component {
             None => edit.replace(load, Op::CompositeExtract, self.operands([whole])),
             Some((ty, index)) => {

@@ -17,7 +17,7 @@ pub(super) const REMOVE_INSTRUCTION: Rewrite = Rewrite::new(
     "removes an unused instruction, or a cycle that only uses itself",
 );
 pub(super) const REMOVE_STORE: Rewrite = Rewrite::new(
-    "remove-unread-store",
+    "remove-store-to-dead-variable",
     "removes a store to a variable that is never read",
 );
 pub(super) const REMOVE_CONSTRUCT: Rewrite = Rewrite::new(

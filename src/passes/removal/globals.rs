@@ -180,7 +180,7 @@ fn is_spare_variable(module: &Module, options: &Options, inst: Inst) -> bool {
                 | StorageClass::AtomicCounter
         )
     );
-    matches!(module.op(inst), Op::Variable | Op::UntypedVariableKHR)
+    module.op(inst).is_variable()
         && is_named_by_id
         && !module.is_exported(id)
         && !(options.preserve_bindings && is_bound())

@@ -54,15 +54,7 @@ fn is_initialized_output(module: &Module, variable: Id) -> bool {
 
 /// The variables that `function` and its callees use and that an interface must list, in order of use.
 fn used_variables(module: &Module, graph: &CallGraph, function: Id) -> Vec<Id> {
-    let lists_every_global = module.version() >= (1, 4);
-    let belongs = |&id: &Id| {
-        matches!(module.op_of(id), Op::Variable | Op::UntypedVariableKHR)
-            && match module.storage_class(id) {
-                Some(StorageClass::Input | StorageClass::Output) => true,
-                Some(StorageClass::Function) | None => false,
-                Some(_) => lists_every_global,
-            }
-    };
+    let belongs = |&id: &Id| module.is_interface_variable(id);
     let mut seen = IdSet::default();
     let code = graph
         .reachable_from([function])

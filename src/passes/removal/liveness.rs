@@ -103,11 +103,11 @@ impl Liveness {
             let Some(def) = module.def(operand) else {
                 continue;
             };
-            if module.block_of(def).is_some() || is_variable(module, def) {
+            if module.block_of(def).is_some() || module.op(def).is_variable() {
                 self.mark(def);
             }
         }
-        if is_variable(module, inst) {
+        if module.op(inst).is_variable() {
             self.mark_stores(module, module.result(inst));
         }
         let Some(block) = module.block_of(inst) else {
@@ -171,10 +171,6 @@ fn is_bare_exit(module: &Module, block: Id) -> bool {
             .all(|value| module.defining_block(value).is_none())
 }
 
-fn is_variable(module: &Module, inst: Inst) -> bool {
-    matches!(module.op(inst), Op::Variable | Op::UntypedVariableKHR)
-}
-
 pub(super) fn is_write(op: Op) -> bool {
     matches!(op, Op::Store | Op::CopyMemory | Op::CopyMemorySized)
 }
@@ -196,7 +192,9 @@ impl HiddenMemory {
 
     fn holds(&self, module: &Module, pointer: Id) -> bool {
         let base = module.base_pointer(pointer);
-        module.def(base).is_some_and(|def| is_variable(module, def))
+        module
+            .def(base)
+            .is_some_and(|def| module.op(def).is_variable())
             && match module.storage_class(base) {
                 Some(StorageClass::Function) => true,
                 Some(StorageClass::Private) => self.private,

@@ -29,13 +29,7 @@ fn is_fixed_address(module: &Module, pointer: Id) -> bool {
         View::Variable { .. } => true,
         View::AccessChain { base, indices } if module.op_of(base) == Op::Variable => {
             // An index that is out of bounds may be harmless only because its path never runs.
-            let step = |ty, index| {
-                let index = module.constant_index(index)?;
-                module
-                    .member_count(ty)
-                    .filter(|&count| u64::from(index) < count)?;
-                module.member_type(ty, index)
-            };
+            let step = |ty, index| Some(module.constant_step(ty, index)?.1);
             module
                 .pointee(base)
                 .is_some_and(|ty| indices.iter().try_fold(ty, step).is_some())

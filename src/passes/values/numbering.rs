@@ -46,7 +46,7 @@ fn number_blocks(cx: &mut Context<'_>, blocks: impl Iterator<Item = (Id, usize)>
     for (position, (block, end)) in blocks.enumerate() {
         insts.extend(cx.block(block));
         for inst in insts.drain(..) {
-            if !is_handle(cx, inst)
+            if !gives_image_or_sampler(cx, inst)
                 && let Some(Match::InScope(earlier)) =
                     table.enter(cx, inst, Scope { position, end })
             {
@@ -69,7 +69,7 @@ pub(super) fn rewrite_for(module: &Module, inst: Inst) -> Rewrite {
 }
 
 /// Whether `inst` gives an image or a sampler. Drivers expect those in the block that uses them.
-pub(super) fn is_handle(module: &Module, inst: Inst) -> bool {
+pub(super) fn gives_image_or_sampler(module: &Module, inst: Inst) -> bool {
     matches!(module.op(inst), Op::Load | Op::SampledImage | Op::Image)
         && matches!(
             module.ty(module.result_type(inst)),
@@ -144,7 +144,7 @@ impl Table {
             _ => module.effect(inst),
         };
         match effect {
-            Effect::Pure if !is_handle(module, inst) => Some(scope.end),
+            Effect::Pure if !gives_image_or_sampler(module, inst) => Some(scope.end),
             // Invocations that were apart in one block, as in a loop, can be together in a later one.
             Effect::Pure | Effect::Derivative => Some(scope.position + 1),
             _ => None,

@@ -137,7 +137,7 @@ impl Walk {
                     .apply(cx, rewrite, inst, value.into())
                     .map(drop)
             }
-            Some(Match::Elsewhere(earlier)) if !numbering::is_handle(cx, inst) => {
+            Some(Match::Elsewhere(earlier)) if !numbering::gives_image_or_sampler(cx, inst) => {
                 self.hoist(cx, earlier, inst, block)
             }
             _ => Ok(()),

@@ -33,7 +33,7 @@ fn member(c: &Check<'_>, ty: Id, index: u32) -> Checked {
 
 fn target(c: &Check<'_>, target: Id, decoration: Decoration) -> Checked {
     let op = c.module.op_of(target);
-    let is_variable = matches!(op, Op::Variable | Op::UntypedVariableKHR);
+    let is_variable = op.is_variable();
     let suits = match decoration {
         _ if op == Op::DecorationGroup => true,
         Decoration::SpecId => matches!(

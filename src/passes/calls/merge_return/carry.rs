@@ -24,7 +24,7 @@ impl Carrier {
     pub fn new(edit: &mut Editor<'_>, function: Id, style: Style) -> Carrier {
         let needs_variable = returned_type(edit, function).is_some_and(|ty| match style {
             Style::Conventional => types::fits_in_variable(edit, ty),
-            Style::Lean => types::is_handle(edit, ty),
+            Style::Lean => edit.is_handle(ty),
         });
         let at = At::Start(edit.entry_block(function).unwrap_or_default());
         Carrier {
@@ -95,7 +95,7 @@ impl Carrier {
                 *self.values.get(&routes.last)?
             }
         };
-        types::copy_precision(edit, self.function, value);
+        edit.copy_precision(self.function, value);
         Some(value)
     }
 

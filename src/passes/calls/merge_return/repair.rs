@@ -138,7 +138,7 @@ impl Repair<'_> {
         if let Some(&known) = self.merged.get(&(value, join)) {
             return known;
         }
-        let merged = match types::is_handle(edit, edit.type_of(value)) {
+        let merged = match edit.is_handle(edit.type_of(value)) {
             true => self.spill(edit, value, join),
             false => self.add_phi(edit, value, join),
         };
@@ -203,7 +203,7 @@ fn must_recompute(module: &Module, value: Id, has_variable_pointers: bool) -> bo
             types::is_opaque(module, module.result_type(inst))
                 && module.storage_class(module.id(inst, 0)) == Some(StorageClass::UniformConstant)
         }
-        None if types::is_handle(module, module.result_type(inst)) => {
+        None if module.is_handle(module.result_type(inst)) => {
             matches!(
                 op,
                 Op::Image | Op::SampledImage | Op::CopyObject | Op::CompositeExtract

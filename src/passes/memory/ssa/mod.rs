@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use self::order::Runs;
 use self::plan::{Plan, Source, Touch};
-use super::accesses::{STORED_VALUE, can_forward, copy_precision, forward, initializer, locals};
+use super::accesses::{STORED_VALUE, can_forward, forward, initializer, locals};
 use super::debug::{self, Prologue};
 use super::timeline::Timeline;
 use crate::grammar::{Op, StorageClass};
@@ -217,7 +217,7 @@ impl Builder<'_> {
         let ages = order::ages(&self.plan, flow);
         for ((phi, &id), age) in self.plan.phis.iter().zip(&self.phi_ids).zip(ages) {
             let Some(inst) = edit.def(id) else { continue };
-            copy_precision(edit, local.id, id);
+            edit.copy_precision(local.id, id);
             if let Some(at) = self.phi_runs.place(phi.block, age) {
                 edit.move_to(inst, at);
             }
@@ -256,7 +256,6 @@ fn only_input(module: &Module, phi: Inst) -> Option<Id> {
 fn allows_phi(module: &Module, ty: Id) -> bool {
     match module.ty(ty) {
         Type::Pointer { storage, .. } => !matches!(storage, StorageClass::UniformConstant),
-        Type::Image { .. } | Type::Sampler | Type::SampledImage { .. } => false,
-        _ => module.op_of(ty) != Op::TypeAccelerationStructureKHR,
+        _ => !module.is_handle(ty),
     }
 }
