@@ -65,6 +65,14 @@ pub(super) fn remove_dead_blocks(cx: &mut Context<'_>, function: Id) -> PassResu
         return Ok(());
     }
     let stubs = stubs(cx, &cfg);
+    // Every path through a continue construct must reach the back edge, so no stub may end one.
+    let constructs = cx.constructs(function);
+    if stubs
+        .iter()
+        .any(|(&block, header)| header.is_none() && constructs.of(block).in_any_continue)
+    {
+        return remove_disconnected_blocks(cx, function);
+    }
     let is_finished = |block: &Id| {
         stubs
             .get(block)
