@@ -56,6 +56,7 @@ pub struct Directive {
     /// The text after its colon.
     pub pattern: Vec<u8>,
     /// The parts of its pattern that match themselves.
+    #[doc(hidden)]
     pub literals: Vec<Literal>,
 }
 

@@ -16,6 +16,9 @@
 //!
 //! Texts are bytes. Every span is a range of bytes in the text as it was passed in, whatever a
 //! dialect does to spaces and line ends. Nothing here prints: errors and failures are data.
+//!
+//! Items that are hidden from this documentation serve the `spvcheck` crate. Do not rely on them:
+//! they may change in any release.
 
 mod directive;
 mod effcee;
@@ -26,10 +29,14 @@ mod options;
 mod regex;
 mod report;
 
-pub use directive::{Directive, Kind, Literal};
+#[doc(hidden)]
+pub use directive::Literal;
+pub use directive::{Directive, Kind};
 pub use error::{ParseError, ParseErrorKind};
 pub use options::{Dialect, Options};
-pub use report::{Failure, Match, Reason, Report, Variable, Verdict};
+#[doc(hidden)]
+pub use report::Match;
+pub use report::{Failure, Reason, Report, Variable, Verdict};
 
 /// The parsed directives of a check file, ready to be matched against any number of inputs.
 #[derive(Debug)]

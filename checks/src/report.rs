@@ -14,6 +14,7 @@ pub struct Report {
     /// hundred of them.
     pub failures: Vec<Failure>,
     /// Where each positive directive that held matched.
+    #[doc(hidden)]
     pub matches: Vec<Match>,
 }
 

@@ -1,23 +1,26 @@
-//! The word stream: the header, byte order, literal strings, and a reader that splits instructions
-//! into operands.
+//! The word stream: the header, byte order and literal strings.
 
 mod context;
 mod error;
 mod id_map;
 mod operands;
 mod reader;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use context::{Context, NumberType};
 pub use error::{BinaryError, BinaryErrorKind};
 pub(crate) use id_map::IdMap;
-pub use reader::{Instruction, Operand, Reader};
+pub(crate) use reader::Operand;
+#[doc(hidden)]
+pub use reader::{Instruction, Reader};
 
 use crate::grammar::Op;
 
 /// The first word of every module.
-pub const MAGIC: u32 = 0x0723_0203;
+pub(crate) const MAGIC: u32 = 0x0723_0203;
 
-/// The words that follow [`MAGIC`].
+/// The words that follow the magic number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
     /// The SPIR-V version: `0x0001_0300` is 1.3.
@@ -98,14 +101,14 @@ pub(crate) fn instruction_words(words: &[u32], offset: usize) -> &[u32] {
 }
 
 /// Checks that every instruction of the module `words` can be read.
-pub fn check(words: &[u32]) -> Result<(), BinaryError> {
+pub(crate) fn check(words: &[u32]) -> Result<(), BinaryError> {
     let mut reader = Reader::new(words)?;
     while reader.read()?.is_some() {}
     Ok(())
 }
 
 /// The bytes of the literal string at the start of `words`, without its terminator.
-pub fn decode_string(words: &[u32]) -> Vec<u8> {
+pub(crate) fn decode_string(words: &[u32]) -> Vec<u8> {
     let mut bytes = words_to_bytes(string_words(words));
     bytes.truncate(memchr::memchr(0, &bytes).unwrap_or(bytes.len()));
     bytes

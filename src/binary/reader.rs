@@ -6,8 +6,7 @@ use crate::grammar::{ExtSet, Op, OperandKind};
 
 /// One operand of an [`Instruction`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Operand {
+pub(crate) struct Operand {
     /// What it holds; never a pair.
     pub kind: OperandKind,
     /// The index of its first word in [`Instruction::words`].
@@ -19,29 +18,28 @@ pub struct Operand {
 impl Operand {
     /// Whether it is an id, the result type and the result included.
     #[inline]
-    pub fn is_id(self) -> bool {
+    pub(crate) fn is_id(self) -> bool {
         self.kind.is_id()
     }
 }
 
 /// An instruction, lent by a [`Reader`].
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Instruction<'a> {
     /// Its opcode.
     pub op: Op,
     /// The index of its first word in the module.
-    pub offset: usize,
+    pub(crate) offset: usize,
     /// Its words, starting with the one that holds the opcode.
-    pub words: &'a [u32],
+    pub(crate) words: &'a [u32],
     /// Its operands, the result type and the result included.
-    pub operands: &'a [Operand],
+    pub(crate) operands: &'a [Operand],
     /// The id of its result's type.
-    pub result_type: Option<u32>,
+    pub(crate) result_type: Option<u32>,
     /// The id that it defines.
     pub result: Option<u32>,
     /// The set of an extended instruction.
-    pub ext_set: Option<ExtSet>,
+    pub(crate) ext_set: Option<ExtSet>,
     /// The type of its [`OperandKind::Number`] operands.
     pub(crate) number_type: Option<NumberType>,
 }
@@ -49,7 +47,7 @@ pub struct Instruction<'a> {
 impl<'a> Instruction<'a> {
     /// Its ids in order, the result type and the result included.
     #[inline]
-    pub fn ids(&self) -> impl Iterator<Item = u32> + use<'a> {
+    pub(crate) fn ids(&self) -> impl Iterator<Item = u32> + use<'a> {
         let words = self.words;
         let ids = self.operands.iter().filter(|operand| operand.is_id());
         ids.filter_map(move |operand| words.get(usize::from(operand.start)).copied())
@@ -57,7 +55,7 @@ impl<'a> Instruction<'a> {
 
     /// The words of one of its operands.
     #[inline]
-    pub fn operand_words(&self, operand: Operand) -> &'a [u32] {
+    pub(crate) fn operand_words(&self, operand: Operand) -> &'a [u32] {
         let start = usize::from(operand.start);
         self.words
             .get(start..start + usize::from(operand.len))
@@ -96,7 +94,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The module's header.
-    pub fn header(&self) -> Header {
+    pub(crate) fn header(&self) -> Header {
         self.header
     }
 

@@ -1,4 +1,4 @@
-//! Whether two modules are the same, and how to lay them side by side when they are not.
+//! Whether two modules are the same.
 //!
 //! The header, the order of the instructions before the first function, and the order of a phi's
 //! pairs never count. Modules are given as words, and need not be valid.
@@ -20,6 +20,7 @@ mod pairing;
 mod partition;
 mod search;
 
+#[doc(hidden)]
 pub use align::{Alignment, align};
 
 use crate::binary::BinaryError;

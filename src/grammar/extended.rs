@@ -7,8 +7,7 @@ use super::generated::tables;
 
 /// An extended instruction set, as `OpExtInstImport` names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ExtSet {
+pub(crate) enum ExtSet {
     /// `GLSL.std.450`
     Glsl,
     /// `OpenCL.std`
@@ -45,8 +44,7 @@ pub enum ExtSet {
 
 /// The grammar's entry for an extended instruction.
 #[derive(Debug)]
-#[non_exhaustive]
-pub struct ExtInstInfo {
+pub(crate) struct ExtInstInfo {
     /// Its number in its set.
     pub number: u32,
     /// Its name.
@@ -57,7 +55,7 @@ pub struct ExtInstInfo {
 
 impl ExtSet {
     /// The set that an import of `name` means, unless it is unknown and has semantics.
-    pub fn from_name(name: &str) -> Option<ExtSet> {
+    pub(crate) fn from_name(name: &str) -> Option<ExtSet> {
         Some(match name {
             "GLSL.std.450" => Self::Glsl,
             "OpenCL.std" => Self::OpenClStd,
@@ -80,7 +78,7 @@ impl ExtSet {
     }
 
     /// Whether its instructions can be removed without changing what the module computes.
-    pub fn is_non_semantic(self) -> bool {
+    pub(crate) fn is_non_semantic(self) -> bool {
         matches!(
             self,
             Self::ShaderDebugInfo
@@ -93,7 +91,7 @@ impl ExtSet {
     }
 
     /// Whether it is one of the three sets of debug information.
-    pub fn is_debug_info(self) -> bool {
+    pub(crate) fn is_debug_info(self) -> bool {
         matches!(
             self,
             Self::DebugInfo | Self::OpenClDebugInfo100 | Self::ShaderDebugInfo
@@ -101,7 +99,7 @@ impl ExtSet {
     }
 
     /// Its instructions, in increasing order.
-    pub fn instructions(self) -> &'static [ExtInstInfo] {
+    pub(crate) fn instructions(self) -> &'static [ExtInstInfo] {
         match self {
             Self::Glsl => tables::GLSL,
             Self::OpenClStd => tables::OPENCL_STD,
@@ -123,7 +121,7 @@ impl ExtSet {
     }
 
     /// Its instruction with this number.
-    pub fn instruction(self, number: u32) -> Option<&'static ExtInstInfo> {
+    pub(crate) fn instruction(self, number: u32) -> Option<&'static ExtInstInfo> {
         let all = self.instructions();
         all.get(all.binary_search_by_key(&number, |info| info.number).ok()?)
     }
@@ -135,7 +133,7 @@ pub struct Glsl(pub u32);
 
 /// An instruction of `OpenCL.DebugInfo.100` or `NonSemantic.Shader.DebugInfo`, which share numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct DebugOp(pub u32);
+pub(crate) struct DebugOp(pub u32);
 
 impl fmt::Display for Glsl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

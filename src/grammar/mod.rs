@@ -1,6 +1,6 @@
-//! What SPIR-V's instructions and operands look like: static tables made from Khronos' grammar.
+//! SPIR-V's opcodes and enumerants, from Khronos' grammar.
 //!
-//! Opcodes and enumerants are open numbers with named constants, so a value that the tables lack
+//! They are open numbers with named constants, so a value that the grammar lacks
 //! can still be held, compared and reported.
 
 mod expected;
@@ -10,15 +10,16 @@ mod op;
 mod operand;
 
 pub(crate) use expected::Expected;
-pub use extended::{DebugOp, ExtInstInfo, ExtSet, Glsl};
+pub use extended::Glsl;
+pub(crate) use extended::{DebugOp, ExtInstInfo, ExtSet};
 pub use generated::names::*;
-pub use generated::tables::EnumKind;
-pub(crate) use op::SPEC_CONSTANT_OPS;
-pub use op::{Op, OpInfo};
-pub use operand::{EnumInfo, Enumerant, OperandKind, OperandSpec, Quantifier};
+pub(crate) use generated::tables::EnumKind;
+pub use op::Op;
+pub(crate) use op::{OpInfo, SPEC_CONSTANT_OPS};
+pub(crate) use operand::{EnumInfo, Enumerant, OperandKind, OperandSpec, Quantifier};
 
 /// The registered name of the tool whose number is the high half of a header's generator word.
-pub fn generator_name(tool: u16) -> Option<&'static str> {
+pub(crate) fn generator_name(tool: u16) -> Option<&'static str> {
     let mut generators = generated::tables::GENERATORS.iter();
     generators
         .find(|entry| entry.0 == tool)

@@ -6,14 +6,13 @@ use std::ops::Range;
 use super::generated::tables::OPS;
 use super::{Class, OperandSpec};
 
-/// An opcode. Any number can be held; [`Op::info`] tells whether the grammar has it.
+/// An opcode. Any number can be held, even one that the grammar lacks.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Op(pub u16);
 
 /// The grammar's entry for an opcode.
 #[derive(Debug)]
-#[non_exhaustive]
-pub struct OpInfo {
+pub(crate) struct OpInfo {
     /// The opcode.
     pub op: Op,
     /// Its name, with the `Op` prefix.
@@ -35,12 +34,18 @@ pub struct OpInfo {
 impl Op {
     /// The grammar's entry, if it has one.
     #[inline]
-    pub fn info(self) -> Option<&'static OpInfo> {
+    pub(crate) fn info(self) -> Option<&'static OpInfo> {
         OPS.get(usize::from(*BY_NUMBER.get(usize::from(self.0))?))
     }
 
+    /// How many operands the grammar lists for it, the result type and the result included.
+    #[doc(hidden)]
+    pub fn listed_operands(self) -> Option<usize> {
+        Some(self.info()?.operands.len())
+    }
+
     /// The opcode with this name or alias, such as `OpIAdd`.
-    pub fn from_name(name: impl AsRef<[u8]>) -> Option<Op> {
+    pub(crate) fn from_name(name: impl AsRef<[u8]>) -> Option<Op> {
         OpInfo::from_name(name.as_ref()).map(|info| info.op)
     }
 
@@ -63,12 +68,12 @@ impl Op {
 
 impl OpInfo {
     /// Every opcode's entry, in increasing order.
-    pub fn all() -> &'static [OpInfo] {
+    pub(crate) fn all() -> &'static [OpInfo] {
         OPS
     }
 
     /// Its name and its aliases.
-    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
     }
 

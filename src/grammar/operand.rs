@@ -7,8 +7,7 @@ use super::generated::tables::ENUMS;
 
 /// What an operand holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum OperandKind {
+pub(crate) enum OperandKind {
     /// The id of the result's type.
     ResultType,
     /// The id that the instruction defines.
@@ -40,14 +39,14 @@ pub enum OperandKind {
 impl OperandKind {
     /// Whether this is an id, the result type and the result included.
     #[inline]
-    pub const fn is_id(self) -> bool {
+    pub(crate) const fn is_id(self) -> bool {
         matches!(self, Self::ResultType | Self::Result | Self::Id)
     }
 }
 
 /// How many times an operand may appear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Quantifier {
+pub(crate) enum Quantifier {
     /// Exactly once.
     One,
     /// At most once.
@@ -58,8 +57,7 @@ pub enum Quantifier {
 
 /// One entry in the grammar's operand list for an instruction or an enumerant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct OperandSpec {
+pub(crate) struct OperandSpec {
     /// What it holds.
     pub kind: OperandKind,
     /// How many times it may appear.
@@ -77,8 +75,7 @@ impl OperandSpec {
 
 /// The grammar's entry for an enumeration or a mask.
 #[derive(Debug)]
-#[non_exhaustive]
-pub struct EnumInfo {
+pub(crate) struct EnumInfo {
     /// Its name, such as `StorageClass`.
     pub name: &'static str,
     /// Whether its values are bits that combine.
@@ -89,8 +86,7 @@ pub struct EnumInfo {
 
 /// One value of an enumeration, or one bit of a mask.
 #[derive(Debug)]
-#[non_exhaustive]
-pub struct Enumerant {
+pub(crate) struct Enumerant {
     /// The word that encodes it.
     pub value: u32,
     /// Its name.
@@ -103,7 +99,7 @@ pub struct Enumerant {
 
 impl Enumerant {
     /// Its name and its aliases.
-    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
     }
 }
@@ -111,14 +107,14 @@ impl Enumerant {
 impl EnumKind {
     /// The grammar's entry.
     #[inline]
-    pub fn info(self) -> &'static EnumInfo {
+    pub(crate) fn info(self) -> &'static EnumInfo {
         &ENUMS[self as usize]
     }
 }
 
 impl EnumInfo {
     /// The enumerant with this value.
-    pub fn by_value(&self, value: u32) -> Option<&'static Enumerant> {
+    pub(crate) fn by_value(&self, value: u32) -> Option<&'static Enumerant> {
         let index = self
             .enumerants
             .binary_search_by_key(&value, |entry| entry.value);
@@ -126,7 +122,7 @@ impl EnumInfo {
     }
 
     /// The enumerant with this name or alias.
-    pub fn by_name(&self, name: &[u8]) -> Option<&'static Enumerant> {
+    pub(crate) fn by_name(&self, name: &[u8]) -> Option<&'static Enumerant> {
         let mut enumerants = self.enumerants.iter();
         enumerants.find(|entry| entry.names().any(|known| known.as_bytes() == name))
     }

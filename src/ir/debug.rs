@@ -25,7 +25,7 @@ impl Location {
     }
 
     /// This location with another line.
-    pub fn with_line(self, line: Option<Inst>) -> Location {
+    pub(crate) fn with_line(self, line: Option<Inst>) -> Location {
         Location {
             line: line.unwrap_or(Inst::NONE),
             ..self
@@ -33,7 +33,7 @@ impl Location {
     }
 
     /// This location with another scope.
-    pub fn with_scope(self, scope: Option<Inst>) -> Location {
+    pub(crate) fn with_scope(self, scope: Option<Inst>) -> Location {
         Location {
             scope: scope.unwrap_or(Inst::NONE),
             ..self

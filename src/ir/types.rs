@@ -47,6 +47,7 @@ pub enum Type<'a> {
         returns: Id,
         parameters: Ids<'a>,
     },
+    #[non_exhaustive]
     Image {
         sampled: Id,
     },

@@ -12,13 +12,16 @@ pub enum View<'a> {
         storage: StorageClass,
         initializer: Option<Id>,
     },
+    #[non_exhaustive]
     Load {
         pointer: Id,
     },
+    #[non_exhaustive]
     Store {
         pointer: Id,
         value: Id,
     },
+    #[non_exhaustive]
     CopyMemory {
         target: Id,
         source: Id,
@@ -61,9 +64,11 @@ pub enum View<'a> {
         callee: Id,
         arguments: Ids<'a>,
     },
+    #[non_exhaustive]
     SelectionMerge {
         merge: Id,
     },
+    #[non_exhaustive]
     LoopMerge {
         merge: Id,
         continue_target: Id,
@@ -71,6 +76,7 @@ pub enum View<'a> {
     Branch {
         target: Id,
     },
+    #[non_exhaustive]
     BranchConditional {
         condition: Id,
         if_true: Id,

@@ -46,4 +46,6 @@ pub use context::{Context, Fuel, PassError, PassResult};
 pub use pass::{Pass, Rewrite};
 pub use pipeline::{FlagError, Options, Pipeline, Step};
 pub use registry::Registry;
-pub use run::{Applied, PassRecord, Report, Run, RunError};
+#[doc(hidden)]
+pub use run::Run;
+pub use run::{Applied, PassRecord, Report, RunError};

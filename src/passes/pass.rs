@@ -80,7 +80,7 @@ impl Pass {
     }
 
     /// Lets a second flag name the pass.
-    pub const fn with_alias(self, alias: &'static str) -> Pass {
+    pub(crate) const fn with_alias(self, alias: &'static str) -> Pass {
         Pass {
             alias: Some(alias),
             ..self
@@ -111,6 +111,7 @@ impl Pass {
     }
 
     /// Its second flag, without dashes.
+    #[doc(hidden)]
     pub fn alias(&self) -> Option<&'static str> {
         self.alias
     }

@@ -155,6 +155,7 @@ impl Pipeline {
     }
 
     /// Begins a run that the caller advances pass by pass.
+    #[doc(hidden)]
     pub fn start<'a>(&'a self, module: &'a mut Module, fuel: Fuel) -> Run<'a> {
         Run::new(self, module, fuel)
     }

@@ -20,10 +20,13 @@ mod literal;
 mod names;
 mod suggest;
 mod target_env;
+#[cfg(test)]
+mod tests;
 
 pub use assemble::{Assembler, Assembly, Origin, assemble};
 pub use disassemble::{Disassembler, IdStyle, disassemble};
 pub use error::{TextError, TextErrorKind};
 pub use names::IdNames;
+#[doc(hidden)]
 pub use suggest::{begins_opcode, nearest_opcode};
 pub use target_env::{TargetEnv, UnknownTargetEnv};

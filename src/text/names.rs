@@ -40,6 +40,7 @@ impl IdNames {
     }
 
     /// Gives `id` a spelling, in place of any that it had.
+    #[doc(hidden)]
     pub fn insert(&mut self, id: u32, name: &str) {
         if self.ranges.get(id) == (0, 0) {
             self.ids.push(id);
@@ -50,6 +51,7 @@ impl IdNames {
     }
 
     /// Each id with its spelling, in the order in which they got one.
+    #[doc(hidden)]
     pub fn iter(&self) -> impl Iterator<Item = (u32, &str)> {
         self.ids.iter().filter_map(|&id| Some((id, self.get(id)?)))
     }

@@ -1,15 +1,9 @@
 //! Equality up to id numbering, and alignment for diffs.
 
 use spvcheck_engine::compare::{Verdict, align, equivalent, identical};
-use spvcheck_engine::text::{Assembler, Disassembler, IdStyle};
+use spvcheck_engine::text::{Disassembler, IdStyle};
 
-fn words(source: &str) -> Vec<u32> {
-    Assembler::new()
-        .preserve_numeric_ids(true)
-        .assemble(source)
-        .unwrap()
-        .words
-}
+use crate::support::words;
 
 fn verdict(left: &str, right: &str) -> Verdict {
     equivalent(&words(left), &words(right)).unwrap()

@@ -4,7 +4,9 @@ use spvcheck_engine::grammar::{Decoration, Op};
 use spvcheck_engine::interop::{self, InteropError};
 use spvcheck_engine::ir::{At, Id, Inst, Module, Section};
 use spvcheck_engine::passes::{Fuel, Pipeline, Registry};
-use spvcheck_engine::text::{Assembler, Disassembler, IdStyle};
+use spvcheck_engine::text::{Disassembler, IdStyle};
+
+use crate::support::words;
 
 /// `%10` and `%11` add, under two lines; `%11` is decorated and named.
 const MODULE: &str = r#"OpCapability Shader
@@ -29,14 +31,6 @@ OpNoLine
 OpReturn
 OpFunctionEnd
 "#;
-
-fn words(source: &str) -> Vec<u32> {
-    Assembler::new()
-        .preserve_numeric_ids(true)
-        .assemble(source)
-        .unwrap()
-        .words
-}
 
 fn load(source: &str) -> Module {
     Module::from_words(&words(source)).unwrap()

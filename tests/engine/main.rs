@@ -2,7 +2,6 @@
 
 mod assembly;
 mod behaviour;
-mod binary;
 mod calls;
 mod compare;
 mod disassembly;
@@ -12,5 +11,5 @@ mod dumps;
 mod generator;
 mod ir;
 mod properties;
-mod round_trip;
 mod shader;
+mod support;

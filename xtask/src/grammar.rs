@@ -202,7 +202,11 @@ impl Tables {
             out,
             "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\n#[non_exhaustive]"
         )?;
-        writeln!(out, "pub enum EnumKind {{\n{}}}\n", wrap(&self.enum_names))?;
+        writeln!(
+            out,
+            "pub(crate) enum EnumKind {{\n{}}}\n",
+            wrap(&self.enum_names)
+        )?;
         writeln!(out, "pub static ENUMS: &[EnumInfo] = &[\n{}];", self.enums)?;
         out += &self.instructions;
         writeln!(
@@ -301,7 +305,7 @@ fn names(core: &Value, sets: &BTreeMap<&str, Value>) -> Result<String> {
         out,
         "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\n#[non_exhaustive]"
     )?;
-    writeln!(out, "pub enum Class {{\n{}}}", wrap(&classes))?;
+    writeln!(out, "pub(crate) enum Class {{\n{}}}", wrap(&classes))?;
 
     let opcodes = |set, kind| constants(list(set, "instructions"), "opname", "opcode", kind);
     let mut debug = opcodes(&sets["OPENCL_DEBUG_INFO"], "DebugOp")?;

@@ -7,8 +7,7 @@ use super::*;
 
 /// The section of the specification that an instruction belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Class {
+pub(crate) enum Class {
     Exclude, Miscellaneous, Debug, Annotation, Extension, ModeSetting, TypeDeclaration, ConstantCreation, Memory,
     Function, Image, Conversion, Composite, Arithmetic, Bit, RelationalAndLogical, Derivative, ControlFlow, Atomic,
     Primitive, Barrier, Group, DeviceSideEnqueue, Pipe, NonUniform, Tensor, Graph, Reserved,

@@ -23,7 +23,7 @@ impl Editor<'_> {
     }
 
     /// Defines the fresh id `label` as an empty block, beside another label.
-    pub fn insert_block(&mut self, at: At, label: Id) -> Inst {
+    pub(crate) fn insert_block(&mut self, at: At, label: Id) -> Inst {
         self.insert(at, Op::Label, Id::NONE, label, [Id::NONE; 0])
     }
 

@@ -86,6 +86,7 @@ impl Assembler {
     }
 
     /// Whether to leave [`Assembly::names`] and [`Assembly::origins`] empty, which is faster.
+    #[doc(hidden)]
     pub fn words_only(self, words_only: bool) -> Self {
         Self { words_only, ..self }
     }

@@ -16,7 +16,9 @@ mod read;
 mod spellings;
 mod write;
 
-pub use read::{find, read};
+#[doc(hidden)]
+pub use read::find;
+pub use read::read;
 pub use write::write;
 
 use crate::grammar::{EnumKind, Op};

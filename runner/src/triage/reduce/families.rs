@@ -198,9 +198,12 @@ fn aliases(module: &Module) -> Vec<Cut> {
 fn equal_typed_constants(module: &Module) -> Vec<Cut> {
     // In other places, such as a scope or an array's length, only some values are valid.
     let computes = |user| {
-        module.op(user).info().is_some_and(|info| {
-            info.has_result && info.operands.len() <= 4 && module.block_of(user).is_some()
-        })
+        !module.result(user).is_none()
+            && module.block_of(user).is_some()
+            && module
+                .op(user)
+                .listed_operands()
+                .is_some_and(|count| count <= 4)
     };
     let mut firsts = HashMap::new();
     let constants = module

@@ -1,11 +1,11 @@
 //! Reading words.
 
-use spvcheck_engine::binary::{
+use crate::binary::{
     BinaryErrorKind, Header, MAGIC, Reader, decode_string, encode_string, words_from_bytes,
     words_to_bytes,
 };
-use spvcheck_engine::grammar::{EnumKind, Op, OperandKind};
-use spvcheck_engine::text::{assemble, disassemble};
+use crate::grammar::{EnumKind, Op, OperandKind};
+use crate::text::{assemble, disassemble};
 
 fn words(source: &str) -> Vec<u32> {
     assemble(source).unwrap().words

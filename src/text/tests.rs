@@ -1,10 +1,10 @@
 //! Seeded properties of the text forms, over modules made of random instructions of every opcode.
 
+use crate::binary::{Header, Reader, encode_string};
+use crate::compare::{Verdict, align, equivalent};
+use crate::grammar::{Class, Op, OpInfo, OperandKind, OperandSpec, Quantifier};
+use crate::text::{Assembler, Disassembler, IdStyle, assemble, dump};
 use fastrand::Rng;
-use spvcheck_engine::binary::{Header, Reader, encode_string};
-use spvcheck_engine::compare::{Verdict, align, equivalent};
-use spvcheck_engine::grammar::{Class, Op, OpInfo, OperandKind, OperandSpec, Quantifier};
-use spvcheck_engine::text::{Assembler, Disassembler, IdStyle, assemble, dump};
 
 const SEEDS: std::ops::Range<u64> = 0..40;
 const INSTRUCTIONS: usize = 80;
