@@ -30,6 +30,9 @@
 //! | judge its output | [`verify`]; [`compare`] for the text, ids aside; [`interp`] for the behaviour |
 //!
 //! Nothing here prints: errors are data.
+//!
+//! Items that are hidden from this documentation serve the `spvcheck` crate. Do not rely on them:
+//! they may change in any release.
 
 mod analysis;
 pub mod binary;

@@ -1,6 +1,6 @@
 //! glslang's dumps, written and read.
 
-use spvcheck_engine::text::{Assembler, assemble, dump};
+use spvcheck_engine::text::{assemble, dump};
 
 use crate::support::words;
 

@@ -198,10 +198,7 @@ impl Tables {
             out,
             "/// An enumeration or bit mask that an operand may hold."
         )?;
-        writeln!(
-            out,
-            "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\n#[non_exhaustive]"
-        )?;
+        writeln!(out, "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]")?;
         writeln!(
             out,
             "pub(crate) enum EnumKind {{\n{}}}\n",
@@ -301,10 +298,7 @@ fn names(core: &Value, sets: &BTreeMap<&str, Value>) -> Result<String> {
         out,
         "/// The section of the specification that an instruction belongs to."
     )?;
-    writeln!(
-        out,
-        "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\n#[non_exhaustive]"
-    )?;
+    writeln!(out, "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]")?;
     writeln!(out, "pub(crate) enum Class {{\n{}}}", wrap(&classes))?;
 
     let opcodes = |set, kind| constants(list(set, "instructions"), "opname", "opcode", kind);

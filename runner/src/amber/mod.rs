@@ -4,7 +4,7 @@ mod data;
 mod execute;
 mod expect;
 #[cfg(test)]
-mod fuzz;
+mod fuzz_tests;
 mod parse;
 mod script;
 mod tokens;

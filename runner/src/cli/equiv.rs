@@ -44,8 +44,8 @@ pub(super) fn run(args: Args) -> Result<Status> {
     (options.inputs, options.seed) = (args.inputs, args.seed);
     options.limits = args.limits.over(options.limits);
     let (status, text) = match interp::compare(&before, &after, &options) {
-        Verdict::Same { inputs: 1 } => (Status::Success, "same on 1 input".to_owned()),
-        Verdict::Same { inputs } => (Status::Success, format!("same on {inputs} inputs")),
+        Verdict::Same { inputs: 1, .. } => (Status::Success, "same on 1 input".to_owned()),
+        Verdict::Same { inputs, .. } => (Status::Success, format!("same on {inputs} inputs")),
         Verdict::Different(difference) => (Status::Negative, format!("different: {difference}")),
         Verdict::Inconclusive(Reason::NoEffects) => (
             Status::Success,

@@ -12,6 +12,7 @@ use super::{
 
 macro_rules! constants {
     ($kind:ident: $($name:ident = $value:literal,)*) => {
+        #[allow(dead_code, reason = "the grammar names more than the engine uses")]
         impl $kind {
             $(pub const $name: Self = Self($value);)*
         }

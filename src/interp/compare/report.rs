@@ -17,6 +17,7 @@ const SHOWN_INPUTS: usize = 32;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// No input showed a difference, and defined results were seen to be equal.
+    #[non_exhaustive]
     Same {
         /// The inputs on which they were.
         inputs: u32,
