@@ -36,6 +36,7 @@ mod module_diff;
 mod panic;
 mod process;
 mod source;
+mod status;
 mod terminal;
 mod transform;
 mod triage;

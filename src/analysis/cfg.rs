@@ -176,4 +176,10 @@ impl Cfg {
         self.index(block)
             .is_some_and(|index| self.search_index[index] != NONE)
     }
+
+    /// The blocks that the entry does not lead to, in the function's order.
+    pub(crate) fn unreachable_blocks(&self) -> impl Iterator<Item = Id> + '_ {
+        let blocks = self.blocks().iter().copied();
+        blocks.filter(|&block| !self.is_reachable(block))
+    }
 }

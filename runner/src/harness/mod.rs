@@ -23,8 +23,8 @@ pub(crate) use discover::{TestFile, discover};
 pub(crate) use launcher::Launcher;
 
 use crate::case::TestLimits;
-use crate::cli::Status;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::status::Status;
 use crate::transform::{Engine, EngineArgs};
 use crate::{panic, terminal};
 use discover::Shard;

@@ -7,8 +7,8 @@ use std::time::Duration;
 use notify::{Event, RecursiveMode, Watcher};
 
 use super::Options;
-use crate::cli::Status;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::status::Status;
 use crate::{files, terminal};
 
 /// Editors save in several steps; a run starts once this long passes without another.

@@ -1,6 +1,5 @@
 //! Runs parsed `RUN:` lines, and keeps what `cd` and `export` change between them.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, OpenOptions};
 use std::io::{self, PipeReader, PipeWriter};
@@ -8,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Stdio};
 use std::time::Duration;
 
+use super::Config;
+use super::call::{Call, Environment, assignment};
 use super::shell::{Command, Redirect, STDOUT, Sequence, When, Word};
-use super::{Config, tools};
 use crate::diagnostic::{Diagnostic, first_lines};
 use crate::process::{Capture, Child, Exit};
 use crate::terminal;
@@ -36,9 +36,6 @@ impl From<io::Error> for Stop {
 fn refused(action: &str, path: impl AsRef<Path>, error: &io::Error) -> Stop {
     Stop::Refused(Diagnostic::io(action, path, error).message().to_owned())
 }
-
-/// Changes to the environment that we were given; `None` removes a variable.
-type Environment = BTreeMap<OsString, Option<OsString>>;
 
 pub(super) struct Session {
     folder: PathBuf,
@@ -261,98 +258,6 @@ impl Session {
             .canonicalize()
             .map_err(|error| refused("enter", folder, &error))?;
         Ok(std::mem::replace(&mut self.folder, entered))
-    }
-}
-
-fn assignment(word: &OsStr) -> Option<(OsString, Option<OsString>)> {
-    let (name, value) = word
-        .to_str()?
-        .split_once('=')
-        .filter(|(name, _)| !name.is_empty())?;
-    Some((name.into(), Some(value.into())))
-}
-
-/// A command, with the `env` and `not` before it taken off.
-struct Call<'a> {
-    program: &'a OsStr,
-    arguments: &'a [OsString],
-    environment: Environment,
-    clears_environment: bool,
-    negated: bool,
-    must_crash: bool,
-}
-
-impl<'a> Call<'a> {
-    fn parse(mut words: &'a [OsString], mut environment: Environment) -> Result<Self, Stop> {
-        let (mut negated, mut must_crash, mut clears_environment, mut after_env) =
-            (false, false, false, false);
-        while let Some(word) = words.split_off_first() {
-            match (word.to_str(), assignment(word)) {
-                (Some("env"), _) if !words.is_empty() => after_env = true,
-                (Some("not"), _) if words.first().is_some_and(|flag| flag == "--crash") => {
-                    (must_crash, words) = (true, &words[1..]);
-                }
-                (Some("not" | "!"), _) => negated = !negated,
-                (Some("-i"), _) if after_env => {
-                    (clears_environment, environment) = (true, Environment::new())
-                }
-                (Some("-u"), _) if after_env => {
-                    environment.extend(words.split_off_first().map(|name| (name.clone(), None)))
-                }
-                (_, Some(assignment)) if after_env => environment.extend([assignment]),
-                (Some(name @ ("cd" | "pushd" | "popd" | "export")), _) => {
-                    return Err(Stop::Refused(format!(
-                        "`{name}` has the wrong arguments, or does not stand alone"
-                    )));
-                }
-                _ => {
-                    return Ok(Self {
-                        program: word,
-                        arguments: words,
-                        environment,
-                        clears_environment,
-                        negated,
-                        must_crash,
-                    });
-                }
-            }
-        }
-        Err(Stop::Refused(
-            "`not` and `env` need a command after them".to_owned(),
-        ))
-    }
-
-    fn process(&self, folder: &Path) -> io::Result<process::Command> {
-        let mut process = match tools::command(self.program, self.arguments) {
-            Some(ours) => ours?,
-            None if Path::new(self.program).components().nth(1).is_some() => {
-                process::Command::new(folder.join(self.program))
-            }
-            None => process::Command::new(self.program),
-        };
-        process.args(self.arguments).current_dir(folder);
-        if self.clears_environment {
-            process.env_clear();
-        }
-        for (name, value) in &self.environment {
-            match value {
-                Some(value) => process.env(name, value),
-                None => process.env_remove(name),
-            };
-        }
-        Ok(process)
-    }
-
-    /// What to say after how the program ended, unless that is how it should.
-    fn unmet_expectation(&self, exit: Exit) -> Option<&'static str> {
-        match (exit.code(), self.must_crash, self.negated) {
-            (None, true, false) | (Some(_), true, true) => None,
-            (Some(_), true, false) => Some(", and should have crashed"),
-            // A crash is not the failure that `not` expects.
-            (None, ..) => Some(""),
-            (Some(0), false, true) => Some(", and should have failed"),
-            (Some(code), false, negated) => (code != 0 && !negated).then_some(""),
-        }
     }
 }
 

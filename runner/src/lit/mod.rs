@@ -3,6 +3,7 @@
 //! A line is read by `script`, expanded by `substitute`, parsed by `shell` and run by `execute`.
 //! As with lit's internal shell, no other shell is involved.
 
+mod call;
 mod conditions;
 mod config;
 mod execute;

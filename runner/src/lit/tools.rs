@@ -9,8 +9,8 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::{fs, io};
 
-use crate::cli::Status;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::status::Status;
 use crate::{diff, files, terminal};
 
 const MARKER: &str = "--run-line-tool";

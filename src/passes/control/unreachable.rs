@@ -20,12 +20,7 @@ pub(in crate::passes) fn remove_disconnected_blocks(
 ) -> PassResult {
     let constructs = cx.constructs(function);
     let cfg = constructs.dominators().cfg();
-    let dead: Vec<Id> = cfg
-        .blocks()
-        .iter()
-        .copied()
-        .filter(|&block| !cfg.is_reachable(block))
-        .collect();
+    let dead: Vec<Id> = cfg.unreachable_blocks().collect();
     let Some(place) = dead.first().and_then(|&block| cx.def(block)) else {
         return Ok(());
     };
@@ -78,12 +73,7 @@ pub(super) fn remove_dead_blocks(cx: &mut Context<'_>, function: Id) -> PassResu
             .get(block)
             .is_some_and(|&header| is_stub(cx, *block, header))
     };
-    let dead: Vec<Id> = cfg
-        .blocks()
-        .iter()
-        .copied()
-        .filter(|&block| !cfg.is_reachable(block))
-        .collect();
+    let dead: Vec<Id> = cfg.unreachable_blocks().collect();
     let Some(place) = dead
         .iter()
         .find(|block| !is_finished(block))
