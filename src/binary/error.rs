@@ -52,6 +52,8 @@ pub enum BinaryErrorKind {
     NotANumberType(u32),
     #[error("the selector of an OpSwitch, %{0}, is not a scalar integer value")]
     BadSelector(u32),
+    #[error("the module's text is longer than the limit of {0} bytes")]
+    TextTooLong(usize),
 }
 
 impl BinaryError {
@@ -65,7 +67,7 @@ impl BinaryError {
 }
 
 impl BinaryErrorKind {
-    pub(super) fn at(self, offset: usize) -> BinaryError {
+    pub(crate) fn at(self, offset: usize) -> BinaryError {
         BinaryError { offset, kind: self }
     }
 }

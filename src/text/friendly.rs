@@ -16,6 +16,8 @@ use crate::grammar::{AccessQualifier, BuiltIn, Class, Decoration, FPEncoding, Op
 
 /// Types' names nest, and so can double in length at each step. Past this an id keeps its number.
 const LONGEST_DESCRIPTION: usize = 4096;
+/// Once the descriptions of a module have taken this much, the remaining ids keep their numbers.
+const MAX_DESCRIBED_BYTES: usize = 64 << 20;
 const TYPICAL_DESCRIPTION: usize = 32;
 
 /// The friendly name of each id that is not printed as its own number.
@@ -26,6 +28,7 @@ pub(super) fn names(words: &[u32], skip_unknown: bool) -> Result<IdNames, Binary
         taken: HashTable::new(),
         next_suffix: FxHashMap::default(),
         has_numeric_name: false,
+        described_bytes: 0,
     };
     let mut reader = Reader::new(words)?.skip_unknown(skip_unknown);
     let last_source = last_source_of_names(words);
@@ -61,6 +64,7 @@ struct Namer {
     next_suffix: FxHashMap<String, u32>,
     /// Whether some name looks like a number, and so may displace the id with that number.
     has_numeric_name: bool,
+    described_bytes: usize,
 }
 
 impl Namer {
@@ -76,13 +80,20 @@ impl Namer {
                     self.save(id, &name);
                 }
             }
-            (_, _, Some(id)) if !self.is_named(id) => match describe(inst, &self.names) {
+            (_, _, Some(id)) if !self.is_named(id) => match self.description(inst) {
                 Some(name) => self.save(id, &name),
                 None if self.has_numeric_name => self.save(id, &id.to_string()),
                 None => self.keeps_number.set(id, true),
             },
             _ => {}
         }
+    }
+
+    fn description(&mut self, inst: &Instruction<'_>) -> Option<String> {
+        if self.described_bytes > MAX_DESCRIBED_BYTES {
+            return None;
+        }
+        describe(inst, &self.names).inspect(|name| self.described_bytes += name.len())
     }
 
     fn is_named(&self, id: u32) -> bool {

@@ -10,6 +10,7 @@ mod draw;
 mod dumps;
 mod generator;
 mod ir;
+mod limits;
 mod properties;
 mod shader;
 mod support;

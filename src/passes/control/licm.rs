@@ -17,6 +17,10 @@ pub(super) const ADD_PREHEADER: Rewrite = Rewrite::new(
     "gives a loop a block of its own to hoist into",
 );
 
+/// Each loop reads all the code inside it, so loops inside more constructs than this are left to
+/// the loops around them.
+const MAX_NESTING: u32 = 255;
+
 pub(super) fn hoist_invariants(cx: &mut Context<'_>, function: Id) -> PassResult {
     // Preheaders come first, so that one analysis serves all the hoisting.
     let constructs = cx.constructs(function);
@@ -59,6 +63,7 @@ fn loops_inside_out(module: &Module, constructs: &Constructs) -> Vec<Id> {
         .rev()
         .copied()
         .filter(|&block| module.continue_target(block).is_some())
+        .filter(|&header| constructs.of(header).depth <= MAX_NESTING)
         .collect()
 }
 

@@ -4,7 +4,9 @@ use super::Disassembler;
 use super::blocks::{Block, arrange};
 use super::comments::{self, Aligner, Comments};
 use super::printer::Printer;
-use crate::binary::{BinaryError, Instruction, Operand, Reader, instruction_words};
+use crate::binary::{
+    BinaryError, BinaryErrorKind, Instruction, Operand, Reader, instruction_words,
+};
 use crate::grammar::Op;
 use crate::text::IdNames;
 
@@ -12,6 +14,10 @@ use crate::text::IdNames;
 const INDENT: usize = 15;
 /// The spaces for each level of nesting. A block's instructions are one level below its label.
 const NESTING: usize = 2;
+
+/// Long names and deep indents can make a listing thousands of times the size of its module.
+const MAX_BYTES: usize = 256 << 20;
+const MAX_BYTES_PER_WORD: usize = 16;
 
 pub(super) struct Listing<'a> {
     options: Disassembler<'a>,
@@ -36,12 +42,18 @@ struct HeldFunction<'w> {
 }
 
 impl<'a> Listing<'a> {
-    pub(super) fn new(options: Disassembler<'a>, names: &'a IdNames, out: Vec<u8>) -> Self {
+    pub(super) fn new(
+        options: Disassembler<'a>,
+        names: &'a IdNames,
+        word_count: usize,
+        out: Vec<u8>,
+    ) -> Self {
         let indent = if options.no_indent { 0 } else { INDENT };
         let printer = Printer {
             names,
             indent,
             color: options.color,
+            limit: MAX_BYTES.saturating_add(word_count.saturating_mul(MAX_BYTES_PER_WORD)),
         };
         Self {
             options,
@@ -73,11 +85,11 @@ impl<'a> Listing<'a> {
             if self.options.comments {
                 self.heading(&inst);
             }
-            if !(holds_blocks && self.hold(&mut function, &inst, words)) {
-                self.line(&inst, 0);
+            if !(holds_blocks && self.hold(&mut function, &inst, words)?) {
+                self.line(&inst, 0)?;
             }
         }
-        self.flush(function);
+        self.flush(function)?;
         Ok(self.out)
     }
 
@@ -95,17 +107,17 @@ impl<'a> Listing<'a> {
         function: &mut HeldFunction<'w>,
         inst: &Instruction<'_>,
         words: &'w [u32],
-    ) -> bool {
+    ) -> Result<bool, BinaryError> {
         match (inst.op, inst.result) {
             (Op::Label, Some(label)) => {
                 function.blocks.push(Block::new(label));
                 function.bodies.push(Vec::new());
             }
-            (Op::FunctionEnd, _) => self.flush(std::mem::take(function)),
+            (Op::FunctionEnd, _) => self.flush(std::mem::take(function))?,
             _ => {}
         }
         let Some((block, body)) = function.blocks.last_mut().zip(function.bodies.last_mut()) else {
-            return false;
+            return Ok(false);
         };
         block.add(inst);
         let words = instruction_words(words, inst.offset);
@@ -117,10 +129,10 @@ impl<'a> Listing<'a> {
             },
             inst.operands.to_vec(),
         ));
-        true
+        Ok(true)
     }
 
-    fn flush(&mut self, function: HeldFunction<'_>) {
+    fn flush(&mut self, function: HeldFunction<'_>) -> Result<(), BinaryError> {
         let (mut order, levels) = arrange(&function.blocks);
         if !self.options.reorder_blocks {
             order.sort_unstable();
@@ -129,29 +141,33 @@ impl<'a> Listing<'a> {
             for held in &function.bodies[index] {
                 match held {
                     Held::Known(inst, operands) => {
-                        self.block_line(&Instruction { operands, ..*inst }, levels[index]);
+                        self.block_line(&Instruction { operands, ..*inst }, levels[index])?;
                     }
                     Held::Unknown(words) => self.unknown_line(words),
                 }
             }
         }
+        Ok(())
     }
 
-    fn block_line(&mut self, inst: &Instruction<'_>, level: usize) {
+    fn block_line(&mut self, inst: &Instruction<'_>, level: usize) -> Result<(), BinaryError> {
         match (self.options.nested_indent, inst.op) {
             (false, _) => self.line(inst, 0),
             (true, Op::Label) => {
                 self.out.push(b'\n');
-                self.line(inst, level * NESTING);
+                self.line(inst, level * NESTING)
             }
             (true, _) => self.line(inst, (level + 1) * NESTING),
         }
     }
 
     #[inline]
-    fn line(&mut self, inst: &Instruction<'_>, nesting: usize) {
+    fn line(&mut self, inst: &Instruction<'_>, nesting: usize) -> Result<(), BinaryError> {
         let start = self.out.len();
         self.printer.instruction(&mut self.out, inst, nesting);
+        if self.out.len() > self.printer.limit {
+            return Err(BinaryErrorKind::TextTooLong(self.printer.limit).at(inst.offset));
+        }
         let mut comment = Vec::new();
         if self.options.offsets {
             comments::offset(&mut comment, self.printer, inst.offset);
@@ -160,6 +176,7 @@ impl<'a> Listing<'a> {
             self.comments.describe(&mut comment, self.printer, inst);
         }
         self.aligner.end_line(&mut self.out, start, &comment);
+        Ok(())
     }
 
     fn unknown_line(&mut self, words: &[u32]) {

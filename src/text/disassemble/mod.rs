@@ -126,7 +126,7 @@ impl<'a> Disassembler<'a> {
         if !self.no_header {
             out.extend_from_slice(header_comment(Header::from_words(words)?).as_bytes());
         }
-        Listing::new(self, &names, out).write(words)
+        Listing::new(self, &names, words.len(), out).write(words)
     }
 }
 

@@ -18,6 +18,8 @@ pub(super) struct Printer<'a> {
     /// The column of opcodes.
     pub(super) indent: usize,
     pub(super) color: bool,
+    /// An instruction is cut short once the output is longer than this.
+    pub(super) limit: usize,
 }
 
 #[inline]
@@ -47,6 +49,9 @@ impl Printer<'_> {
         pad(out, nesting);
         out.extend_from_slice(inst.op.info().map_or("", |info| info.name).as_bytes());
         for &operand in inst.operands {
+            if out.len() > self.limit {
+                break;
+            }
             if operand.kind != OperandKind::Result {
                 out.push(b' ');
                 self.operand(out, inst, operand);
