@@ -112,15 +112,29 @@ pub(crate) fn run(mut args: Vec<OsString>, registry: &Registry) -> ExitCode {
         let rest = args.split_off(command + 1);
         args.extend(opt::wrap_flags(rest));
     }
-    let cli = match matching::respell(&args).map(Cli::try_parse_from) {
-        None => Cli::parse_from(args),
-        Some(Ok(cli)) => cli,
-        Some(Err(error)) => return matching::usage_status(&error).into(),
+    let (args, wrong_usage) = match matching::respell(&args) {
+        // As in FileCheck.
+        Some(respelled) => (respelled, Status::Negative),
+        None => (args, Status::Unusable),
+    };
+    let cli = match Cli::try_parse_from(args) {
+        Ok(cli) => cli,
+        Err(error) => return exit_code(show_usage(&error, wrong_usage)),
     };
     if let Some(limit) = cli.max_file_size {
         files::set_size_limit(limit);
     }
     exit_code(cli.command.run(registry))
+}
+
+/// Prints the help that was asked for, or a complaint about the command line.
+fn show_usage(error: &clap::Error, wrong_usage: Status) -> Result<Status> {
+    let text = error.render().ansi().to_string();
+    if error.use_stderr() {
+        terminal::eprintln(text.trim_end());
+        return Ok(wrong_usage);
+    }
+    terminal::print(&text).map(|()| Status::Success)
 }
 
 /// Where the name of the command is: after the program's name and any global flag.

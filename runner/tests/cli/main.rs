@@ -9,8 +9,11 @@ mod execution;
 mod matching;
 mod modules;
 mod new;
+#[cfg(unix)]
+mod nothing_lost;
 mod remap;
 mod run_lines;
+mod saved_forms;
 mod support;
 mod test_files;
 mod tools;

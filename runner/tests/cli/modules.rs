@@ -1,6 +1,6 @@
 //! `as`, `dis`, `val`, `opt` and `passes`.
 
-use crate::support::{MODULE, Run, Sandbox};
+use crate::support::{MODULE, Sandbox};
 
 const INLINE: &str = "--inline-entry-points-exhaustive";
 
@@ -243,46 +243,4 @@ fn passes_lists_flags() {
         .exits(0)
         .shows("--merge-return\n")
         .lacks(INLINE);
-}
-
-#[test]
-fn a_closed_pipe_is_quiet() {
-    let sandbox = with_module();
-    sandbox.write("case.spvasm", format!("; PASSES:\n; UNCHANGED\n{MODULE}"));
-    for args in [["dis", "in.spv"], ["test", "case.spvasm"]] {
-        let (_, closed) = std::io::pipe().unwrap();
-        let run = Run::from(
-            sandbox
-                .command(&args)
-                .env("RUST_BACKTRACE", "1")
-                .stdout(closed)
-                .output()
-                .unwrap(),
-        );
-        assert_eq!(run.stderr, "");
-    }
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn devices_are_written_in_place_and_a_full_disk_is_an_error() {
-    let sandbox = with_module();
-    sandbox.run(&["opt", "in.spv", "-o", "/dev/null"]).exits(0);
-    sandbox
-        .run(&["dis", "in.spv", "-o", "/dev/stdout"])
-        .exits(0)
-        .shows("OpIMul");
-    sandbox
-        .run(&["opt", "in.spv", "-o", "/dev/full"])
-        .exits(2)
-        .shows("No space left");
-    for args in [["dis", "in.spv"], ["test", "in.spvasm"]] {
-        let full = std::fs::File::options()
-            .write(true)
-            .open("/dev/full")
-            .unwrap();
-        Run::from(sandbox.command(&args).stdout(full).output().unwrap())
-            .exits(2)
-            .shows("No space left");
-    }
 }

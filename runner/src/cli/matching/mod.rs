@@ -146,13 +146,6 @@ impl Args {
     }
 }
 
-/// Prints the help or a complaint about the command line. FileCheck ends the latter with status 1.
-pub(super) fn usage_status(error: &clap::Error) -> Status {
-    // There is nowhere left to report a failure to.
-    let _ = error.print();
-    Status::success_if(!error.use_stderr())
-}
-
 pub(super) fn run(args: Args) -> Result<Status> {
     match args.color {
         Some(true) => anstream::ColorChoice::Always.write_global(),
