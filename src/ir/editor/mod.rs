@@ -54,7 +54,8 @@ impl From<u32> for Operand {
     }
 }
 
-/// A place for an instruction. A new one takes the [`Location`] of its neighbour in a block.
+/// A place for an instruction. A new one takes the [`Location`](super::Location) of its
+/// neighbour in a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum At {
