@@ -19,6 +19,8 @@ const MAX_BATCHES: u32 = 4;
 const IDLE_DIVISOR: u32 = 24;
 /// All trials together may take this many times the step limit.
 const BUDGET_FACTOR: u64 = 2;
+/// What shrinking tries, in order, for an input that cannot be plain.
+const SMALL_VALUES: [f64; 6] = [1.0, -1.0, 2.0, -2.0, 3.0, -3.0];
 /// The steps that shrinking may take.
 const SHRINK_BUDGET: u64 = 20_000_000;
 
@@ -137,7 +139,7 @@ pub(super) fn search(
     Ok(tally)
 }
 
-/// Makes as many inputs as it can plain, in ever smaller groups, and the rest one if it can.
+/// Makes as many inputs as it can plain, in ever smaller groups, and the rest small if it can.
 fn shrink(
     pair: &mut Pair,
     inputs: &mut Inputs<'_>,
@@ -156,8 +158,14 @@ fn shrink(
         pair.steps += kept.len() as u64 * Contents::ENTRY_BYTES;
         change(&mut inputs.given);
         match pair.trial(inputs, allowance) {
-            Finding::Differ(smaller) => mismatch = smaller,
-            _ => inputs.given = kept,
+            Finding::Differ(smaller) => {
+                mismatch = smaller;
+                true
+            }
+            _ => {
+                inputs.given = kept;
+                false
+            }
         }
     };
     let sizes = std::iter::successors(Some(values.len().max(1)), |&size| {
@@ -175,16 +183,16 @@ fn shrink(
             .places
             .get(address)
             .is_some_and(|place| Domain::of(place, address) == Domain::Any);
-        if is_free && pair.steps < deadline {
-            attempt(pair, &|given| {
+        for small in SMALL_VALUES {
+            let cell = Cell::exact(stored.ty.scalar.encode(small));
+            let replace = |given: &mut Contents| {
                 if given.get(address, stored.ty) == Some(stored.cell) {
-                    given.store(
-                        address,
-                        stored.ty,
-                        Cell::exact(stored.ty.scalar.encode(1.0)),
-                    );
+                    given.store(address, stored.ty, cell);
                 }
-            });
+            };
+            if !is_free || pair.steps >= deadline || attempt(pair, &replace) {
+                break;
+            }
         }
     }
     mismatch

@@ -67,6 +67,16 @@ fn a_difference_comes_with_a_small_input_and_both_results() {
 }
 
 #[test]
+fn an_input_that_must_be_negative_is_small_too() {
+    let found = difference(
+        &integers("", "%r = OpSDiv %uint %a %u2"),
+        &integers("", "%r = OpShiftRightArithmetic %uint %a %u1"),
+    );
+    let text = found.to_string();
+    assert!(text.ends_with("offset 0 = 4294967295"), "{text}");
+}
+
+#[test]
 fn inputs_include_constants_their_neighbours_and_boundaries() {
     let flag = |test: &str| integers("", &format!("%t = {test}\n%r = OpSelect %uint %t %u1 %u0"));
     let value = |before, after| difference(&flag(before), &flag(after)).input[0].1.clone();
