@@ -8,6 +8,7 @@ use spvcheck_engine::passes::{Applied, Registry};
 use super::{Format, Status};
 use crate::diagnostic::Result;
 use crate::diff::{self, ONE_SCREEN};
+use crate::harness::Launcher;
 use crate::input;
 use crate::triage::bisect::{Culprit, find_culprit};
 use crate::triage::git::find_commit;
@@ -129,8 +130,10 @@ fn blame_commit(
 fn describe(culprit: &Culprit) -> String {
     let job = &culprit.job;
     let mut lines = vec![format!(
-        "pass:    --{} (found in {} trials)",
-        culprit.pass, culprit.trials
+        "pass:    --{} (found in {} trial{})",
+        culprit.pass,
+        culprit.trials,
+        if culprit.trials == 1 { "" } else { "s" }
     )];
     lines.extend(job.label.as_ref().map(|label| format!("in:      {label}")));
     if let Some(applied) = &culprit.rewrite {
@@ -193,14 +196,15 @@ fn reproduction(args: &Args, job: &Job) -> String {
         .as_deref()
         .map(Path::to_string_lossy);
     let mut flags = job.flags.for_optimizer();
+    let program = Launcher::CommandLine.start_command_line();
     let words: Vec<String> = match &tool {
         _ if files::has_extension(&args.subject.input, "amber") => {
-            let mut words = vec![
-                "spvcheck".to_owned(),
+            let mut words = program;
+            words.extend([
                 "run".to_owned(),
                 input,
                 format!("--passes={}", flags.join(" ")),
-            ];
+            ]);
             words.extend(tool.map(|tool| format!("--tool={tool}")));
             words
         }
@@ -216,9 +220,9 @@ fn reproduction(args: &Args, job: &Job) -> String {
                     .preserve_numeric_ids
                     .then(|| "--preserve-numeric-ids".to_owned()),
             );
-            ["spvcheck", "opt", &input, "-o", "out.spvasm"]
-                .map(str::to_owned)
+            program
                 .into_iter()
+                .chain(["opt", &input, "-o", "out.spvasm"].map(str::to_owned))
                 .chain(flags)
                 .collect()
         }

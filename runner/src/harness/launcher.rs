@@ -8,7 +8,7 @@ use crate::{files, terminal};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Launcher {
-    /// `spvcheck test`, or the same in a user's own binary.
+    /// `spvcheck test`, or the same in a user's own binary or after `--spvcheck`.
     CommandLine,
     /// A test binary of some crate.
     Cargo,
@@ -41,18 +41,27 @@ impl Launcher {
     }
 
     pub(super) fn bisect_command(&self, path: &Path, options: &Options) -> String {
-        let mut words = self.start();
-        words.extend(matches!(self, Self::Cargo).then(|| Self::COMMAND_LINE_FLAG.to_owned()));
+        let mut words = self.start_command_line();
         words.extend(["bisect".to_owned(), as_argument(path)]);
         words.extend(tool_flag(options));
         terminal::command_line(words)
+    }
+
+    /// The words that stand for `spvcheck` with the passes that this program knows.
+    pub(crate) fn start_command_line(&self) -> Vec<String> {
+        let mut words = self.start();
+        words.extend(matches!(self, Self::Cargo).then(|| Self::COMMAND_LINE_FLAG.to_owned()));
+        words
     }
 
     /// The words that start this program again.
     fn start(&self) -> Vec<String> {
         let program = env::args_os().next().unwrap_or_default();
         let Self::Cargo = self else {
-            return vec![program.to_string_lossy().into_owned()];
+            return match env::args_os().nth(1) {
+                Some(first) if first == Self::COMMAND_LINE_FLAG => Self::Cargo.start_command_line(),
+                _ => vec![program.to_string_lossy().into_owned()],
+            };
         };
         // Cargo names a test binary TARGET-HASH.
         let stem = Path::new(&program)

@@ -73,7 +73,15 @@ fn a_failed_test_gives_the_input_that_exposes_it() {
         .exits(0)
         .shows("--mask-remainders (found")
         .shows("FragCoord")
-        .shows("reproduce: spvcheck opt a.spvasm -o out.spvasm --merge-return --mask-remainders");
+        .shows(" opt a.spvasm -o out.spvasm --merge-return --mask-remainders");
+    // Only the crate's own test binary knows its passes.
+    run(&sandbox, &["--spvcheck", "bisect", "a.spvasm"])
+        .exits(0)
+        .shows("reproduce: cargo test ")
+        .shows("--test triage -- --spvcheck opt a.spvasm");
+    run(&sandbox, &["--spvcheck", "test", "a.spvasm"])
+        .exits(1)
+        .shows("--test triage -- --spvcheck test a.spvasm");
 }
 
 fn invalid_output_and_crashes_are_faults() {

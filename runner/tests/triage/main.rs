@@ -107,11 +107,14 @@ fn needing(is_there: bool, trials: Vec<Trial>) -> Vec<Trial> {
 
 fn main() -> ExitCode {
     if env::var_os(AS_COMMAND).is_some() {
-        return Runner::new()
+        let runner = Runner::new()
             .pass(faulty_pass::MASK_REMAINDERS)
             .pass(BREAK)
-            .pass(CRASH)
-            .main();
+            .pass(CRASH);
+        return match env::args().nth(1).as_deref() {
+            Some("--spvcheck") => runner.test("corpus"),
+            _ => runner.main(),
+        };
     }
     let mut all = [bisect::all(), reduce::all(), trace::all()]
         .into_iter()
