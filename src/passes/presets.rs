@@ -28,12 +28,13 @@ const ROUND: &[&str] = &[
     "--forward-memory",
     "--promote-locals",
     "--optimize-values",
-    "--vector-dce",
-    "--eliminate-dead-inserts",
     "--eliminate-dead-code",
     "--simplify-cfg",
     "--flatten-branches",
 ];
+
+/// These seldom find anything in real shaders, so they run once, and the slower only for size.
+const COMPONENTS: &[&str] = &["--vector-dce", "--eliminate-dead-inserts"];
 
 const FINISH: &[&str] = &[
     "--initialize-locals",
@@ -44,19 +45,26 @@ const FINISH: &[&str] = &[
 
 /// The flags that the preset `flag` stands for.
 pub(super) fn find(flag: &str) -> Option<Vec<&'static str>> {
-    match flag {
-        "-O" => Some([FLATTEN_PROGRAM, UNROLL, ROUND, ROUND, ROUND, FINISH].concat()),
-        "-Os" => Some(
-            [
-                FLATTEN_PROGRAM,
-                ROUND,
-                ROUND,
-                ROUND,
-                &["--unify-const"],
-                FINISH,
-            ]
-            .concat(),
-        ),
-        _ => None,
-    }
+    let stages: &[&[&str]] = match flag {
+        "-O" => &[
+            FLATTEN_PROGRAM,
+            UNROLL,
+            ROUND,
+            &["--eliminate-dead-inserts"],
+            ROUND,
+            ROUND,
+            FINISH,
+        ],
+        "-Os" => &[
+            FLATTEN_PROGRAM,
+            ROUND,
+            COMPONENTS,
+            ROUND,
+            ROUND,
+            &["--unify-const"],
+            FINISH,
+        ],
+        _ => return None,
+    };
+    Some(stages.concat())
 }

@@ -7,8 +7,10 @@ use crate::diagnostic::Result;
 use crate::files;
 use crate::input::{AssemblyOptions, Input, Spelling};
 
-/// Assemble a module, to the same words as spirv-as
+pub(super) const ABOUT: &str = "Assemble a module, to the same words as spirv-as";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(
     after_help = "Example:\n  spvcheck as shader.spvasm --target-env vulkan1.1 -o shader.spv"
 )]

@@ -11,8 +11,11 @@ use crate::diagnostic::Result;
 use crate::transform::EngineArgs;
 use crate::{harness, terminal};
 
-/// Find tests that hold without their passes, and rewrites that no test would miss
+pub(super) const ABOUT: &str =
+    "Find tests that hold without their passes, and rewrites that no test would miss";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(
     after_help = "Exit status 1 means that there is one of either, or that a test fails.\n\nExample:\n  spvcheck audit corpus"
 )]

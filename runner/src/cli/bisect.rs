@@ -15,8 +15,11 @@ use crate::triage::git::find_commit;
 use crate::triage::{Job, Probe, Subject, SubjectArgs};
 use crate::{files, terminal};
 
-/// Find the pass, the single rewrite or the commit after which a fault shows
+pub(super) const ABOUT: &str =
+    "Find the pass, the single rewrite or the commit after which a fault shows";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(
     after_help = "A fault is a crash, a refusal, invalid output, changed behaviour or a failed EXPECT; with --git also a failed check.
 Exit status: 0 found, 1 there is no fault.

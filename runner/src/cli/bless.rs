@@ -11,8 +11,10 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::transform::EngineArgs;
 use crate::{files, harness, panic, terminal};
 
-/// Write or refresh the checks or the golden file of tests
+pub(super) const ABOUT: &str = "Write or refresh the checks or the golden file of tests";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(after_help = "\
 Output that is invalid or behaves differently from the input is refused, with exit status 1.
 SPVCHECK_BLESS=1 makes `spvcheck test` and `cargo test` bless each test first.

@@ -9,8 +9,10 @@ use crate::diagnostic::Result;
 use crate::terminal;
 use crate::transform::flags;
 
-/// Print a completion script for a shell
+pub(super) const ABOUT: &str = "Print a completion script for a shell";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(
     after_help = "Example:\n  spvcheck completions bash > ~/.local/share/bash-completion/completions/spvcheck"
 )]

@@ -13,8 +13,11 @@ use crate::input::{AssemblyOptions, Input};
 use crate::module_diff::{self, Side};
 use crate::terminal;
 
-/// Show how two modules differ, id numbering and the order of declarations aside
+pub(super) const ABOUT: &str =
+    "Show how two modules differ, id numbering and the order of declarations aside";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(after_help = "Exit status: 0 the same, 1 different.\n\n\
     Example:\n  spvcheck diff before.spv after.spv")]
 pub(super) struct Args {

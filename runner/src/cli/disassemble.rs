@@ -11,8 +11,10 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::input::{AssemblyOptions, Input, Spelling};
 use crate::{files, terminal};
 
-/// Disassemble a module, to the same text as spirv-dis
+pub(super) const ABOUT: &str = "Disassemble a module, to the same text as spirv-dis";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(after_help = "Example:\n  spvcheck dis shader.spv --no-header -o shader.spvasm")]
 pub(super) struct Args {
     /// A binary, assembly or a glslang dump; `-` is standard input

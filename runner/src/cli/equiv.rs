@@ -10,8 +10,10 @@ use crate::input::{AssemblyOptions, Input};
 use crate::limits::LimitArgs;
 use crate::{execution, terminal};
 
-/// Run two modules on the same inputs, and compare their results
+pub(super) const ABOUT: &str = "Run two modules on the same inputs, and compare their results";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(
     after_help = "Exit status: 0 the same on every input tried, 1 different, 3 inconclusive.\n\nExample:\n  spvcheck equiv shader.spv optimized.spv"
 )]

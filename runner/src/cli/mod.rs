@@ -54,25 +54,45 @@ struct Cli {
     max_file_size: Option<u64>,
 }
 
+// Only the chosen command has its flags built, which shortens every start.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    #[command(about = test::ABOUT)]
     Test(test::Args),
+    #[command(about = new::ABOUT)]
     New(new::Args),
+    #[command(about = bless::ABOUT)]
     Bless(bless::Args),
+    #[command(about = audit::ABOUT)]
     Audit(audit::Args),
+    #[command(about = bisect::ABOUT)]
     Bisect(bisect::Args),
+    #[command(about = trace::ABOUT)]
     Trace(trace::Args),
+    #[command(about = reduce::ABOUT)]
     Reduce(reduce::Args),
+    #[command(about = assemble::ABOUT)]
     As(assemble::Args),
+    #[command(about = disassemble::ABOUT)]
     Dis(disassemble::Args),
+    #[command(about = val::ABOUT)]
     Val(val::Args),
+    #[command(about = opt::ABOUT)]
     Opt(opt::Args),
+    #[command(about = passes::ABOUT)]
     Passes(passes::Args),
+    #[command(about = matching::ABOUT)]
     Match(matching::Args),
+    #[command(about = remap::ABOUT)]
     Remap(remap::Args),
+    #[command(about = diff::ABOUT)]
     Diff(diff::Args),
+    #[command(about = run::ABOUT)]
     Run(run::Args),
+    #[command(about = equiv::ABOUT)]
     Equiv(equiv::Args),
+    #[command(about = completions::ABOUT)]
     Completions(completions::Args),
 }
 

@@ -12,8 +12,10 @@ use crate::source::Source;
 use crate::transform::{EngineArgs, Flags};
 use crate::{files, terminal};
 
-/// Make a test from a module and some passes
+pub(super) const ABOUT: &str = "Make a test from a module and some passes";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(
     after_help = "Example:\n  spvcheck new corpus/ccp/switch.spvasm --from shader.spv --passes '--ssa-rewrite --ccp'"
 )]

@@ -14,8 +14,10 @@ use crate::input::Input;
 use crate::transform::{Engine, Flags, Transform, flags};
 use crate::{batch, terminal};
 
-/// Run passes on a module, or on many
+pub(super) const ABOUT: &str = "Run passes on a module, or on many";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(
     override_usage = "spvcheck opt [PASSES] [OPTIONS] <INPUT>... <-o <FILE>|--out-dir <DIR>>"
 )]

@@ -9,8 +9,10 @@ use super::Status;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::terminal;
 
-/// List the passes and their rewrites
+pub(super) const ABOUT: &str = "List the passes and their rewrites";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(after_help = "Example:\n  spvcheck passes inline")]
 pub(super) struct Args {
     /// List only the passes whose flag holds this text

@@ -15,8 +15,10 @@ use crate::{files, terminal};
 /// How long the file on disk may lag behind the best result.
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Shrink a module while a fault still shows
+pub(super) const ABOUT: &str = "Shrink a module while a fault still shows";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(
     after_help = "Exit status: 0 reduced, 1 there is no fault, 2 unusable input or interrupted.
 

@@ -16,8 +16,11 @@ const FLAGS: &str = "--preserve-interface --preserve-spec-constants --eliminate-
     --eliminate-local-single-block --eliminate-local-single-store \
     --eliminate-dead-code-aggressive --canonicalize-ids --strip-debug";
 
-/// Prepare shaders for a pack: canonical ids, no debug names, no dead declarations
+pub(super) const ABOUT: &str =
+    "Prepare shaders for a pack: canonical ids, no debug names, no dead declarations";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(after_help = format!(
     "It runs `spvcheck opt {FLAGS}`.\n\nExample:\n  spvcheck remap --out-dir pack shaders/*.spv"
 ))]

@@ -12,8 +12,10 @@ use crate::limits::LimitArgs;
 use crate::transform::{EngineArgs, FaultKind, Flags};
 use crate::{files, terminal};
 
-/// Execute an Amber script, and check what it expects
+pub(super) const ABOUT: &str = "Execute an Amber script, and check what it expects";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(
     after_help = "Examples:\n  spvcheck run draw.amber --image draw.png\n  spvcheck run draw.amber --passes=-O --tool spirv-opt"
 )]

@@ -8,12 +8,14 @@ use super::Status;
 use crate::diagnostic::Result;
 use crate::harness::{self, Launcher, Options};
 
+pub(super) const ABOUT: &str = "Run test files, in parallel";
+
 /// clap's own layout, which libtest-mimic's flags would replace when they are flattened in.
 const HELP_TEMPLATE: &str =
     "{about-with-newline}\n{usage-heading} {usage}\n\n{all-args}{after-help}";
 
 #[derive(clap::Args)]
-#[command(about = "Run test files, in parallel", long_about = None, help_template = HELP_TEMPLATE)]
+#[command(about = ABOUT, long_about = None, help_template = HELP_TEMPLATE)]
 #[command(mut_arg("filter", |filter| filter.long("filter").value_name("TEXT").help("Run only the tests whose name holds this text")))]
 #[command(
     after_help = "Examples:\n  spvcheck test corpus --filter inline\n  spvcheck test corpus --tool spirv-opt --junit report.xml"

@@ -11,8 +11,10 @@ use crate::triage::SubjectArgs;
 use crate::triage::trace::{Trace, html};
 use crate::{diff, files, terminal};
 
-/// Show what each pass changed
+pub(super) const ABOUT: &str = "Show what each pass changed";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(
     after_help = "Examples:\n  spvcheck trace corpus/ccp/loop.spvasm\n  spvcheck trace shader.spv --passes=-O --html trace.html"
 )]

@@ -10,8 +10,10 @@ use crate::input::{AssemblyOptions, Input};
 use crate::terminal;
 use crate::verification::Verifier;
 
-/// Verify a module: ids, dominance, types and structured control flow
+pub(super) const ABOUT: &str = "Verify a module: ids, dominance, types and structured control flow";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(
     after_help = "Prints nothing for a valid module, and exits with 1 for an invalid one.\n\n\
                         Example:\n  spvcheck val shader.spv --target-env vulkan1.1"

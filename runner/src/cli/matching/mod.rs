@@ -15,8 +15,10 @@ use crate::source::Source;
 use crate::{files, mismatch, terminal};
 pub(super) use spelling::respell;
 
-/// Match CHECK lines against any text, as FileCheck does
+pub(super) const ABOUT: &str = "Match CHECK lines against any text, as FileCheck does";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT)]
 #[command(after_help = "\
 Options take one dash or two, and are also read from FILECHECK_OPTS. Called through a link named \
 FileCheck, spvcheck runs this command.
