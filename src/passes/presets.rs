@@ -1,68 +1,61 @@
 //! The pipelines behind `-O` and `-Os`.
 //!
-//! Each is a plain list of flags. A pass comes up several times, but it skips the functions that
-//! have not changed since it last saw them, so a round that has nothing to do costs nothing.
+//! Each is a plain list of flags. A pass may come up several times, but it skips the functions that
+//! have not changed since it last saw them, so a step that has nothing new to do costs nothing.
 
 /// Leaves one function for each entry point, with its locals in SSA form.
 const FLATTEN_PROGRAM: &[&str] = &[
     "--eliminate-dead-functions",
     "--wrap-opkill",
-    "--eliminate-dead-branches",
     "--merge-callee-returns",
     "--inline-calls",
     "--eliminate-dead-functions",
     "--private-to-local",
     "--promote-locals",
     "--optimize-values",
-    "--ccp",
-    "--simplify-cfg",
 ];
 
 /// Unrolling turns indices into constants, which frees the arrays that they index.
 const UNROLL: &[&str] = &["--loop-unroll", "--optimize-values"];
 
-/// What each of these removes can give the others more to do.
-const ROUND: &[&str] = &[
+const MEMORY: &[&str] = &[
+    "--simplify-cfg",
     "--copy-propagate-arrays",
     "--combine-access-chains",
     "--forward-memory",
     "--promote-locals",
     "--optimize-values",
-    "--eliminate-dead-code",
     "--simplify-cfg",
     "--flatten-branches",
 ];
 
-/// These seldom find anything in real shaders, so they run once, and the slower only for size.
-const COMPONENTS: &[&str] = &["--vector-dce", "--eliminate-dead-inserts"];
-
-const FINISH: &[&str] = &[
+const SWEEP: &[&str] = &[
     "--initialize-locals",
-    "--optimize-values",
-    "--simplify-cfg",
     "--eliminate-dead-code",
+    "--merge-blocks",
+];
+
+/// These seldom find anything in real shaders. With a second round they save about one percent of the
+/// size and double the time, so only `-Os` has them.
+const THOROUGH: &[&str] = &[
+    "--ccp",
+    "--vector-dce",
+    "--eliminate-dead-inserts",
+    "--unify-const",
 ];
 
 /// The flags that the preset `flag` stands for.
 pub(super) fn find(flag: &str) -> Option<Vec<&'static str>> {
     let stages: &[&[&str]] = match flag {
-        "-O" => &[
-            FLATTEN_PROGRAM,
-            UNROLL,
-            ROUND,
-            &["--eliminate-dead-inserts"],
-            ROUND,
-            ROUND,
-            FINISH,
-        ],
+        "-O" => &[FLATTEN_PROGRAM, UNROLL, MEMORY, SWEEP],
         "-Os" => &[
             FLATTEN_PROGRAM,
-            ROUND,
-            COMPONENTS,
-            ROUND,
-            ROUND,
-            &["--unify-const"],
-            FINISH,
+            MEMORY,
+            THOROUGH,
+            &["--eliminate-dead-code"],
+            MEMORY,
+            &["--optimize-values"],
+            SWEEP,
         ],
         _ => return None,
     };
