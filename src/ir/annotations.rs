@@ -27,6 +27,7 @@ impl Module {
                 .filter_map(|used| self.direct_decoration(used.user));
             let inherited = of_group.map(move |found| Decorated { member, ..found });
             self.direct_decoration(used.user)
+                .filter(|_| used.operand == Some(0))
                 .into_iter()
                 .chain(inherited)
         })

@@ -2,7 +2,7 @@
 
 use super::entity::Entity;
 use super::{Id, Inst, Module};
-use crate::grammar::Op;
+use crate::grammar::{Decoration, Op};
 
 /// One mention of an id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +82,8 @@ impl Module {
     /// The operands of `inst` that describe their id and do not need it.
     fn weak_operands(&self, inst: Inst) -> std::ops::Range<usize> {
         match self.op(inst) {
+            // This only tells reflection which two buffers belong together.
+            Op::DecorateId if self.literal(inst, 1) == Some(Decoration::CounterBuffer.0) => 0..3,
             Op::Name
             | Op::MemberName
             | Op::Decorate

@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::speculate::is_speculatable;
-use crate::analysis::Constructs;
+use crate::analysis::{Constructs, Sharing, sharing};
 use crate::grammar::Op;
-use crate::ir::{At, Editor, Id, Inst, Module};
+use crate::ir::{At, Editor, Id, Inst, Module, Type, View};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const HOIST: Rewrite = Rewrite::new(
@@ -20,6 +20,9 @@ pub(super) const ADD_PREHEADER: Rewrite = Rewrite::new(
 /// Each loop reads all the code inside it, so loops inside more constructs than this are left to
 /// the loops around them.
 const MAX_NESTING: u32 = 255;
+
+/// How many instructions at the start of a loop are searched for loads that are sure to run.
+const MAX_LEAD: usize = 64;
 
 pub(super) fn hoist_invariants(cx: &mut Context<'_>, function: Id) -> PassResult {
     // Preheaders come first, so that one analysis serves all the hoisting.
@@ -76,7 +79,34 @@ fn is_invariant(module: &Module, constructs: &Constructs, header: Id, inst: Inst
     };
     !module.result(inst).is_none()
         && module.id_operands(inst).all(is_outside)
-        && is_speculatable(module, inst)
+        && (is_speculatable(module, inst) || is_certain_read(module, header, inst))
+}
+
+/// Whether `inst` loads memory that nothing writes, and runs whenever the loop is entered.
+fn is_certain_read(module: &Module, header: Id, inst: Inst) -> bool {
+    let View::Load { pointer } = module.view(inst) else {
+        return false;
+    };
+    let is_number = matches!(
+        module.ty(module.scalar_type(module.result_type(inst))),
+        Type::Int { .. } | Type::Float { .. }
+    );
+    // Compilers put the loop's test in the header or in the block after it.
+    let test = match module.view(module.terminator(header)) {
+        View::Branch { target } => Some(target),
+        _ => None,
+    };
+    let lead = [header]
+        .into_iter()
+        .chain(test)
+        .flat_map(|block| module.block(block))
+        .take(MAX_LEAD);
+    // A call may not return.
+    let mut certain = lead.take_while(|&earlier| module.op(earlier) != Op::FunctionCall);
+    is_number
+        && !module.is_volatile(inst)
+        && sharing(module, module.base_pointer(pointer)) == Sharing::ReadOnly
+        && certain.any(|earlier| earlier == inst)
 }
 
 /// The blocks outside the loop that branch to its `header`.

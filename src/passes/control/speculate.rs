@@ -15,7 +15,9 @@ pub(super) fn is_speculatable(module: &Module, inst: Inst) -> bool {
         Op::VectorExtractDynamic | Op::VectorInsertDynamic | Op::ConvertFToS | Op::ConvertFToU => {
             false
         }
-        Op::AccessChain | Op::InBoundsAccessChain => module
+        // This only computes an address. The other one promises that it is in bounds.
+        Op::AccessChain => true,
+        Op::InBoundsAccessChain => module
             .ids(inst, 1)
             .iter()
             .all(|index| module.is_constant(index)),
