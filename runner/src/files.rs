@@ -94,10 +94,25 @@ fn read_up_to(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
 /// Replaces a file whole or not at all. Links are followed and permissions kept; a device or a
 /// pipe is written in place.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_as(Worth::Original, path, bytes)
+}
+
+/// Like [`write`], for a file that running the command again would restore.
+pub(crate) fn write_derived(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_as(Worth::Derived, path, bytes)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Worth {
+    Original,
+    Derived,
+}
+
+fn write_as(worth: Worth, path: &Path, bytes: &[u8]) -> Result<()> {
     if is_standard_stream(path) {
         return terminal::write_stdout(bytes);
     }
-    match replace(path, bytes) {
+    match replace(worth, path, bytes) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Diagnostic::io("write", path, &error))
         }
@@ -105,7 +120,7 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     }
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(worth: Worth, path: &Path, bytes: &[u8]) -> io::Result<()> {
     let (target, existing) = follow_links(path)?;
     if let Some(metadata) = &existing {
         if !metadata.is_file() {
@@ -119,12 +134,30 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut draft = tempfile::Builder::new()
         .prefix(".spvcheck-")
         .make_in(folder_of(&target), |path| File::create_new(path))?;
-    if let Some(metadata) = existing {
+    if let Some(metadata) = &existing {
         draft.as_file().set_permissions(metadata.permissions())?;
     }
     draft.as_file_mut().write_all(bytes)?;
-    draft.persist(target)?;
+    // After an exchange, dropping the draft removes the earlier file.
+    if !(worth == Worth::Derived && existing.is_some() && exchange(draft.path(), &target)) {
+        draft.persist(target)?;
+    }
     Ok(())
+}
+
+/// Swaps two files in one step, where the system can.
+///
+/// A rename over a file makes ext4 write the new one to disk first, in case the power fails. That takes
+/// as long as optimizing a shader.
+#[cfg(target_os = "linux")]
+fn exchange(a: &Path, b: &Path) -> bool {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    renameat_with(CWD, a, CWD, b, RenameFlags::EXCHANGE).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exchange(_: &Path, _: &Path) -> bool {
+    false
 }
 
 /// The path at the end of a chain of links, and what is there, if anything.

@@ -192,17 +192,15 @@ impl Loader {
             .links
             .resize(self.module.pool.len(), Link::LITERAL);
 
-        let type_slot = instruction.result_type.map(|number| (start, number));
-        let id_operands = instruction.operands[skipped..]
+        if let Some(number) = instruction.result_type {
+            self.store_id(inst, start, number)?;
+        }
+        for operand in instruction.operands[skipped..]
             .iter()
-            .filter(|operand| operand.is_id());
-        let id_slots = id_operands.map(|operand| usize::from(operand.start));
-        for (slot, number) in type_slot
-            .into_iter()
-            .chain(id_slots.map(|at| (start + at - skipped, instruction.words[at])))
+            .filter(|operand| operand.is_id())
         {
-            self.module.pool[slot] = self.id(number)?.0;
-            self.module.links[slot] = Link::id(inst);
+            let at = usize::from(operand.start);
+            self.store_id(inst, start + at - skipped, instruction.words[at])?;
         }
 
         let mut result = Id::NONE;
@@ -229,6 +227,13 @@ impl Loader {
         self.module.link_all(inst);
         self.module.register(inst);
         Ok(inst)
+    }
+
+    #[inline]
+    fn store_id(&mut self, user: Inst, slot: usize, number: u32) -> Result<(), LoadError> {
+        self.module.pool[slot] = self.id(number)?.0;
+        self.module.links[slot] = Link::id(user);
+        Ok(())
     }
 
     /// Appends `inst` to the block, function or section that is open.

@@ -299,6 +299,7 @@ impl Module {
     }
 
     /// The set and the instruction number of an extended instruction.
+    #[inline]
     pub(crate) fn ext_inst(&self, inst: Inst) -> Option<(ExtSet, u32)> {
         match (self.op(inst), self.words(inst)) {
             (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, &[set, number, ..]) => {

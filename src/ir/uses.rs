@@ -80,6 +80,7 @@ impl Module {
     }
 
     /// The operands of `inst` that describe their id and do not need it.
+    #[inline]
     fn weak_operands(&self, inst: Inst) -> std::ops::Range<usize> {
         match self.op(inst) {
             // This only tells reflection which two buffers belong together.
@@ -153,6 +154,7 @@ impl Module {
         );
     }
 
+    #[inline]
     fn link(&mut self, slot: usize, weak: bool) {
         let Some(id) = self.ids.get_mut(Id(self.pool[slot]).index()) else {
             return;

@@ -18,13 +18,16 @@ const FLATTEN_PROGRAM: &[&str] = &[
 /// Unrolling turns indices into constants, which frees the arrays that they index.
 const UNROLL: &[&str] = &["--loop-unroll", "--optimize-values"];
 
-const MEMORY: &[&str] = &[
-    "--simplify-cfg",
+/// Most shaders have no local left for these, and then the folding is skipped too.
+const PROMOTE_AGAIN: &[&str] = &[
     "--copy-propagate-arrays",
-    "--combine-access-chains",
-    "--forward-memory",
     "--promote-locals",
     "--optimize-values",
+];
+
+const SIMPLIFY: &[&str] = &[
+    "--combine-access-chains",
+    "--forward-memory",
     "--simplify-cfg",
     "--flatten-branches",
 ];
@@ -35,25 +38,26 @@ const SWEEP: &[&str] = &[
     "--merge-blocks",
 ];
 
-/// These seldom find anything in real shaders. With a second round they save about one percent of the
+/// These seldom find anything in real shaders. With a second round they save a percent or two of the
 /// size and double the time, so only `-Os` has them.
 const THOROUGH: &[&str] = &[
     "--ccp",
     "--vector-dce",
     "--eliminate-dead-inserts",
     "--unify-const",
+    "--eliminate-dead-code",
 ];
 
 /// The flags that the preset `flag` stands for.
 pub(super) fn find(flag: &str) -> Option<Vec<&'static str>> {
     let stages: &[&[&str]] = match flag {
-        "-O" => &[FLATTEN_PROGRAM, UNROLL, MEMORY, SWEEP],
+        "-O" => &[FLATTEN_PROGRAM, UNROLL, PROMOTE_AGAIN, SIMPLIFY, SWEEP],
         "-Os" => &[
             FLATTEN_PROGRAM,
-            MEMORY,
+            SIMPLIFY,
             THOROUGH,
-            &["--eliminate-dead-code"],
-            MEMORY,
+            PROMOTE_AGAIN,
+            SIMPLIFY,
             &["--optimize-values"],
             SWEEP,
         ],

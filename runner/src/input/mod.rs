@@ -235,7 +235,13 @@ impl Input {
         } else {
             binary::words_to_bytes(words)
         };
-        files::write(path, &bytes)
+        if path.file_name() == Path::new(&self.name).file_name()
+            && files::is_same_file(path, self.name.as_ref())
+        {
+            files::write(path, &bytes)
+        } else {
+            files::write_derived(path, &bytes)
+        }
     }
 }
 
