@@ -129,8 +129,11 @@ pub(crate) fn run(mut args: Vec<OsString>, registry: &Registry) -> ExitCode {
         args.insert(1, "opt".into());
     }
     if let Some(command) = command_position(&args).filter(|&command| args[command] == "opt") {
-        let rest = args.split_off(command + 1);
-        args.extend(opt::wrap_flags(rest));
+        let rest = opt::wrap_flags(args.split_off(command + 1));
+        if let Some(usual) = opt::Args::of_usual_form(&rest).filter(|_| command == 1) {
+            return exit_code(opt::run(usual, registry));
+        }
+        args.extend(rest);
     }
     let (args, wrong_usage) = match matching::respell(&args) {
         // As in FileCheck.

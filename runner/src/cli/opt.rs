@@ -50,6 +50,37 @@ pub(super) struct Args {
     flags: Vec<String>,
 }
 
+impl Args {
+    /// Reads the usual form, with flags, one input and `-o`, from what [`wrap_flags`] gives.
+    ///
+    /// Builds run this once for each shader, and setting clap up is a twentieth of such a run. Any other
+    /// form is left to clap.
+    pub(super) fn of_usual_form(wrapped: &[OsString]) -> Option<Args> {
+        let (mut inputs, mut output, mut flags) = (Vec::new(), None, Vec::new());
+        let as_path = |word: &OsString| {
+            word.as_encoded_bytes()
+                .first()
+                .is_some_and(|&first| first != b'-')
+                .then(|| PathBuf::from(word))
+        };
+        let mut words = wrapped.iter();
+        while let Some(word) = words.next() {
+            match word.to_str() {
+                Some("--flag") => flags.push(words.next()?.to_str()?.to_owned()),
+                Some("-o") => output = Some(as_path(words.next()?)?),
+                _ => inputs.push(as_path(word)?),
+            }
+        }
+        (inputs.len() == 1 && output.is_some()).then_some(Args {
+            inputs,
+            output,
+            out_dir: None,
+            time_report: false,
+            flags,
+        })
+    }
+}
+
 fn flags_help() -> String {
     let mut text = String::from(
         "Passes, run in the order given:\n  \

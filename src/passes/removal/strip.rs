@@ -53,17 +53,21 @@ pub(super) fn strip_debug(cx: &mut Context<'_>) -> PassResult {
 }
 
 pub(super) fn strip_non_semantic(cx: &mut Context<'_>) -> PassResult {
-    // An import takes its instructions along.
     let is_non_semantic = |&import: &Inst| {
         cx.ext_set(cx.result(import))
             .is_some_and(ExtSet::is_non_semantic)
     };
     let imports = cx.section(Section::Imports).filter(is_non_semantic);
+    // These go first: removing one can declare a `DebugInfoNone`, which its import then takes along.
+    let users = imports
+        .clone()
+        .flat_map(|import| cx.users(cx.result(import)));
     remove_all(
         cx,
         STRIP_NON_SEMANTIC,
         extensions(cx, &["SPV_KHR_non_semantic_info"])
             .chain(imports)
+            .chain(users)
             .collect(),
     )?;
 
