@@ -82,6 +82,7 @@ impl<'m> Reads<'m> {
                 let scalar = module.ty(module.scalar_type(module.result_type(inst)));
                 matches!(scalar, Type::Bool | Type::Int { .. } | Type::Float { .. })
                     && module.is_removable(inst)
+                    && !needs_defined_operands(module.op(inst))
             }
         }
     }
@@ -184,6 +185,20 @@ impl<'m> Reads<'m> {
             }
         }
     }
+}
+
+/// An undefined divisor or index is undefined behaviour, even where nothing reads the result.
+fn needs_defined_operands(op: Op) -> bool {
+    matches!(
+        op,
+        Op::UDiv
+            | Op::SDiv
+            | Op::UMod
+            | Op::SRem
+            | Op::SMod
+            | Op::VectorExtractDynamic
+            | Op::VectorInsertDynamic
+    )
 }
 
 /// Whether each component of the result depends on that component alone of an operand as wide.
