@@ -27,7 +27,6 @@ const PROMOTE_AGAIN: &[&str] = &[
 
 const SIMPLIFY: &[&str] = &[
     "--combine-access-chains",
-    "--forward-memory",
     "--simplify-cfg",
     "--flatten-branches",
 ];
@@ -38,9 +37,10 @@ const SWEEP: &[&str] = &[
     "--merge-blocks",
 ];
 
-/// These seldom find anything in real shaders. With a second round they save a percent or two of the
-/// size and double the time, so only `-Os` has them.
+/// These find little in real shaders. With a second round they save a few percent of the size and
+/// double the time, so only `-Os` has them.
 const THOROUGH: &[&str] = &[
+    "--forward-memory",
     "--ccp",
     "--vector-dce",
     "--eliminate-dead-inserts",

@@ -12,6 +12,8 @@ use crate::text::{IdNames, TextErrorKind};
 pub(super) struct IdTable<'a> {
     /// The numbers of ids spelled as plain decimals, which most are; zero where there is none.
     by_decimal: IdMap<u32>,
+    /// Names that fit in the key itself, which spares a large text a cache miss for each mention.
+    by_short_name: FxHashMap<u64, u32>,
     by_name: FxHashMap<&'a [u8], u32>,
     /// The numbers that the text asks for, if they are to be preserved.
     reserved: Option<IdMap<bool>>,
@@ -28,6 +30,7 @@ impl<'a> IdTable<'a> {
         let most_ids = source.len() / 3;
         Self {
             by_decimal: IdMap::new(most_ids),
+            by_short_name: FxHashMap::default(),
             by_name: FxHashMap::default(),
             reserved: options
                 .preserve_numeric_ids
@@ -49,9 +52,11 @@ impl<'a> IdTable<'a> {
             });
         };
         let decimal = canonical_decimal(name);
-        let known = match decimal {
-            Some(decimal) => self.by_decimal.get(decimal),
-            None => self.by_name.get(name).copied().unwrap_or(0),
+        let short = decimal.is_none().then(|| packed(name)).flatten();
+        let known = match (decimal, short) {
+            (Some(decimal), _) => self.by_decimal.get(decimal),
+            (_, Some(short)) => self.by_short_name.get(&short).copied().unwrap_or(0),
+            _ => self.by_name.get(name).copied().unwrap_or(0),
         };
         if known != 0 {
             return Ok(known);
@@ -61,9 +66,10 @@ impl<'a> IdTable<'a> {
             return Err(TextErrorKind::BadId(quote(token)));
         }
         let id = self.assign(name)?;
-        match decimal {
-            Some(decimal) => self.by_decimal.set(decimal, id),
-            None => _ = self.by_name.insert(name, id),
+        match (decimal, short) {
+            (Some(decimal), _) => self.by_decimal.set(decimal, id),
+            (_, Some(short)) => _ = self.by_short_name.insert(short, id),
+            _ => _ = self.by_name.insert(name, id),
         }
         Ok(id)
     }
@@ -121,4 +127,11 @@ fn numeric_ids(source: &[u8], most_ids: usize) -> IdMap<bool> {
         }
     }
     numbers
+}
+
+/// The length and the bytes of a name of up to seven bytes, as one number.
+fn packed(name: &[u8]) -> Option<u64> {
+    let bytes = name.iter().map(|&byte| u64::from(byte));
+    (name.len() < size_of::<u64>())
+        .then(|| bytes.fold(name.len() as u64, |key, byte| key << 8 | byte))
 }
