@@ -56,8 +56,14 @@ impl Source {
         };
         let (text, saved) = match String::from_utf8(bytes) {
             Ok(text) if !text.contains('\r') => (text, None),
-            Ok(text) => (normalize(text.as_bytes()), Some(text.into_bytes())),
-            Err(error) => (normalize(error.as_bytes()), Some(error.into_bytes())),
+            Ok(text) => (
+                normalize(text.as_bytes(), line_end(text.as_bytes())),
+                Some(text.into_bytes()),
+            ),
+            Err(error) => (
+                normalize(error.as_bytes(), line_end(error.as_bytes())),
+                Some(error.into_bytes()),
+            ),
         };
         Self {
             name: name.into(),
@@ -159,20 +165,14 @@ fn line_end(bytes: &[u8]) -> &'static str {
     }
 }
 
-fn normalize(bytes: &[u8]) -> String {
+/// `line_end` is that of the whole file: a single line does not always show it.
+fn normalize(bytes: &[u8], line_end: &str) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
         text.extend(chunk.invalid().iter().copied().map(char::from));
     }
-    text.replace(
-        if line_end(bytes) == "\r" {
-            "\r"
-        } else {
-            "\r\n"
-        },
-        "\n",
-    )
+    text.replace(if line_end == "\r" { "\r" } else { "\r\n" }, "\n")
 }
 
 /// Spells each line of `edited` as `saved` spelled it.
@@ -182,7 +182,7 @@ fn restore_lines(saved: &[u8], edited: &str) -> Vec<u8> {
     let mut spellings: HashMap<String, VecDeque<&[u8]>> = HashMap::new();
     for line in saved.split_inclusive(|&byte| byte == last_byte) {
         spellings
-            .entry(normalize(line))
+            .entry(normalize(line, line_end))
             .or_default()
             .push_back(line);
     }
@@ -234,6 +234,13 @@ mod tests {
             source.encode("; é\nnew\n\"é\"\n"),
             b"; \xe9\r\nnew\r\n\"\xc3\xa9\"\n"
         );
+    }
+
+    #[test]
+    fn a_last_line_that_ends_in_a_lone_carriage_return_keeps_its_bytes() {
+        let saved = b"OpNop\n; \xb7\r";
+        let source = Source::decode("a", saved.to_vec());
+        assert_eq!(source.encode(source.text()), saved);
     }
 
     #[test]
