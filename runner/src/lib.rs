@@ -18,29 +18,17 @@
 
 mod amber;
 mod audit;
-mod batch;
 mod bless;
 mod case;
 mod cli;
-mod diagnostic;
-mod diff;
-mod execution;
-mod files;
 mod harness;
 mod input;
 mod library;
-mod limits;
 mod lit;
-mod mismatch;
-mod module_diff;
-mod panic;
-mod process;
-mod source;
-mod status;
-mod terminal;
-mod transform;
+mod oracle;
+mod os;
+mod report;
 mod triage;
-mod verification;
 
 pub use library::{Runner, with_rspirv};
 pub use spvcheck_engine as engine;

@@ -9,8 +9,9 @@ use spvcheck_engine::ir::Module;
 
 use super::script::{Action, Attachment, Code, Format, Pipeline, PipelineKind, Rect};
 use super::{Amber, expect, script};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::{limits, terminal};
+use crate::oracle::limits;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::terminal;
 
 /// A command that ends sooner than this shows no progress bar.
 const PROGRESS_DELAY: Duration = Duration::from_millis(300);

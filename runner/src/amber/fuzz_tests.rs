@@ -9,9 +9,9 @@ use fastrand::Rng;
 use spvcheck_engine::interp::Limits;
 
 use super::Amber;
-use crate::diagnostic::Result;
-use crate::panic;
-use crate::source::Source;
+use crate::os::panic;
+use crate::report::diagnostic::Result;
+use crate::report::source::Source;
 
 const SAMPLE: &str = r#"#!amber
 # PASSES: -O

@@ -17,10 +17,10 @@ use spvcheck_engine::interp::Limits;
 pub(crate) use execute::Outcome;
 
 use self::script::{Action, Code, Script};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::input::{AssemblyOptions, Input};
-use crate::source::Source;
-use crate::transform::{Fault, Flags, Transform};
+use crate::oracle::{Fault, Flags, Transform};
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 /// A script whose shaders are assembled. It can be run many times, with other code for them.
 pub(crate) struct Amber {

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use super::data::{Component, Number};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::source::Source;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 /// A cursor over a script. `#` starts a comment, and a `\` that ends a line joins it to the next.
 pub(super) struct Tokens<'a> {

@@ -6,7 +6,7 @@ use super::edit::{self, Edits};
 use super::generate::{Draft, Earlier};
 use super::{Mode, Outcome, Scope};
 use crate::case::{CHECK, Case, Keyword};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::report::diagnostic::{Diagnostic, Result};
 
 /// The line that marks a file's checks as generated, and says how.
 fn marker(scope: Scope) -> &'static str {

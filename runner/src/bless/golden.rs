@@ -8,10 +8,10 @@ use spvcheck_engine::text::dump;
 
 use super::{Change, Outcome};
 use crate::case::{Case, Directive, Keyword};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::files;
 use crate::input::{AssemblyOptions, Input, Spelling};
-use crate::source::Source;
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 /// The comments that a disassembler puts first, which describe the old module.
 const HEADER_COMMENTS: [&str; 5] = [

@@ -17,12 +17,13 @@ use std::{env, fs};
 use spvcheck_engine::compare::{self, Verdict};
 
 use crate::case::{Case, Keyword, TestKind, Variant};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::execution::Execution;
 use crate::input::{Input, Spelling};
-use crate::source::Source;
-use crate::transform::Engine;
-use crate::{diff, files};
+use crate::oracle::Engine;
+use crate::oracle::behaviour::Execution;
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::diff;
+use crate::report::source::Source;
 use checks::Existing;
 
 /// Set to anything but 0, it makes a test run bless each test first.
@@ -94,7 +95,7 @@ impl Change {
     pub(crate) fn write(&self) -> Result<()> {
         let folder = files::folder_of(&self.path);
         fs::create_dir_all(folder).map_err(|error| Diagnostic::io("create", folder, &error))?;
-        files::write(&self.path, &self.bytes)
+        Ok(files::write(&self.path, &self.bytes)?)
     }
 }
 

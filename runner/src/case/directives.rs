@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::comments::{Head, is_word_char};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::source::Source;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 /// The prefix that every variant uses.
 pub(crate) const CHECK: &str = "CHECK";

@@ -4,11 +4,11 @@ use spvcheck_checks::{CheckFile, Dialect, Options, ParseErrorKind, Reason, Verdi
 
 use super::golden::Golden;
 use super::{CHECK, Case, Directive, Keyword, Variant, patterns};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::input::Input;
-use crate::mismatch;
-use crate::source::Source;
-use crate::transform::{Fault, FaultKind, Output};
+use crate::oracle::{Fault, FaultKind, Output};
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::mismatch;
+use crate::report::source::Source;
 
 /// The expectations of one variant. There is at least one.
 #[derive(Debug)]

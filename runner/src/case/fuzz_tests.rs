@@ -9,11 +9,11 @@ use fastrand::Rng;
 use spvcheck_engine::passes::Registry;
 
 use super::{Expectations, TestKind};
-use crate::diagnostic::Result;
 use crate::lit::Conditions;
-use crate::panic;
-use crate::source::Source;
-use crate::transform::Engine;
+use crate::oracle::Engine;
+use crate::os::panic;
+use crate::report::diagnostic::Result;
+use crate::report::source::Source;
 
 const SAMPLE: &str = r#"; A comment, größer than most.
 ; PASSES: --compact-ids --friendly-names --target-env spv1.3 --skip-validation

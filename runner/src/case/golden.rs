@@ -5,11 +5,11 @@ use spvcheck_engine::compare::{self, Verdict};
 use spvcheck_engine::text::IdNames;
 
 use super::{Case, Directive, Keyword, Unmet, Variant};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::diff::{self, ONE_SCREEN};
 use crate::input::{AssemblyOptions, Input, Spelling};
-use crate::module_diff::{self, Side};
-use crate::source::Source;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::diff::{self, ONE_SCREEN};
+use crate::report::module_diff::{self, Side};
+use crate::report::source::Source;
 
 const OUTPUT: &str = "output";
 

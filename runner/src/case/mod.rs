@@ -21,13 +21,13 @@ use spvcheck_checks::Dialect;
 pub(crate) use directives::{CHECK, Directive, Keyword};
 pub(crate) use expectations::{Expectations, Unmet};
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::execution::{self, Execution};
 use crate::input::{Input, Spelling};
-use crate::limits::LimitArgs;
 use crate::lit::Conditions;
-use crate::source::Source;
-use crate::transform::{Engine, FlagError, Flags, Transform};
+use crate::oracle::behaviour::{self, Execution};
+use crate::oracle::limits::LimitArgs;
+use crate::oracle::{Engine, FlagError, Flags, Transform};
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 use comments::Head;
 use near_miss::Vocabulary;
 
@@ -117,7 +117,7 @@ impl Case {
     /// The test in `source`, unless it is an Amber script, has `RUN` lines, is ruled out here or is
     /// expected to fail.
     pub(crate) fn expected_to_pass(path: &Path, source: Source) -> Result<Option<Self>> {
-        if crate::files::has_extension(path, "amber") {
+        if crate::os::files::has_extension(path, "amber") {
             return Ok(None);
         }
         let TestKind::Passes(case) = TestKind::parse(path, &Arc::new(source))? else {
@@ -253,7 +253,7 @@ impl Case {
         if self.directive(Keyword::Behaviour, variant).is_some() {
             return Ok(Execution::Waived);
         }
-        execution::compare(
+        behaviour::compare(
             input,
             output,
             !variant.flags.skip_validation,

@@ -2,8 +2,8 @@
 
 use super::comments::Head;
 use super::directives::{CHECK, Keyword, LIT_KEYWORDS};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::source::Source;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 /// What may follow a prefix in both dialects.
 const SUFFIXES: [&str; 6] = ["", "-NEXT", "-SAME", "-NOT", "-DAG", "-LABEL"];

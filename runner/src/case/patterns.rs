@@ -6,8 +6,8 @@ use std::ops::Range;
 use spvcheck_checks::{Dialect, Directive};
 use spvcheck_engine::text::{begins_opcode, nearest_opcode};
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::source::Source;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 /// Perl's escapes, which FileCheck reads as plain letters, and what it takes instead.
 const PERL_CLASSES: [(u8, &str); 6] = [

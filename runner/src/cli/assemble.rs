@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::Status;
-use crate::diagnostic::Result;
-use crate::files;
 use crate::input::{AssemblyOptions, Input, Spelling};
+use crate::os::files;
+use crate::report::diagnostic::Result;
 
 pub(super) const ABOUT: &str = "Assemble a module, to the same words as spirv-as";
 

@@ -7,9 +7,10 @@ use spvcheck_engine::passes::Registry;
 
 use super::{Format, Status};
 use crate::audit::{Audit, Untested};
-use crate::diagnostic::Result;
-use crate::transform::EngineArgs;
-use crate::{harness, terminal};
+use crate::harness;
+use crate::oracle::EngineArgs;
+use crate::report::diagnostic::Result;
+use crate::report::terminal;
 
 pub(super) const ABOUT: &str =
     "Find tests that hold without their passes, and rewrites that no test would miss";

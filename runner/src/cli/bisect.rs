@@ -6,14 +6,15 @@ use serde_json::json;
 use spvcheck_engine::passes::{Applied, Registry};
 
 use super::{Format, Status};
-use crate::diagnostic::Result;
-use crate::diff::{self, ONE_SCREEN};
 use crate::harness::Launcher;
 use crate::input;
+use crate::os::files;
+use crate::report::diagnostic::Result;
+use crate::report::diff::{self, ONE_SCREEN};
+use crate::report::terminal;
 use crate::triage::bisect::{Culprit, find_culprit};
 use crate::triage::git::find_commit;
 use crate::triage::{Job, Probe, Subject, SubjectArgs};
-use crate::{files, terminal};
 
 pub(super) const ABOUT: &str =
     "Find the pass, the single rewrite or the commit after which a fault shows";

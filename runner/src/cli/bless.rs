@@ -7,9 +7,11 @@ use spvcheck_engine::passes::Registry;
 
 use super::Status;
 use crate::bless::{Mode, Plan};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::transform::EngineArgs;
-use crate::{files, harness, panic, terminal};
+use crate::harness;
+use crate::oracle::EngineArgs;
+use crate::os::{files, panic};
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Write or refresh the checks or the golden file of tests";
 

@@ -5,9 +5,9 @@ use clap_complete::Shell;
 use spvcheck_engine::passes::Registry;
 
 use super::{Cli, Status};
-use crate::diagnostic::Result;
-use crate::terminal;
-use crate::transform::flags;
+use crate::oracle::flags;
+use crate::report::diagnostic::Result;
+use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Print a completion script for a shell";
 

@@ -8,10 +8,10 @@ use spvcheck_engine::compare::{self, Verdict};
 use spvcheck_engine::text::IdNames;
 
 use super::Status;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::input::{AssemblyOptions, Input};
-use crate::module_diff::{self, Side};
-use crate::terminal;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::module_diff::{self, Side};
+use crate::report::terminal;
 
 pub(super) const ABOUT: &str =
     "Show how two modules differ, id numbering and the order of declarations aside";

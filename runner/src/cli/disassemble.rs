@@ -7,9 +7,10 @@ use anstream::{AutoStream, ColorChoice};
 use spvcheck_engine::text::dump;
 
 use super::Status;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::input::{AssemblyOptions, Input, Spelling};
-use crate::{files, terminal};
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Disassemble a module, to the same text as spirv-dis";
 

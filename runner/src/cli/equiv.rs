@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use spvcheck_engine::interp::{self, Options, Reason, Verdict};
 
 use super::Status;
-use crate::diagnostic::Result;
 use crate::input::{AssemblyOptions, Input};
-use crate::limits::LimitArgs;
-use crate::{execution, terminal};
+use crate::oracle::behaviour;
+use crate::oracle::limits::LimitArgs;
+use crate::report::diagnostic::Result;
+use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Run two modules on the same inputs, and compare their results";
 
@@ -55,7 +56,7 @@ pub(super) fn run(args: Args) -> Result<Status> {
         ),
         Verdict::Inconclusive(reason) => (
             Status::Inconclusive,
-            format!("inconclusive: {}", execution::explain(&reason)),
+            format!("inconclusive: {}", behaviour::explain(&reason)),
         ),
     };
     terminal::println(&text)?;

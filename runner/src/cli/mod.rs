@@ -2,6 +2,7 @@
 
 mod assemble;
 mod audit;
+mod batch;
 mod bisect;
 mod bless;
 mod completions;
@@ -25,9 +26,10 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use spvcheck_engine::passes::Registry;
 
-use crate::diagnostic::Result;
-use crate::status::Status;
-use crate::{files, terminal};
+use crate::os::files;
+use crate::report::diagnostic::Result;
+use crate::report::status::Status;
+use crate::report::terminal;
 
 /// The form of a command's answer.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -130,9 +132,6 @@ pub(crate) fn run(mut args: Vec<OsString>, registry: &Registry) -> ExitCode {
     }
     if let Some(command) = command_position(&args).filter(|&command| args[command] == "opt") {
         let rest = opt::wrap_flags(args.split_off(command + 1));
-        if let Some(usual) = opt::Args::of_usual_form(&rest).filter(|_| command == 1) {
-            return exit_code(opt::run(usual, registry));
-        }
         args.extend(rest);
     }
     let (args, wrong_usage) = match matching::respell(&args) {

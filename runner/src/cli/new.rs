@@ -6,11 +6,12 @@ use spvcheck_engine::passes::Registry;
 
 use super::Status;
 use crate::bless::{self, Change, Mode, Plan};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::input::{Input, Spelling};
-use crate::source::Source;
-use crate::transform::{EngineArgs, Flags};
-use crate::{files, terminal};
+use crate::oracle::{EngineArgs, Flags};
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
+use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Make a test from a module and some passes";
 

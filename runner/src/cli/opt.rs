@@ -5,14 +5,14 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use spvcheck_engine::ir::Module;
 use spvcheck_engine::passes::{Registry, Report};
 
 use super::Status;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::cli::batch;
 use crate::input::Input;
-use crate::transform::{Engine, Flags, Transform, flags};
-use crate::{batch, terminal};
+use crate::oracle::{Engine, Flags, Transform, flags};
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Run passes on a module, or on many";
 
@@ -48,37 +48,6 @@ pub(super) struct Args {
     /// Filled in by `wrap_flags`.
     #[arg(long = "flag", hide = true, allow_hyphen_values = true)]
     flags: Vec<String>,
-}
-
-impl Args {
-    /// Reads the usual form, with flags, one input and `-o`, from what [`wrap_flags`] gives.
-    ///
-    /// Builds run this once for each shader, and setting clap up is a twentieth of such a run. Any other
-    /// form is left to clap.
-    pub(super) fn of_usual_form(wrapped: &[OsString]) -> Option<Args> {
-        let (mut inputs, mut output, mut flags) = (Vec::new(), None, Vec::new());
-        let as_path = |word: &OsString| {
-            word.as_encoded_bytes()
-                .first()
-                .is_some_and(|&first| first != b'-')
-                .then(|| PathBuf::from(word))
-        };
-        let mut words = wrapped.iter();
-        while let Some(word) = words.next() {
-            match word.to_str() {
-                Some("--flag") => flags.push(words.next()?.to_str()?.to_owned()),
-                Some("-o") => output = Some(as_path(words.next()?)?),
-                _ => inputs.push(as_path(word)?),
-            }
-        }
-        (inputs.len() == 1 && output.is_some()).then_some(Args {
-            inputs,
-            output,
-            out_dir: None,
-            time_report: false,
-            flags,
-        })
-    }
 }
 
 fn flags_help() -> String {
@@ -132,14 +101,9 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     let transform = Engine::Builtin(registry.clone()).transform(Flags::parse(args.flags)?)?;
     let reports = match (&args.out_dir, &args.output, args.inputs.as_slice()) {
         (Some(out_dir), _, inputs) => batch::convert_all(inputs, out_dir, |input, output| {
-            Ok(optimize(&transform, input, output)?.0)
+            optimize(&transform, input, output)
         })?,
-        (None, Some(output), [input]) => {
-            let (report, module) = optimize(&transform, input, output)?;
-            // The process is about to end, which frees the memory faster.
-            std::mem::forget(module);
-            vec![report]
-        }
+        (None, Some(output), [input]) => vec![optimize(&transform, input, output)?],
         _ => {
             return Err(
                 Diagnostic::error("-o takes one input").help("use --out-dir DIR for several")
@@ -152,13 +116,13 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn optimize(transform: &Transform, input: &Path, output: &Path) -> Result<(Report, Module)> {
+fn optimize(transform: &Transform, input: &Path, output: &Path) -> Result<Report> {
     let flags = transform.flags();
     let input = Input::read(input, flags.assembly)?;
     let mut module = transform.load(&input)?;
     let result = transform.run(&input, &mut module, flags.validate_after_all)?;
     input.save(&result.words, output, flags.output_spelling())?;
-    Ok((result.report, module))
+    Ok(result.report)
 }
 
 /// A table of each pass's runs, rewrites and time, summed over all modules.

@@ -6,8 +6,8 @@ use anstyle::Style;
 use spvcheck_engine::passes::{Pass, Pipeline, Registry, Step};
 
 use super::Status;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::terminal;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "List the passes and their rewrites";
 

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 use spvcheck_engine::passes::Registry;
 
 use super::Status;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::process::DeferInterrupt;
+use crate::os::files;
+use crate::os::process::DeferInterrupt;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::terminal;
 use crate::triage::reduce::{Reducer, output};
 use crate::triage::{Probe, SubjectArgs};
-use crate::{files, terminal};
 
 /// How long the file on disk may lag behind the best result.
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use spvcheck_engine::passes::Registry;
 
 use super::Status;
-use crate::batch;
-use crate::diagnostic::Result;
+use crate::cli::batch;
 use crate::input::{AssemblyOptions, Input};
-use crate::transform::{Engine, Flags};
+use crate::oracle::{Engine, Flags};
+use crate::report::diagnostic::Result;
 
 /// Names feed the numbering, so they are stripped last. The interface stays, because the stages of a
 /// pipeline must still match.

@@ -7,10 +7,11 @@ use spvcheck_engine::passes::Registry;
 
 use super::Status;
 use crate::amber::Amber;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::LimitArgs;
-use crate::transform::{EngineArgs, FaultKind, Flags};
-use crate::{files, terminal};
+use crate::oracle::limits::LimitArgs;
+use crate::oracle::{EngineArgs, FaultKind, Flags};
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Execute an Amber script, and check what it expects";
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use spvcheck_engine::passes::Registry;
 
 use super::Status;
-use crate::diagnostic::Result;
 use crate::harness::{self, Launcher, Options};
+use crate::report::diagnostic::Result;
 
 pub(super) const ABOUT: &str = "Run test files, in parallel";
 

@@ -6,10 +6,11 @@ use anstyle::Style;
 use spvcheck_engine::passes::Registry;
 
 use super::Status;
-use crate::diagnostic::Result;
+use crate::os::files;
+use crate::report::diagnostic::Result;
+use crate::report::{diff, terminal};
 use crate::triage::SubjectArgs;
 use crate::triage::trace::{Trace, html};
-use crate::{diff, files, terminal};
 
 pub(super) const ABOUT: &str = "Show what each pass changed";
 

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use spvcheck_engine::ir::{LoadError, Module};
 
 use super::Status;
-use crate::diagnostic::Result;
 use crate::input::{AssemblyOptions, Input};
-use crate::terminal;
-use crate::verification::Verifier;
+use crate::oracle::verification::Verifier;
+use crate::report::diagnostic::Result;
+use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Verify a module: ids, dominance, types and structured control flow";
 

@@ -6,8 +6,8 @@ use std::str::FromStr;
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::files;
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
 
 /// By lit's convention, a folder of files that tests use and that are no tests themselves.
 const INPUTS_FOLDER: &str = "Inputs";

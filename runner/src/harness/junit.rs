@@ -5,9 +5,9 @@ use std::path::Path;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Record, Verdict};
-use crate::diagnostic::{Diagnostic, Result, clip};
-use crate::execution::Execution;
-use crate::files;
+use crate::oracle::behaviour::Execution;
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result, clip};
 
 const SUITE: &str = "spvcheck";
 
@@ -23,7 +23,7 @@ pub(super) fn write(path: &Path, records: &[Record]) -> Result<()> {
 
     let folder = files::folder_of(path);
     std::fs::create_dir_all(folder).map_err(|error| Diagnostic::io("create", folder, &error))?;
-    files::write(path, xml.as_bytes())
+    Ok(files::write(path, xml.as_bytes())?)
 }
 
 fn test_case(record: &Record) -> TestCase {

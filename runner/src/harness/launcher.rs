@@ -4,7 +4,8 @@ use std::env;
 use std::path::Path;
 
 use super::{Options, TestFile};
-use crate::{files, terminal};
+use crate::os::files;
+use crate::report::terminal;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Launcher {

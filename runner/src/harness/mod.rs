@@ -23,10 +23,11 @@ pub(crate) use discover::{TestFile, discover};
 pub(crate) use launcher::Launcher;
 
 use crate::case::TestLimits;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::status::Status;
-use crate::transform::{Engine, EngineArgs};
-use crate::{panic, terminal};
+use crate::oracle::{Engine, EngineArgs};
+use crate::os::panic;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::status::Status;
+use crate::report::terminal;
 use discover::Shard;
 use overdue::Running;
 use verdict::Verdict;

@@ -6,8 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::diagnostic::Diagnostic;
-use crate::terminal;
+use crate::report::diagnostic::Diagnostic;
+use crate::report::terminal;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 

@@ -7,11 +7,11 @@ use spvcheck_engine::interp::Limits;
 
 use crate::amber::Amber;
 use crate::case::Unmet;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::execution::Execution;
-use crate::limits::LimitArgs;
-use crate::source::Source;
-use crate::transform::Engine;
+use crate::oracle::Engine;
+use crate::oracle::behaviour::Execution;
+use crate::oracle::limits::LimitArgs;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 /// The outer error is a script that cannot be carried out, or that checks nothing.
 pub(super) fn run(

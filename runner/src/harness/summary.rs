@@ -1,7 +1,7 @@
 //! What libtest's own summary cannot say: how many of the tests that passed were executed.
 
 use super::{Record, Verdict};
-use crate::execution::Execution;
+use crate::oracle::behaviour::Execution;
 
 /// One line and an empty one, or nothing if no test passed.
 pub(super) fn of(records: &[Record]) -> String {

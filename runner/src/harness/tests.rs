@@ -6,7 +6,7 @@ use spvcheck_engine::ir::{Id, Inst};
 use spvcheck_engine::passes::{Context, Pass, PassError, PassResult, Rewrite};
 
 use super::*;
-use crate::files;
+use crate::os::files;
 
 const MODULE: &str = "\
 OpCapability Shader

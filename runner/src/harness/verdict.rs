@@ -4,13 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Harness, script};
+use crate::bless;
 use crate::case::{Case, Expectations, TestKind, Unmet, Variant};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::execution::Execution;
 use crate::lit::{self, Conditions};
-use crate::source::Source;
-use crate::transform::Engine;
-use crate::{bless, files};
+use crate::oracle::Engine;
+use crate::oracle::behaviour::Execution;
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 /// How a test ended.
 #[derive(Clone, Debug)]

@@ -7,9 +7,10 @@ use std::time::Duration;
 use notify::{Event, RecursiveMode, Watcher};
 
 use super::Options;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::status::Status;
-use crate::{files, terminal};
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::status::Status;
+use crate::report::terminal;
 
 /// Editors save in several steps; a run starts once this long passes without another.
 const QUIET_PERIOD: Duration = Duration::from_millis(100);

@@ -11,9 +11,9 @@ use spvcheck_engine::text::{
     Assembler, Disassembler, IdNames, IdStyle, Origin, TargetEnv, TextError, dump,
 };
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::files;
-use crate::source::Source;
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 /// How assembly becomes words. Other forms of input ignore it.
 #[derive(clap::Args, Clone, Copy, Debug, Default)]
@@ -235,13 +235,7 @@ impl Input {
         } else {
             binary::words_to_bytes(words)
         };
-        if path.file_name() == Path::new(&self.name).file_name()
-            && files::is_same_file(path, self.name.as_ref())
-        {
-            files::write(path, &bytes)
-        } else {
-            files::write_derived(path, &bytes)
-        }
+        Ok(files::write(path, &bytes)?)
     }
 }
 

@@ -7,7 +7,7 @@ use std::{io, process};
 
 use super::execute::Stop;
 use super::tools;
-use crate::process::Exit;
+use crate::os::process::Exit;
 
 /// Changes to the environment that we were given; `None` removes a variable.
 pub(super) type Environment = BTreeMap<OsString, Option<OsString>>;

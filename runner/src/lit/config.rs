@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::LitError;
-use crate::source::Source;
+use crate::report::source::Source;
 
 const FILE_NAME: &str = "spvcheck.toml";
 
@@ -24,7 +24,7 @@ pub(super) struct Config {
 impl Config {
     /// Reads the nearest file in the folders above `test`.
     pub(super) fn find(test: &Path) -> Result<Self, LitError> {
-        let folder = crate::files::folder_of(test)
+        let folder = crate::os::files::folder_of(test)
             .canonicalize()
             .map_err(LitError::new)?;
         let mut files = folder.ancestors().map(|folder| folder.join(FILE_NAME));
@@ -41,7 +41,7 @@ impl Config {
     }
 
     fn read(path: &Path) -> Result<Self, LitError> {
-        let source = Source::read(path).map_err(|error| LitError::new(error.message()))?;
+        let source = Source::read(path).map_err(LitError::new)?;
         let refuse = |offset: usize, message: &str| {
             LitError::new(format!(
                 "{}:{}: {message}",

@@ -10,9 +10,9 @@ use std::time::Duration;
 use super::Config;
 use super::call::{Call, Environment, assignment};
 use super::shell::{Command, Redirect, STDOUT, Sequence, When, Word};
-use crate::diagnostic::{Diagnostic, first_lines};
-use crate::process::{Capture, Child, Exit};
-use crate::terminal;
+use crate::os::process::{Capture, Child, Exit};
+use crate::report::diagnostic::{Diagnostic, first_lines};
+use crate::report::terminal;
 
 /// How much of a failed command's output is shown.
 const SHOWN_LINES: usize = 60;
@@ -33,7 +33,7 @@ impl From<io::Error> for Stop {
     }
 }
 
-fn refused(action: &str, path: impl AsRef<Path>, error: &io::Error) -> Stop {
+fn refused(action: &'static str, path: impl AsRef<Path>, error: &io::Error) -> Stop {
     Stop::Refused(Diagnostic::io(action, path, error).message().to_owned())
 }
 

@@ -16,8 +16,8 @@ mod tools;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::diagnostic::Diagnostic;
-use crate::source::Source;
+use crate::report::diagnostic::Diagnostic;
+use crate::report::source::Source;
 pub(crate) use conditions::Conditions;
 use config::Config;
 use execute::{Session, Stop};
@@ -100,12 +100,12 @@ fn run_once(
     timeout: Duration,
 ) -> Result<(), LitError> {
     let path = std::path::absolute(path).map_err(LitError::new)?;
-    let scratch = crate::files::scratch_folder().map_err(|error| LitError::new(error.message()))?;
+    let scratch = crate::os::files::scratch_folder().map_err(LitError::new)?;
     let commands = parse_commands(lines, Substitutions::new(&path, scratch.path(), config))?;
     if commands.is_empty() {
         return Err(LitError::new("the test has no RUN line"));
     }
-    let mut session = Session::new(crate::files::folder_of(&path), config, timeout);
+    let mut session = Session::new(crate::os::files::folder_of(&path), config, timeout);
     for (line, command) in &commands {
         let (message, is_verdict) = match session.run(command) {
             Ok(()) => continue,

@@ -33,7 +33,7 @@ impl<'a> Substitutions<'a> {
     /// `test` is absolute, and `scratch` is a folder of the test's own.
     pub(super) fn new(test: &Path, scratch: &Path, config: &'a Config) -> Self {
         let (folder, name) = (
-            crate::files::folder_of(test),
+            crate::os::files::folder_of(test),
             test.file_name().unwrap_or_default(),
         );
         let temporary = scratch.join(name).with_added_extension("tmp");

@@ -9,9 +9,10 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::{fs, io};
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::status::Status;
-use crate::{diff, files, terminal};
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::status::Status;
+use crate::report::{diff, terminal};
 
 const MARKER: &str = "--run-line-tool";
 

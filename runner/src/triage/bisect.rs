@@ -5,9 +5,9 @@ use spvcheck_engine::passes::{Applied, Fuel};
 use super::job::Job;
 use super::probe::{Probe, Symptom};
 use super::split::single_passes;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::panic;
-use crate::transform::Engine;
+use crate::oracle::Engine;
+use crate::os::panic;
+use crate::report::diagnostic::{Diagnostic, Result};
 
 /// The step at fault.
 pub(crate) struct Culprit {

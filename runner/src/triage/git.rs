@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use super::job::Subject;
 use super::probe::{Probe, Symptom, shell, stop_if_interrupted};
-use crate::diagnostic::{Diagnostic, Result, first_lines};
-use crate::diff::ONE_SCREEN;
-use crate::process::{self, DeferInterrupt};
-use crate::transform::{Engine, Tool};
-use crate::{files, terminal};
+use crate::oracle::{Engine, Tool};
+use crate::os::files;
+use crate::os::process::{self, DeferInterrupt};
+use crate::report::diagnostic::{Diagnostic, Result, first_lines};
+use crate::report::diff::ONE_SCREEN;
+use crate::report::terminal;
 
 /// The commit that brought a fault in.
 pub(crate) struct Blame {

@@ -9,12 +9,12 @@ use spvcheck_engine::text::IdNames;
 
 use crate::amber::Amber;
 use crate::case::{Case, Keyword, TestKind, Variant};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::files;
 use crate::input::{Input, Spelling};
-use crate::limits::LimitArgs;
-use crate::source::Source;
-use crate::transform::{EngineArgs, Flags};
+use crate::oracle::limits::LimitArgs;
+use crate::oracle::{EngineArgs, Flags};
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 /// The flags that `bisect`, `trace` and `reduce` share.
 #[derive(clap::Args)]

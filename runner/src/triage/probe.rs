@@ -11,10 +11,12 @@ use spvcheck_engine::ir::Module;
 use super::job::{Job, Origin, Subject};
 use crate::amber::Amber;
 use crate::case::{Expectations, Keyword};
-use crate::diagnostic::{Diagnostic, Result, first_lines};
-use crate::diff::ONE_SCREEN;
-use crate::transform::{Engine, Fault, FaultKind, Output};
-use crate::{execution, files, process, terminal};
+use crate::oracle::behaviour;
+use crate::oracle::{Engine, Fault, FaultKind, Output};
+use crate::os::{files, process};
+use crate::report::diagnostic::{Diagnostic, Result, first_lines};
+use crate::report::diff::ONE_SCREEN;
+use crate::report::terminal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -258,10 +260,10 @@ fn compare(job: &Job, output: &[u32]) -> Finding {
     match interp::compare(&before, &after, &job.comparison) {
         Verdict::Same { .. } => Finding::Sound,
         Verdict::Inconclusive(reason) => {
-            Finding::Unsure(job.input.respell(&execution::explain(&reason), output))
+            Finding::Unsure(job.input.respell(&behaviour::explain(&reason), output))
         }
         Verdict::Different(difference) => {
-            let shown = execution::show(&difference, &job.input, output);
+            let shown = behaviour::show(&difference, &job.input, output);
             Finding::Faulty(Symptom::new(
                 Kind::Behaviour,
                 Diagnostic::error("the module computes something else").block(shown),

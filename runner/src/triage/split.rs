@@ -4,9 +4,9 @@ use std::process::Command;
 
 use spvcheck_engine::passes::Step;
 
-use crate::diagnostic::Result;
-use crate::process;
-use crate::transform::{Engine, Flags, Tool};
+use crate::oracle::{Engine, Flags, Tool};
+use crate::os::process;
+use crate::report::diagnostic::Result;
 
 /// The passes of `flags`, one flag each. A tool's preset stays whole if the tool does not list it.
 pub(super) fn single_passes(engine: &Engine, flags: &Flags) -> Result<Vec<String>> {

@@ -4,8 +4,8 @@ use super::Parser;
 use crate::amber::data::{Component, DataType, Number};
 use crate::amber::script::{Buffer, Format};
 use crate::amber::tokens::Tokens;
-use crate::diagnostic::Result;
-use crate::source::Source;
+use crate::report::diagnostic::Result;
+use crate::report::source::Source;
 
 const IMAGE_FORMATS: &[&str] = &["B8G8R8A8_UNORM", "R8G8B8A8_UNORM"];
 
@@ -95,7 +95,7 @@ impl Parser<'_> {
                 self.tokens.expect("TEXT")?;
                 let path = self.folder.join(self.tokens.word("a file name")?);
                 let file =
-                    Source::read(&path).map_err(|error| self.tokens.error(error.message()))?;
+                    Source::read(&path).map_err(|error| self.tokens.error(error.to_string()))?;
                 let (numbers, _) = numbers(&mut Tokens::new(&file), ty.component)?;
                 match self.whole_elements(&numbers, ty)? {
                     // As in Amber, a longer file makes the buffer longer.

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use super::Parser;
 use crate::amber::data::DataType;
 use crate::amber::script::{Action, Command, Expectation, Format, PipelineKind, Rect, Tolerance};
-use crate::diagnostic::Result;
+use crate::report::diagnostic::Result;
 
 /// About what the six vertices and two triangles of a grid's cell take while it is drawn.
 const CELL_BYTES: usize = 1024;

@@ -11,8 +11,8 @@ use spvcheck_engine::interp::Stage;
 
 use super::script::{Code, Script, Shader};
 use super::tokens::Tokens;
-use crate::diagnostic::Result;
-use crate::source::Source;
+use crate::report::diagnostic::Result;
+use crate::report::source::Source;
 
 const COMMANDS: &[&str] = &[
     "SHADER",

@@ -5,7 +5,7 @@ use spvcheck_engine::interp::{Binding, Stage};
 use super::Parser;
 use crate::amber::data::Component;
 use crate::amber::script::{Attachment, Format, Pipeline, PipelineKind};
-use crate::diagnostic::Result;
+use crate::report::diagnostic::Result;
 
 /// Amber's framebuffer size where a pipeline gives none.
 const DEFAULT_SIZE: [u32; 2] = [250, 250];

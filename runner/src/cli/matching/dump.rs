@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use clap::ValueEnum;
 use spvcheck_checks::{CheckFile, Directive, Failure, Match, Verdict};
 
-use crate::diagnostic::clip;
+use crate::report::diagnostic::clip;
 
 const DEFAULT_CONTEXT: usize = 5;
 

@@ -10,9 +10,10 @@ use clap::ValueEnum;
 use spvcheck_checks::{CheckFile, Dialect, Options, ParseErrorKind, Reason, Report, Verdict};
 
 use super::Status;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::source::Source;
-use crate::{files, mismatch, terminal};
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
+use crate::report::{mismatch, terminal};
 pub(super) use spelling::respell;
 
 pub(super) const ABOUT: &str = "Match CHECK lines against any text, as FileCheck does";

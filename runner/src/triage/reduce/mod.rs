@@ -18,10 +18,10 @@ use spvcheck_engine::verify::{Target, verify_for};
 use super::job::{Job, Origin, Subject};
 use super::probe::{Kind, Probe, Symptom, stop_if_interrupted};
 use super::split::single_passes;
-use crate::diagnostic::Result;
 use crate::input::Input;
-use crate::panic;
-use crate::verification;
+use crate::oracle::verification;
+use crate::os::panic;
+use crate::report::diagnostic::Result;
 use cuts::Cut;
 use families::FAMILIES;
 

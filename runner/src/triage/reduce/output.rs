@@ -8,17 +8,21 @@ use spvcheck_engine::binary::{self, Header, Reader};
 use spvcheck_engine::text::{Disassembler, IdNames, IdStyle, TargetEnv};
 
 use super::Reducer;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::input::Input;
-use crate::source::Source;
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
+use crate::report::terminal;
 use crate::triage::Job;
-use crate::{files, terminal};
 
 /// Saves the best result so far. `names` are the spellings of the module that the reduction began with.
 pub(crate) fn save(reducer: &Reducer, names: &IdNames, path: &Path) -> Result<()> {
     let job = &reducer.job;
     if !files::has_extension(path, "spvasm") {
-        return files::write(path, &binary::words_to_bytes(job.input.words()));
+        return Ok(files::write(
+            path,
+            &binary::words_to_bytes(job.input.words()),
+        )?);
     }
     let readable = readable_names(names, job.input.words()).map_err(Diagnostic::error)?;
     let mut text = as_text(reducer, IdStyle::Named(&readable), false)?;
@@ -37,7 +41,7 @@ pub(crate) fn save(reducer: &Reducer, names: &IdNames, path: &Path) -> Result<()
     {
         text = as_text(reducer, IdStyle::Raw, true)?;
     }
-    files::write(path, text.as_bytes())
+    Ok(files::write(path, text.as_bytes())?)
 }
 
 fn as_text(reducer: &Reducer, ids: IdStyle<'_>, keep_numbers: bool) -> Result<String> {

@@ -12,7 +12,7 @@ use layout::topo::layout::VisualGraph;
 use spvcheck_engine::ir::{Id, Module};
 
 use super::html::Text;
-use crate::panic;
+use crate::os::panic;
 
 /// Layout takes more than linear time, and nobody can read a larger graph.
 const MAX_BLOCKS: usize = 200;

@@ -7,9 +7,9 @@ use spvcheck_engine::ir::{Id, Module};
 
 use super::graph::Graph;
 use super::{Stage, Trace};
-use crate::diagnostic::Result;
-use crate::diff::PATIENCE;
 use crate::input;
+use crate::report::diagnostic::Result;
+use crate::report::diff::PATIENCE;
 
 const CONTEXT_LINES: usize = 3;
 

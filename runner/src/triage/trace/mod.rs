@@ -9,10 +9,10 @@ use spvcheck_engine::passes::{Fuel, Pipeline};
 
 use super::job::Job;
 use super::split::single_passes;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::input::Input;
-use crate::transform::{Engine, Flags, run_step};
-use crate::verification::Verifier;
+use crate::oracle::verification::Verifier;
+use crate::oracle::{Engine, Flags, run_step};
+use crate::report::diagnostic::{Diagnostic, Result};
 
 /// What one pass did.
 pub(crate) struct Stage {

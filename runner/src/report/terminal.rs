@@ -1,18 +1,22 @@
 //! Standard output, standard error and progress bars.
 //!
 //! Text may carry ANSI styles, which are dropped unless the stream is a terminal and `NO_COLOR` is
-//! unset. A closed pipe is no error, so `spvcheck diff a b | head` keeps its exit status.
+//! unset.
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
 
 /// Prints `text`, which may be styled, to standard output.
 pub(crate) fn print(text: &str) -> Result<()> {
-    write_all(anstream::stdout().lock(), text.as_bytes())
+    Ok(files::write_stdout(
+        anstream::stdout().lock(),
+        text.as_bytes(),
+    )?)
 }
 
 /// Prints `text`, which may be styled, and a newline to standard output.
@@ -22,16 +26,7 @@ pub(crate) fn println(text: &str) -> Result<()> {
 
 /// Writes `bytes` to standard output exactly as they are.
 pub(crate) fn write_stdout(bytes: &[u8]) -> Result<()> {
-    write_all(io::stdout().lock(), bytes)
-}
-
-fn write_all(mut out: impl Write, bytes: &[u8]) -> Result<()> {
-    match out.write_all(bytes).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Diagnostic::io("write to", "standard output", &error))
-        }
-        _ => Ok(()),
-    }
+    Ok(files::write_stdout(io::stdout().lock(), bytes)?)
 }
 
 /// Prints `text`, which may be styled, and a newline to standard error.

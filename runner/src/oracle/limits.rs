@@ -2,8 +2,8 @@
 
 use spvcheck_engine::interp::{Error, Limits};
 
-use crate::diagnostic::Diagnostic;
-use crate::files;
+use crate::os::files;
+use crate::report::diagnostic::Diagnostic;
 
 #[derive(clap::Args, Clone, Copy, Debug, Default)]
 pub(crate) struct LimitArgs {

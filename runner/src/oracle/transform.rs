@@ -1,21 +1,17 @@
 //! Passes applied to a module, by our engine or by another tool, with verification around them.
 
-pub(crate) mod flags;
-mod tool;
-
 use std::path::PathBuf;
 use std::time::Duration;
 
 use spvcheck_engine::ir::Module;
 use spvcheck_engine::passes::{self, Fuel, PassRecord, Pipeline, Registry, Report, Run, Step};
 
-pub(crate) use flags::{FlagError, Flags};
-pub(crate) use tool::Tool;
-
-use crate::diagnostic::{Diagnostic, Result};
+use super::flags::{self, FlagError, Flags};
+use super::tool::Tool;
 use crate::input::Input;
-use crate::verification::Verifier;
-use crate::{panic, process};
+use crate::oracle::verification::Verifier;
+use crate::os::{self, panic, process};
+use crate::report::diagnostic::{Diagnostic, Result};
 
 /// The flags that choose an [`Engine`].
 #[derive(clap::Args, Clone, Debug)]
@@ -101,7 +97,7 @@ pub(crate) enum FaultKind {
 }
 
 impl Fault {
-    fn new(kind: FaultKind, diagnostic: Diagnostic) -> Self {
+    pub(super) fn new(kind: FaultKind, diagnostic: Diagnostic) -> Self {
         Self { kind, diagnostic }
     }
 }
@@ -109,6 +105,12 @@ impl Fault {
 impl From<Diagnostic> for Fault {
     fn from(diagnostic: Diagnostic) -> Self {
         Self::new(FaultKind::Unusable, diagnostic)
+    }
+}
+
+impl From<os::Error> for Fault {
+    fn from(error: os::Error) -> Self {
+        Diagnostic::from(error).into()
     }
 }
 

@@ -8,11 +8,12 @@ use rayon::prelude::*;
 use spvcheck_engine::passes::Pass;
 
 use crate::case::{Case, Expectations, Keyword, Variant};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::execution::Execution;
-use crate::source::Source;
-use crate::transform::Engine;
-use crate::{panic, terminal};
+use crate::oracle::Engine;
+use crate::oracle::behaviour::Execution;
+use crate::os::panic;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
+use crate::report::terminal;
 
 /// What the audit of a corpus found.
 #[derive(Debug, Default)]

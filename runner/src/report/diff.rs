@@ -6,7 +6,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use similar::{ChangeTag, TextDiff};
 
-use crate::diagnostic::clip;
+use crate::report::diagnostic::clip;
 
 /// As many diff lines as fit on a screen beside the rest of a failure.
 pub(crate) const ONE_SCREEN: usize = 40;

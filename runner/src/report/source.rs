@@ -7,8 +7,7 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::path::Path;
 
-use crate::diagnostic::Result;
-use crate::files;
+use crate::os::{self, files};
 
 /// A named text.
 #[derive(Clone, Debug)]
@@ -42,7 +41,7 @@ impl Source {
     }
 
     /// Reads the file at `path`, or standard input for `-`.
-    pub(crate) fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn read(path: &Path) -> Result<Self, os::Error> {
         Ok(Self::decode(files::input_name(path), files::read(path)?))
     }
 

@@ -7,7 +7,8 @@ use std::{fmt, io};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use crate::source::Source;
+use crate::os;
+use crate::report::source::Source;
 
 /// The result of anything whose failure is shown to the user.
 pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
@@ -51,13 +52,8 @@ impl Diagnostic {
     }
 
     /// "cannot `action` `path`: `error`".
-    pub(crate) fn io(action: &str, path: impl AsRef<Path>, error: &io::Error) -> Self {
-        let reason = error.to_string();
-        let reason = reason.split(" (os error").next().unwrap_or_default();
-        Self::error(format!(
-            "cannot {action} {}: {reason}",
-            path.as_ref().display()
-        ))
+    pub(crate) fn io(action: &'static str, path: impl AsRef<Path>, error: &io::Error) -> Self {
+        os::Error::io(action, path, error).into()
     }
 
     fn new(level: Level<'static>, message: String) -> Self {
@@ -151,6 +147,17 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+impl From<os::Error> for Diagnostic {
+    fn from(error: os::Error) -> Self {
+        match error {
+            os::Error::TooLarge { .. } => {
+                Self::error(error).help("raise the limit with --max-file-size")
+            }
+            os::Error::Io { .. } => Self::error(error),
+        }
+    }
+}
 
 impl Excerpt {
     fn new(source: &Source, span: Range<usize>, label: String) -> Self {

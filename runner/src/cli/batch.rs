@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::{files, panic, terminal};
+use crate::os::{files, panic};
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::terminal;
 
 /// Calls `convert(input, output)` for each input, with an output of the same name in `out_dir`. A
 /// failure is reported and stops no other file. Returns the results of those that worked.

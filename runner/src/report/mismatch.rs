@@ -7,8 +7,8 @@ use std::ops::Range;
 use anstyle::{AnsiColor, Style};
 use spvcheck_checks::{Failure, ParseError, Reason};
 
-use crate::diagnostic::{Diagnostic, clip};
-use crate::source::Source;
+use crate::report::diagnostic::{Diagnostic, clip};
+use crate::report::source::Source;
 
 /// Lines shown on each side of a marked line.
 const CONTEXT_LINES: usize = 2;

@@ -4,10 +4,10 @@ use spvcheck_engine::interp::{self, Difference, Options, Reason, Verdict};
 use spvcheck_engine::ir::Module;
 use spvcheck_engine::verify::verify;
 
-use crate::diagnostic::{Diagnostic, Result, first_lines};
-use crate::diff::ONE_SCREEN;
 use crate::input::Input;
-use crate::limits::{self, LimitArgs};
+use crate::oracle::limits::{self, LimitArgs};
+use crate::report::diagnostic::{Diagnostic, Result, first_lines};
+use crate::report::diff::ONE_SCREEN;
 
 /// What running a test's module showed, short of a difference. The order is that of interest: a
 /// test with several variants counts as the greatest.

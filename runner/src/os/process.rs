@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
-use crate::diagnostic::{Diagnostic, Result};
+use super::error::{Error, Result};
 
 /// The most that is kept of one output stream of a child.
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
@@ -85,7 +85,7 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
         })
     };
     let finished = Child::spawn(command).and_then(finish);
-    finished.map_err(|error| Diagnostic::io("run", command.get_program(), &error))
+    finished.map_err(|error| Error::io("run", command.get_program(), &error))
 }
 
 /// Parses a positive number of seconds, for a flag.

@@ -8,9 +8,10 @@ use std::time::Duration;
 use spvcheck_engine::binary;
 
 use super::{Fault, FaultKind};
-use crate::diagnostic::{Diagnostic, first_lines};
-use crate::process::{self, Finished};
-use crate::{files, terminal};
+use crate::os::files;
+use crate::os::process::{self, Finished};
+use crate::report::diagnostic::{Diagnostic, first_lines};
+use crate::report::terminal;
 
 /// How much of a failed tool's output is shown.
 const SHOWN_LINES: usize = 15;

@@ -6,7 +6,7 @@ use spvcheck_engine::binary::{BinaryError, Reader};
 use spvcheck_engine::compare::align;
 use spvcheck_engine::text::{Disassembler, IdNames, IdStyle};
 
-use crate::diff;
+use crate::report::diff;
 
 /// One of the modules of a diff.
 #[derive(Clone, Copy)]

@@ -5,8 +5,8 @@ use spvcheck_engine::ir::{Inst, Module};
 use spvcheck_engine::text::{IdNames, TargetEnv};
 use spvcheck_engine::verify::{Target, VerifyError, verify_for};
 
-use crate::diagnostic::{Diagnostic, Result, first_lines};
 use crate::input::{Input, Spelling, spell};
+use crate::report::diagnostic::{Diagnostic, Result, first_lines};
 
 /// Faults listed after the first.
 const FURTHER_FAULTS: usize = 3;

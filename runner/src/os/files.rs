@@ -5,8 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::terminal;
+use super::error::{Error, Result};
 
 const DEFAULT_SIZE_LIMIT: u64 = 256 << 20;
 
@@ -65,12 +64,11 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let limit = SIZE_LIMIT.load(Ordering::Relaxed);
     match read_up_to(path, limit) {
         Ok(Some(bytes)) => Ok(bytes),
-        Ok(None) => Err(Diagnostic::error(format!(
-            "{} is larger than the limit of {limit} bytes",
-            input_name(path)
-        ))
-        .help("raise the limit with --max-file-size")),
-        Err(error) => Err(Diagnostic::io("read", input_name(path), &error)),
+        Ok(None) => Err(Error::TooLarge {
+            name: input_name(path),
+            limit,
+        }),
+        Err(error) => Err(Error::io("read", input_name(path), &error)),
     }
 }
 
@@ -94,33 +92,29 @@ fn read_up_to(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
 /// Replaces a file whole or not at all. Links are followed and permissions kept; a device or a
 /// pipe is written in place.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_as(Worth::Original, path, bytes)
-}
-
-/// Like [`write`], for a file that running the command again would restore.
-pub(crate) fn write_derived(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_as(Worth::Derived, path, bytes)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Worth {
-    Original,
-    Derived,
-}
-
-fn write_as(worth: Worth, path: &Path, bytes: &[u8]) -> Result<()> {
     if is_standard_stream(path) {
-        return terminal::write_stdout(bytes);
+        return write_stdout(io::stdout().lock(), bytes);
     }
-    match replace(worth, path, bytes) {
+    match replace(path, bytes) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Diagnostic::io("write", path, &error))
+            Err(Error::io("write", path, &error))
         }
         _ => Ok(()),
     }
 }
 
-fn replace(worth: Worth, path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Writes to `out`, a handle of standard output. A closed pipe is no error, so
+/// `spvcheck diff a b | head` keeps its exit status.
+pub(crate) fn write_stdout(mut out: impl Write, bytes: &[u8]) -> Result<()> {
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::io("write to", "standard output", &error))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let (target, existing) = follow_links(path)?;
     if let Some(metadata) = &existing {
         if !metadata.is_file() {
@@ -138,26 +132,8 @@ fn replace(worth: Worth, path: &Path, bytes: &[u8]) -> io::Result<()> {
         draft.as_file().set_permissions(metadata.permissions())?;
     }
     draft.as_file_mut().write_all(bytes)?;
-    // After an exchange, dropping the draft removes the earlier file.
-    if !(worth == Worth::Derived && existing.is_some() && exchange(draft.path(), &target)) {
-        draft.persist(target)?;
-    }
+    draft.persist(target)?;
     Ok(())
-}
-
-/// Swaps two files in one step, where the system can.
-///
-/// A rename over a file makes ext4 write the new one to disk first, in case the power fails. That takes
-/// as long as optimizing a shader.
-#[cfg(target_os = "linux")]
-fn exchange(a: &Path, b: &Path) -> bool {
-    use rustix::fs::{CWD, RenameFlags, renameat_with};
-    renameat_with(CWD, a, CWD, b, RenameFlags::EXCHANGE).is_ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn exchange(_: &Path, _: &Path) -> bool {
-    false
 }
 
 /// The path at the end of a chain of links, and what is there, if anything.
@@ -188,7 +164,7 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 /// A folder that is removed when it is dropped.
 pub(crate) fn scratch_folder() -> Result<tempfile::TempDir> {
     let folder = tempfile::Builder::new().prefix("spvcheck-").tempdir();
-    folder.map_err(|error| Diagnostic::io("create a folder in", std::env::temp_dir(), &error))
+    folder.map_err(|error| Error::io("create a folder in", std::env::temp_dir(), &error))
 }
 
 #[cfg(test)]

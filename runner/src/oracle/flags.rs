@@ -1,7 +1,7 @@
 //! The flags of `opt`, which are also those of a `PASSES` line and of `--passes`.
 
-use crate::diagnostic::Diagnostic;
 use crate::input::{AssemblyOptions, Spelling};
+use crate::report::diagnostic::Diagnostic;
 
 /// A flag that is no pass: its spelling, the name of its value if it takes one, and its help.
 pub(crate) type OptionHelp = (&'static str, Option<&'static str>, &'static str);

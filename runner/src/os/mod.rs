@@ -1,0 +1,8 @@
+//! Files, child processes and panics.
+
+mod error;
+pub(crate) mod files;
+pub(crate) mod panic;
+pub(crate) mod process;
+
+pub(crate) use error::Error;
