@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::regex::{Allowance, Program};
+use crate::limits::Allowance;
 use crate::{ParseError, ParseErrorKind};
 
 /// What a directive asks of its pattern.
@@ -61,13 +61,9 @@ pub struct Directive {
 }
 
 impl Directive {
-    /// Takes the size of its `program` from the file's `allowance`.
-    pub(crate) fn charge(
-        &self,
-        program: &Program,
-        allowance: &mut Allowance,
-    ) -> Result<(), ParseError> {
-        allowance.charge(program).map_err(|problem| ParseError {
+    /// Takes the `parts` of its pattern from the file's `allowance`.
+    pub(crate) fn charge(&self, parts: usize, allowance: &mut Allowance) -> Result<(), ParseError> {
+        allowance.charge(parts).map_err(|problem| ParseError {
             kind: ParseErrorKind::Regex(problem.to_owned()),
             span: self.span.clone(),
         })

@@ -23,10 +23,11 @@
 mod directive;
 mod effcee;
 mod error;
+mod limits;
 mod llvm;
 mod nearest;
 mod options;
-mod regex;
+mod posix;
 mod report;
 
 #[doc(hidden)]

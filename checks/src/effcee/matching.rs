@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Check;
-use crate::regex::{OutOfSteps, Searcher};
+use super::search::Searcher;
+use crate::limits::{Budget, OutOfSteps};
 use crate::{Failure, Kind, Match, Reason, Report, Variable};
 
 pub(super) fn run(checks: &[Check], input: &[u8], max_steps: u64) -> Report {
     let mut matcher = Matcher {
         checks,
         input,
-        searcher: Searcher::new(max_steps, input.len()),
+        searcher: Searcher::new(Budget::new(max_steps, input.len())),
         variables: HashMap::new(),
         resolved: vec![false; checks.len()],
         first_pending: 0,
@@ -81,7 +82,7 @@ impl<'a> Matcher<'a> {
         let mut progress = false;
         for index in self.first_pending..self.checks.len() {
             let out_of_steps = |OutOfSteps| Stop(index, Reason::TooMuchWork, None);
-            self.searcher.spend(1).map_err(out_of_steps)?;
+            self.searcher.budget.spend(1).map_err(out_of_steps)?;
             if self.resolved[index] {
                 continue;
             }
@@ -156,19 +157,23 @@ impl<'a> Matcher<'a> {
     fn search(&mut self, index: usize) -> Result<Option<Range<usize>>, OutOfSteps> {
         let check = &self.checks[index];
         let Some(values) = self.values(check).collect::<Option<Vec<_>>>() else {
-            self.searcher.spend(check.pattern.uses.len())?;
+            self.searcher.budget.spend(check.pattern.uses.len())?;
             return Ok(None);
         };
         let text = &self.input[self.rest.clone()];
-        let Some(found) = self.searcher.find(&check.pattern.program, &values, text)? else {
+        let Some(found) = self.searcher.find(&check.pattern, &values, text)? else {
             return Ok(None);
         };
-        for (name, group) in check.pattern.defines.iter().zip(1..) {
-            self.variables
-                .insert(name, &text[self.searcher.group(group).unwrap_or_default()]);
+        // A definition in an alternative that was not taken makes its variable empty.
+        let defines = &check.pattern.defines;
+        self.searcher.budget.spend(defines.len())?;
+        self.variables
+            .extend(defines.iter().map(|name| (&name[..], &text[..0])));
+        for (definition, span) in found.captures {
+            self.variables.insert(&defines[definition], &text[span]);
         }
         Ok(Some(
-            self.rest.start + found.start..self.rest.start + found.end,
+            self.rest.start + found.span.start..self.rest.start + found.span.end,
         ))
     }
 
@@ -198,7 +203,7 @@ impl<'a> Matcher<'a> {
             },
             searched: start..self.rest.end,
             found,
-            sketch: check.pattern.program.sketch(&values),
+            sketch: check.pattern.sketch(&values),
             variables,
         }
     }

@@ -1,12 +1,15 @@
 //! The Effcee dialect: directives are tried in order on each line of the input.
 
+mod cache;
 mod matching;
 mod pattern;
+mod re2;
+mod search;
 
 use memchr::memmem;
 
 use crate::error::{bad_prefix, require_prefixes};
-use crate::regex::Allowance;
+use crate::limits::Allowance;
 use crate::{Directive, Kind, Literal, Options, ParseError, ParseErrorKind, Report, lossy};
 use pattern::Pattern;
 
@@ -42,9 +45,7 @@ impl Checks {
         for (index, line) in text.split_inclusive(|&byte| byte == b'\n').enumerate() {
             if let Some(head) = find_head(line, &prefixes) {
                 let check = Check::parse(line, &head, offset, index + 1)?;
-                check
-                    .directive
-                    .charge(&check.pattern.program, &mut allowance)?;
+                check.directive.charge(check.pattern.size, &mut allowance)?;
                 checks.push(check);
             }
             offset += line.len();

@@ -5,20 +5,60 @@ use std::rc::Rc;
 
 use memchr::memmem;
 
+use super::re2::{self, Branch};
 use crate::ParseErrorKind;
-use crate::regex::{
-    ByteSet, Node, Preference, Program, limit_pattern_parts, limit_pattern_text, re2,
-};
+use crate::limits::{limit_pattern_parts, limit_pattern_text};
+use crate::nearest::Sketch;
 
 type Located = (ParseErrorKind, Range<usize>);
 
 #[derive(Debug)]
+pub(super) enum Part {
+    Text {
+        bytes: Vec<u8>,
+        fold: bool,
+    },
+    /// The value of the pattern's `index`th use.
+    Value {
+        index: usize,
+        fold: bool,
+    },
+    /// A regex, with the index of the definition that it is, if it is one.
+    Regex {
+        regex: Rc<Branch>,
+        definition: Option<usize>,
+    },
+}
+
+impl Part {
+    /// What it matches, unless it is a regex.
+    pub(super) fn text<'a>(&'a self, values: &[&'a [u8]]) -> Option<&'a [u8]> {
+        match self {
+            Self::Text { bytes, .. } => Some(bytes),
+            Self::Value { index, .. } => Some(values[*index]),
+            Self::Regex { .. } => None,
+        }
+    }
+
+    /// Its text, if that must match byte for byte.
+    pub(super) fn exact_text<'a>(&'a self, values: &[&'a [u8]]) -> Option<&'a [u8]> {
+        match self {
+            Self::Text { fold: true, .. } | Self::Value { fold: true, .. } => None,
+            _ => self.text(values),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
 pub(super) struct Pattern {
-    pub(super) program: Program,
-    /// The variables whose values the program takes, in order.
+    /// An empty pattern has none, and so never matches.
+    pub(super) alternatives: Vec<Vec<Part>>,
+    /// The variables whose values it takes, in order.
     pub(super) uses: Vec<Vec<u8>>,
-    /// The variable that each group defines, from group 1 on.
+    /// The variables that it defines, in order.
     pub(super) defines: Vec<Vec<u8>>,
+    /// How many parts it has once its regexes are written out.
+    pub(super) size: usize,
 }
 
 impl Pattern {
@@ -38,10 +78,10 @@ impl Pattern {
             let block = blocks.into_iter().flatten().min_by_key(|block| block.start);
             let literal = at..block.as_ref().map_or(text.len(), |block| block.start);
             if !literal.is_empty() {
-                builder.nodes.push(Node::text(
-                    &text[literal.clone()],
-                    re2::folds_case(&builder.flags),
-                ));
+                builder.parts.push(Part::Text {
+                    bytes: text[literal.clone()].to_vec(),
+                    fold: re2::folds_case(&builder.flags),
+                });
                 literals.push(literal);
             }
             let Some(block) = block else { break };
@@ -54,8 +94,25 @@ impl Pattern {
             added.map_err(|problem| (ParseErrorKind::Regex(problem), block.clone()))?;
             at = block.end;
         }
-        let pattern = builder.finish().map_err(whole)?;
-        Ok((pattern, literals))
+        Ok((builder.finish().map_err(whole)?, literals))
+    }
+
+    /// What a match would look like, given the values that are known.
+    pub(super) fn sketch(&self, values: &[Option<&[u8]>]) -> Sketch {
+        let mut sketch = Sketch::default();
+        let [parts] = &self.alternatives[..] else {
+            return sketch;
+        };
+        for part in parts {
+            match *part {
+                Part::Text { ref bytes, .. } => sketch.push_text(bytes),
+                Part::Value { index, .. } if let Some(value) = values[index] => {
+                    sketch.push_text(value)
+                }
+                _ => sketch.push_gap(),
+            }
+        }
+        sketch
     }
 }
 
@@ -89,21 +146,18 @@ impl<'a> Blocks<'a> {
 /// part reaches the others.
 #[derive(Default)]
 struct Builder {
-    finished_branches: Vec<Node>,
-    nodes: Vec<Node>,
+    pattern: Pattern,
+    /// The alternative that is being read.
+    parts: Vec<Part>,
     flags: String,
-    /// The size of the regexes so far.
-    parts: usize,
-    uses: Vec<Vec<u8>>,
-    defines: Vec<Vec<u8>>,
 }
 
 impl Builder {
     fn fragment(&mut self, body: &[u8]) -> Result<Rc<re2::Fragment>, String> {
         let body = str::from_utf8(body).map_err(|_| "it is not UTF-8")?;
         let fragment = re2::parse(&[&self.flags, body].concat())?;
-        self.parts += fragment.size();
-        limit_pattern_parts(self.parts)?;
+        self.pattern.size += fragment.whole.size;
+        limit_pattern_parts(self.pattern.size)?;
         Ok(fragment)
     }
 
@@ -114,10 +168,18 @@ impl Builder {
         let fragment = self.fragment(body)?;
         for (index, branch) in fragment.branches.iter().enumerate() {
             if index > 0 {
-                self.finished_branches
-                    .push(Node::Concat(std::mem::take(&mut self.nodes)));
+                self.end_alternative();
             }
-            self.nodes.push(branch.clone());
+            self.parts.push(match &branch.literal {
+                Some(bytes) => Part::Text {
+                    bytes: bytes.clone(),
+                    fold: false,
+                },
+                None => Part::Regex {
+                    regex: Rc::clone(branch),
+                    definition: None,
+                },
+            });
         }
         self.flags.clone_from(&fragment.flags);
         Ok(())
@@ -126,39 +188,35 @@ impl Builder {
     fn variable(&mut self, body: &[u8]) -> Result<(), String> {
         match memchr::memchr(b':', body) {
             Some(colon) if colon + 1 < body.len() => {
-                let regex = Node::any_of(self.fragment(&body[colon + 1..])?.branches.clone());
-                self.defines.push(body[..colon].to_vec());
-                self.nodes
-                    .push(Node::Group(self.defines.len(), Box::new(regex)));
+                let regex = Rc::clone(&self.fragment(&body[colon + 1..])?.whole);
+                let definition = Some(self.pattern.defines.len());
+                self.parts.push(Part::Regex { regex, definition });
+                self.pattern.defines.push(body[..colon].to_vec());
             }
             _ if body.is_empty() => {}
             _ => {
-                self.nodes.push(Node::Value {
-                    index: self.uses.len(),
+                self.parts.push(Part::Value {
+                    index: self.pattern.uses.len(),
                     fold: re2::folds_case(&self.flags),
                 });
-                self.uses.push(body.to_vec());
+                self.pattern.uses.push(body.to_vec());
             }
         }
         Ok(())
     }
 
+    fn end_alternative(&mut self) {
+        self.pattern.size += self.parts.len();
+        self.pattern
+            .alternatives
+            .push(std::mem::take(&mut self.parts));
+    }
+
     fn finish(mut self) -> Result<Pattern, &'static str> {
-        if self.nodes.is_empty() {
-            // An empty pattern never matches.
-            self.nodes.push(Node::Set(ByteSet::default()));
+        if !self.parts.is_empty() {
+            self.end_alternative();
         }
-        self.finished_branches.push(Node::Concat(self.nodes));
-        let groups: Vec<usize> = (1..=self.defines.len()).collect();
-        let program = Program::compile(
-            Node::any_of(self.finished_branches),
-            &groups,
-            Preference::First,
-        )?;
-        Ok(Pattern {
-            program,
-            uses: self.uses,
-            defines: self.defines,
-        })
+        limit_pattern_parts(self.pattern.size)?;
+        Ok(self.pattern)
     }
 }

@@ -8,7 +8,8 @@ use super::canonical::Canonical;
 use super::pattern::Use;
 use super::variables::Values;
 use super::{Check, Checks};
-use crate::regex::{OutOfSteps, Searcher};
+use crate::limits::OutOfSteps;
+use crate::posix::Searcher;
 use crate::{Failure, Kind, Match, Reason, Report, Variable};
 
 /// The verdict is known after one, and each costs memory.

@@ -11,7 +11,8 @@ mod variables;
 use std::ops::Range;
 
 use crate::error::{bad_prefix, require_prefixes};
-use crate::regex::{Allowance, Searcher};
+use crate::limits::Allowance;
+use crate::posix::Searcher;
 use crate::{Directive, Kind, Literal, Options, ParseError, ParseErrorKind, Report, lossy};
 use canonical::{Canonical, trim_end, trim_start};
 use numeric::Block;
@@ -241,7 +242,7 @@ impl Reader<'_> {
                 .map(|part| Literal::within(part, body.len(), locate))
                 .collect(),
         };
-        directive.charge(&pattern.program, &mut self.allowance)?;
+        directive.charge(pattern.program.parts, &mut self.allowance)?;
         Ok(Some(Check { directive, pattern }))
     }
 

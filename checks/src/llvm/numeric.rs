@@ -5,7 +5,7 @@ use num_bigint::BigInt;
 use super::canonical::{trim_end, trim_start};
 use super::format::{Format, MAX_BITS, Specifier, TOO_WIDE, parse_digits};
 use super::variables::{Names, Values, split_name};
-use crate::regex::Searcher;
+use crate::posix::Searcher;
 use crate::{Reason, lossy};
 
 const MAX_NESTING: usize = 100;

@@ -8,7 +8,8 @@ use memchr::memmem;
 use super::format::Format;
 use super::numeric::{Block, Expression};
 use super::variables::{Names, split_name};
-use crate::regex::{ByteSet, Look, Node, Preference, Program, limit_pattern_text, posix};
+use crate::limits::limit_pattern_text;
+use crate::posix::{self, ByteSet, Look, Node, Program};
 use crate::{Kind, Options, ParseErrorKind, lossy};
 
 /// A back-reference is one digit.
@@ -109,7 +110,7 @@ impl<'a> Parser<'a> {
             .iter()
             .map(|definition| definition.group)
             .collect();
-        let program = Program::compile(Node::Concat(self.nodes), &groups, Preference::Longest)
+        let program = Program::compile(Node::Concat(self.nodes), &groups)
             .map_err(bad_regex)
             .map_err(whole)?;
         Ok((

@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use crate::Kind;
-use crate::regex::is_word;
+use crate::posix::is_word;
 
 /// What may stand in a prefix.
 pub(super) fn is_prefix_byte(byte: u8) -> bool {

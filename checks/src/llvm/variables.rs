@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use num_bigint::BigInt;
 
 use super::format::Format;
-use crate::regex::is_word;
+use crate::posix::is_word;
 
 /// Splits `text` after the variable name that it begins with, which may start with `$` or `@`.
 pub(super) fn split_name(text: &[u8]) -> Option<(&str, &[u8])> {

@@ -60,6 +60,11 @@ fn regexes_are_those_of_re2() {
             ("CHECK: <[[v:.*?]]>\nCHECK: =[[v]]=", "<a><b> =a=", Pass),
             ("CHECK: x{{a|b}}y", "xa", Pass),
             ("CHECK: {{(?i)}}load", "OpLoad", Pass),
+            (
+                "CHECK: {{(a)(?P<n>b)}}[[v:(?P<n>c)d]]\nCHECK: =[[v]]=",
+                "abcd =cd=",
+                Pass,
+            ),
             ("CHECK: a{{$}}", "a\n", Fail),
             (r"CHECK: a{{\s*$}}", "a\n", Pass),
             (r"CHECK: {{x{,2}\Q.*\E}}", "x{,2}.*", Pass),

@@ -86,6 +86,66 @@ fn a_match_is_the_leftmost_longest() {
     );
 }
 
+/// The Effcee dialect keeps text out of its regexes, which must not change what matches.
+#[test]
+fn an_effcee_pattern_matches_as_its_parts_would_in_one_regex() {
+    const REGEXES: [&str; 8] = [".*", ".*?", "[ab]+", "c?", "$", "^", r"\b", "(?:a|ab)"];
+    let options = options(|o| o.dialect = Dialect::Effcee);
+    let mut rng = Rng::with_seed(3);
+    let word = |rng: &mut Rng, most| -> String {
+        (0..rng.usize(1..=most))
+            .map(|_| ['a', 'b', 'c', ' '][rng.usize(..4)])
+            .collect()
+    };
+    let mut matched = 0;
+    for _ in 0..1500 {
+        let (mut checks, mut whole) = ("CHECK: [[]]".to_owned(), String::new());
+        let mut uses = String::new();
+        for index in 0..rng.usize(1..5) {
+            let regex = REGEXES[rng.usize(..REGEXES.len())];
+            let text = word(&mut rng, 2);
+            let (part, plain) = match rng.u8(..7) {
+                0..3 => (text.clone(), text),
+                3 => (["{{", regex, "}}"].concat(), regex.to_owned()),
+                4 => ("{{c.|b}}".to_owned(), "c.|b".to_owned()),
+                _ => {
+                    uses += &format!("[[v{index}]]");
+                    (format!("[[v{index}:{regex}]]"), format!("({regex})"))
+                }
+            };
+            checks += &part;
+            whole += &plain;
+        }
+        // The last check fails, and so reports the variables.
+        checks += &format!("[[]]\nCHECK: !{uses}");
+        let input = word(&mut rng, 8);
+        let report = CheckFile::parse(checks.as_bytes(), &options)
+            .unwrap()
+            .check(input.as_bytes());
+        let expected = regex::Regex::new(&whole.replace(r"\b", r"(?-u:\b)"))
+            .unwrap()
+            .captures(&input);
+        assert_eq!(
+            report.matches.first().map(|found| found.span.clone()),
+            expected.as_ref().map(|groups| groups.get_match().range()),
+            "{checks} on {input:?}"
+        );
+        if let Some(groups) = expected {
+            let values = report.failures[0]
+                .variables
+                .iter()
+                .map(|variable| variable.value.as_deref());
+            let captured = groups
+                .iter()
+                .skip(1)
+                .map(|group| Some(group.map_or("", |group| group.as_str())));
+            assert!(values.eq(captured), "{checks} on {input:?}");
+            matched += 1;
+        }
+    }
+    assert!(matched > 300, "only {matched} patterns matched");
+}
+
 #[test]
 fn any_check_file_gives_an_error_or_a_report_with_spans_in_bounds() {
     const TOKENS: [&str; 32] = [

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::OutOfSteps;
 use super::program::Fork;
+use crate::limits::OutOfSteps;
 
 /// With the search's own stack, these keep memory under half a gigabyte.
 const MAX_WORDS: usize = 1 << 24;

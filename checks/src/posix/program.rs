@@ -1,16 +1,8 @@
 //! Compiles a pattern's tree into instructions for the backtracker.
 
-use super::{ByteSet, Look, Node, limit_pattern_parts};
+use super::{ByteSet, Look, Node};
+use crate::limits::limit_pattern_parts;
 use crate::nearest::Sketch;
-
-/// Which of the matches that start leftmost is wanted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Preference {
-    /// POSIX: the longest.
-    Longest,
-    /// RE2: the first that greedy repetition and earlier alternatives reach.
-    First,
-}
 
 /// Where the search has a choice.
 #[derive(Clone, Copy, Debug)]
@@ -52,9 +44,8 @@ pub(super) enum Inst {
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
     pub(super) insts: Vec<Inst>,
-    pub(super) preference: Preference,
     /// How many nodes it has, counting each copy of a repeated one.
-    pub(super) parts: usize,
+    pub(crate) parts: usize,
     pub(super) forks: usize,
     pub(super) slots: usize,
     /// A bit for each group that a back-reference names.
@@ -69,14 +60,9 @@ pub(crate) struct Program {
 
 impl Program {
     /// Compiles `pattern`, keeping the captures of the groups in `wanted`.
-    pub(crate) fn compile(
-        pattern: Node,
-        wanted: &[usize],
-        preference: Preference,
-    ) -> Result<Self, &'static str> {
+    pub(crate) fn compile(pattern: Node, wanted: &[usize]) -> Result<Self, &'static str> {
         let program = Self {
             insts: Vec::new(),
-            preference,
             parts: 0,
             forks: 0,
             slots: 0,
@@ -88,8 +74,7 @@ impl Program {
         let mut compiler = Compiler { program, wanted };
         compiler.terms(&pattern)?;
         let mut program = compiler.program;
-        program.ambiguous &=
-            preference == Preference::Longest && program.referenced == 0 && program.slots > 0;
+        program.ambiguous &= program.referenced == 0 && program.slots > 0;
         program.mark_forks_that_need_captures();
         Ok(program)
     }
@@ -181,7 +166,7 @@ fn referenced_groups(node: &Node) -> u16 {
     }
 }
 
-/// Recurses no deeper than the parsers' nesting limits.
+/// Recurses no deeper than the parser's nesting limit.
 struct Compiler<'a> {
     program: Program,
     /// In rising order.
@@ -212,12 +197,10 @@ impl Compiler<'_> {
     }
 
     /// Makes `at` a choice between going on and skipping to the present end.
-    fn patch_split(&mut self, at: usize, greedy: bool) {
-        let (enter, skip) = (at + 1, self.here());
-        let (first, second) = if greedy { (enter, skip) } else { (skip, enter) };
+    fn patch_split(&mut self, at: usize) {
         self.program.insts[at] = Inst::Split {
-            first,
-            second,
+            first: at + 1,
+            second: self.here(),
             fork: self.fork(),
         };
     }
@@ -280,12 +263,7 @@ impl Compiler<'_> {
             }
             Node::Concat(ref nodes) => return nodes.iter().try_for_each(|node| self.node(node)),
             Node::Alternatives(ref nodes) => return self.alternatives(nodes),
-            Node::Repeat {
-                ref node,
-                min,
-                max,
-                greedy,
-            } => return self.repeat(node, min, max, greedy),
+            Node::Repeat { ref node, min, max } => return self.repeat(node, min, max),
         };
         self.emit(inst);
         Ok(())
@@ -300,7 +278,7 @@ impl Compiler<'_> {
             let split = self.reserve();
             self.node(node)?;
             exits.push(self.reserve());
-            self.patch_split(split, true);
+            self.patch_split(split);
         }
         self.node(last)?;
         for exit in exits {
@@ -309,18 +287,12 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn repeat(
-        &mut self,
-        node: &Node,
-        min: u32,
-        max: Option<u32>,
-        greedy: bool,
-    ) -> Result<(), &'static str> {
+    fn repeat(&mut self, node: &Node, min: u32, max: Option<u32>) -> Result<(), &'static str> {
         for _ in 0..min {
             self.node(node)?;
         }
         match (max, node) {
-            (None, &Node::Set(set)) if greedy => {
+            (None, &Node::Set(set)) => {
                 self.program.single_line &= !set.contains(b'\n');
                 let fork = self.fork();
                 self.emit(Inst::Star { set, fork });
@@ -329,7 +301,7 @@ impl Compiler<'_> {
                 let split = self.reserve();
                 self.node(node)?;
                 self.emit(Inst::Jump(split));
-                self.patch_split(split, greedy);
+                self.patch_split(split);
             }
             (Some(max), _) => {
                 let mut splits = Vec::new();
@@ -338,7 +310,7 @@ impl Compiler<'_> {
                     self.node(node)?;
                 }
                 for split in splits {
-                    self.patch_split(split, greedy);
+                    self.patch_split(split);
                 }
             }
         }

@@ -1,58 +1,57 @@
-//! Parses RE2's regexes, by respelling them for `regex-syntax`.
+//! Reads RE2's regexes, by respelling them for the `regex` crate.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 
-use regex_syntax::hir::{self, Class, ClassUnicode, Hir, HirKind};
-use regex_syntax::utf8::Utf8Sequences;
+use regex::bytes::{Regex, RegexBuilder};
+use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
-use super::{ByteSet, Look, Node, limit_pattern_parts};
+use super::cache::Cache;
+use crate::limits::limit_pattern_parts;
 
 const MAX_NESTING: u32 = 100;
 const MAX_REPEAT: u32 = 1000;
 /// A few bytes can name a Unicode class of a thousand ranges.
 const MAX_LENGTH: usize = 4096;
-const MAX_CACHED: usize = 1024;
+
+/// A regex as the `regex` crate spells it. Its groups capture nothing.
+#[derive(Debug)]
+pub(super) struct Branch {
+    pub(super) source: String,
+    /// How many parts it has, counting each copy of a repeated one.
+    pub(super) size: usize,
+    /// Whether it has a `^`, a `$` or a word boundary.
+    pub(super) has_assertion: bool,
+    /// The text that it matches, if it is plain text.
+    pub(super) literal: Option<Vec<u8>>,
+}
 
 /// A regex that stands in a longer pattern with no parentheses around it.
 #[derive(Debug)]
-pub(crate) struct Fragment {
+pub(super) struct Fragment {
+    pub(super) whole: Rc<Branch>,
     /// Its outermost alternatives. The first goes on from the text before, the last into the text after.
-    pub(crate) branches: Vec<Node>,
+    pub(super) branches: Vec<Rc<Branch>>,
     /// The flag settings, such as `(?i)`, that hold for the text after it.
-    pub(crate) flags: String,
-}
-
-impl Fragment {
-    pub(crate) fn size(&self) -> usize {
-        self.branches.iter().map(Node::size).sum()
-    }
+    pub(super) flags: String,
 }
 
 thread_local! {
-    /// A suite's thousands of checks use the same few regexes.
-    static CACHE: RefCell<HashMap<String, Rc<Fragment>>> = RefCell::default();
+    static FRAGMENTS: RefCell<Cache<Fragment>> = RefCell::default();
 }
 
 /// Parses `text`, which may begin with the flags that earlier fragments set.
-pub(crate) fn parse(text: &str) -> Result<Rc<Fragment>, String> {
-    CACHE.with_borrow_mut(|cache| {
-        if let Some(fragment) = cache.get(text) {
-            return Ok(Rc::clone(fragment));
-        }
-        let fragment = Rc::new(parse_uncached(text)?);
-        limit_pattern_parts(fragment.size())?;
-        if cache.len() == MAX_CACHED {
-            cache.clear();
-        }
-        cache.insert(text.to_owned(), Rc::clone(&fragment));
-        Ok(fragment)
-    })
+pub(super) fn parse(text: &str) -> Result<Rc<Fragment>, String> {
+    FRAGMENTS.with_borrow_mut(|cache| cache.get_or_make(text, parse_uncached))
+}
+
+/// Compiles a regex that is made of the sources of [`Branch`]es.
+pub(super) fn compile(source: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(source).octal(true).build()
 }
 
 /// Whether `flags` leave matching case-insensitive.
-pub(crate) fn folds_case(flags: &str) -> bool {
+pub(super) fn folds_case(flags: &str) -> bool {
     flags
         .rsplit(')')
         .find_map(|setting| setting.rfind('i').map(|at| !setting[..at].contains('-')))
@@ -68,17 +67,35 @@ fn parse_uncached(text: &str) -> Result<Fragment, String> {
         ..Speller::default()
     };
     speller.run()?;
-    let branches = speller.branches.iter().map(|branch| {
+    Ok(Fragment {
+        whole: Branch::parse(speller.branches.join("|"))?,
+        branches: speller
+            .branches
+            .into_iter()
+            .map(Branch::parse)
+            .collect::<Result<_, _>>()?,
+        flags: speller.flags,
+    })
+}
+
+impl Branch {
+    fn parse(source: String) -> Result<Rc<Self>, String> {
         let mut parser = regex_syntax::ParserBuilder::new()
             .nest_limit(MAX_NESTING)
             .octal(true)
             .build();
-        lower(&parser.parse(branch).map_err(|error| describe(&error))?)
-    });
-    Ok(Fragment {
-        branches: branches.collect::<Result<_, _>>()?,
-        flags: speller.flags,
-    })
+        let hir = parser.parse(&source).map_err(|error| describe(&error))?;
+        let size = written_out_size(&hir)?;
+        Ok(Rc::new(Self {
+            source,
+            size,
+            has_assertion: !hir.properties().look_set().is_empty(),
+            literal: match hir.kind() {
+                HirKind::Literal(literal) => Some(literal.0.to_vec()),
+                _ => None,
+            },
+        }))
+    }
 }
 
 fn describe(error: &regex_syntax::Error) -> String {
@@ -142,15 +159,27 @@ impl<'a> Speller<'a> {
                         .push(std::mem::replace(&mut self.out, self.flags.clone()));
                 }
                 Some(brace @ ('{' | '}')) => self.literal(brace),
+                Some('(') => self.open_group(),
                 Some(other) => {
-                    self.depth = (self.depth + usize::from(other == '('))
-                        .saturating_sub(usize::from(other == ')'));
+                    self.depth = self.depth.saturating_sub(usize::from(other == ')'));
                     self.out.push(other);
                 }
             }
         }
         self.branches.push(std::mem::take(&mut self.out));
         Ok(())
+    }
+
+    /// Only a variable's definition captures, so that the groups of a pattern can be counted.
+    fn open_group(&mut self) {
+        let is_name = |c: char| c.is_alphanumeric() || c == '_';
+        let name = ["?P<", "?<"]
+            .iter()
+            .find_map(|open| enclosed_length(self.rest, open, is_name, ">"));
+        let captures = name.is_some() || !self.rest.starts_with('?');
+        self.take(name.unwrap_or(0));
+        self.out.push_str(if captures { "(?:" } else { "(" });
+        self.depth += 1;
     }
 
     /// RE2's Perl classes and word boundaries are ASCII.
@@ -252,92 +281,31 @@ fn named_class_length(text: &str) -> Option<usize> {
     enclosed_length(text, "[:", |c| c.is_ascii_lowercase() || c == '^', ":]")
 }
 
-/// Recurses no deeper than the parser's nesting limit.
-fn lower(hir: &Hir) -> Result<Node, String> {
-    let all = |hirs: &[Hir]| hirs.iter().map(lower).collect::<Result<Vec<_>, _>>();
-    Ok(match hir.kind() {
-        HirKind::Empty => Node::Concat(Vec::new()),
-        HirKind::Literal(literal) => Node::text(&literal.0, false),
-        HirKind::Class(Class::Unicode(class)) => characters(class),
-        HirKind::Class(Class::Bytes(class)) => Node::Set(ByteSet::of(
-            class.iter().flat_map(|range| range.start()..=range.end()),
-        )),
-        HirKind::Look(look) => Node::Look(match look {
-            hir::Look::Start => Look::TextStart,
-            hir::Look::End => Look::TextEnd,
-            hir::Look::StartLF => Look::LineStart,
-            hir::Look::EndLF => Look::LineEnd,
-            hir::Look::WordAscii => Look::WordBoundary,
-            hir::Look::WordAsciiNegate => Look::NotWordBoundary,
-            _ => return Err("RE2 has no such assertion".to_owned()),
-        }),
-        HirKind::Repetition(repetition) => repeat(repetition)?,
-        HirKind::Capture(capture) => lower(&capture.sub)?,
-        HirKind::Concat(hirs) => Node::Concat(all(hirs)?),
-        HirKind::Alternation(hirs) => Node::Alternatives(all(hirs)?),
-    })
-}
-
-fn repeat(repetition: &hir::Repetition) -> Result<Node, String> {
-    let hir::Repetition {
-        min,
-        max,
-        greedy,
-        ref sub,
-    } = *repetition;
-    if max.unwrap_or(min) > MAX_REPEAT {
-        return Err("a repetition count is above 1000".to_owned());
-    }
-    let node = match sub.kind() {
-        // `.*` need not decode what it skips.
-        HirKind::Class(Class::Unicode(class))
-            if (min, max) == (0, None) && greedy && has_all_non_ascii(class) =>
-        {
-            let mut set = ascii_members(class);
-            set.extend(0x80..=0xff);
-            Node::Set(set)
+/// Refuses what RE2 does not have. Recurses no deeper than the parser's nesting limit.
+fn written_out_size(hir: &Hir) -> Result<usize, &'static str> {
+    let size = match hir.kind() {
+        HirKind::Empty | HirKind::Literal(_) | HirKind::Class(Class::Bytes(_)) => 1,
+        HirKind::Class(Class::Unicode(class)) => class.ranges().len(),
+        HirKind::Look(
+            Look::Start
+            | Look::End
+            | Look::StartLF
+            | Look::EndLF
+            | Look::WordAscii
+            | Look::WordAsciiNegate,
+        ) => 1,
+        HirKind::Look(_) => return Err("RE2 has no such assertion"),
+        HirKind::Repetition(repetition) => {
+            let copies = repetition.max.unwrap_or(repetition.min);
+            if copies > MAX_REPEAT {
+                return Err("a repetition count is above 1000");
+            }
+            copies.max(1) as usize * written_out_size(&repetition.sub)?
         }
-        _ => lower(sub)?,
+        HirKind::Capture(_) => return Err("a group's name is letters, digits and `_`"),
+        HirKind::Concat(hirs) | HirKind::Alternation(hirs) => {
+            hirs.iter().map(written_out_size).sum::<Result<_, _>>()?
+        }
     };
-    Ok(Node::Repeat {
-        node: Box::new(node),
-        min,
-        max,
-        greedy,
-    })
-}
-
-fn has_all_non_ascii(class: &ClassUnicode) -> bool {
-    class
-        .iter()
-        .any(|range| range.start() <= '\u{80}' && range.end() == char::MAX)
-}
-
-fn ascii_members(class: &ClassUnicode) -> ByteSet {
-    let ascii =
-        |range: &hir::ClassUnicodeRange| (range.start()..=range.end()).take_while(char::is_ascii);
-    ByteSet::of(
-        class
-            .iter()
-            .flat_map(ascii)
-            .map(|character| character as u8),
-    )
-}
-
-/// One character of `class`, as UTF-8.
-fn characters(class: &ClassUnicode) -> Node {
-    let mut encodings = vec![Node::Set(ascii_members(class))];
-    for range in class.iter().filter(|range| !range.end().is_ascii()) {
-        encodings.extend(
-            Utf8Sequences::new(range.start().max('\u{80}'), range.end()).map(|sequence| {
-                let bytes = sequence.as_slice().iter();
-                Node::Concat(
-                    bytes
-                        .map(|byte| Node::Set(ByteSet::of(byte.start..=byte.end)))
-                        .collect(),
-                )
-            }),
-        );
-    }
-    Node::any_of(encodings)
+    limit_pattern_parts(size).map(|()| size)
 }

@@ -1,4 +1,4 @@
-//! The syntax tree that both dialects' patterns are parsed into.
+//! The syntax tree that a pattern is parsed into.
 
 /// Letters, digits and `_`: what words, variable names and SPIR-V ids are made of.
 pub(crate) fn is_word(byte: u8) -> bool {
@@ -49,14 +49,10 @@ impl ByteSet {
 /// A condition on a position, which consumes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Look {
-    TextStart,
-    TextEnd,
     LineStart,
     LineEnd,
     WordStart,
     WordEnd,
-    WordBoundary,
-    NotWordBoundary,
     /// The match so far does not stop partway through an id such as `%12`.
     OutsideId,
 }
@@ -84,7 +80,6 @@ pub(crate) enum Node {
         node: Box<Node>,
         min: u32,
         max: Option<u32>,
-        greedy: bool,
     },
 }
 
@@ -102,7 +97,6 @@ impl Node {
             node: Box::new(self),
             min,
             max,
-            greedy: true,
         }
     }
 
@@ -114,14 +108,6 @@ impl Node {
     /// Any of the nodes, or the one node itself.
     pub(crate) fn any_of(nodes: Vec<Self>) -> Self {
         <[Self; 1]>::try_from(nodes).map_or_else(Self::Alternatives, |[only]| only)
-    }
-
-    pub(crate) fn size(&self) -> usize {
-        1 + match self {
-            Self::Group(_, node) | Self::Repeat { node, .. } => node.size(),
-            Self::Concat(nodes) | Self::Alternatives(nodes) => nodes.iter().map(Self::size).sum(),
-            _ => 0,
-        }
     }
 
     /// Whether it looks meant to go on with the word before it. A variable is taken to.

@@ -6,21 +6,13 @@ use memchr::{memmem, memrchr};
 
 use super::program::{Fork, Inst};
 use super::visited::Visited;
-use super::{Look, Preference, Program, is_word};
+use super::{Look, Program, is_word};
+use crate::limits::{BYTES_PER_STEP, Budget, OutOfSteps, SETUP_STEPS};
 
-/// What each byte of input adds to the budget, so that size alone never exhausts it.
-const STEPS_PER_BYTE: u64 = 32;
-/// How many bytes a vectorised scan or comparison covers in the time of one step.
-const BYTES_PER_STEP: usize = 32;
-/// The cost of setting a search up, and of a visit that goes through a hash table.
-const SETUP_STEPS: usize = 16;
+/// The cost of a visit that goes through a hash table.
 const HASH_STEPS: usize = 12;
 const MAX_STACK: usize = 1 << 23;
 const UNSET: usize = usize::MAX;
-
-/// The search gave up, which says nothing about whether there is a match.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct OutOfSteps;
 
 /// What to do when the present path fails.
 enum Frame {
@@ -50,7 +42,7 @@ struct Task<'a> {
 /// The budget and the scratch memory that all searches in one input share.
 #[derive(Default)]
 pub(crate) struct Searcher {
-    steps: u64,
+    budget: Budget,
     stack: Vec<Frame>,
     visited: Visited,
     slots: Vec<usize>,
@@ -63,21 +55,15 @@ pub(crate) struct Searcher {
 
 impl Searcher {
     pub(crate) fn new(max_steps: u64, input_length: usize) -> Self {
-        let allowance = (input_length as u64).saturating_mul(STEPS_PER_BYTE);
         Self {
-            steps: max_steps.saturating_add(allowance),
+            budget: Budget::new(max_steps, input_length),
             ..Self::default()
         }
     }
 
     #[inline]
     pub(crate) fn spend(&mut self, steps: usize) -> Result<(), OutOfSteps> {
-        self.steps = self.steps.saturating_sub(steps as u64);
-        if self.steps == 0 {
-            Err(OutOfSteps)
-        } else {
-            Ok(())
-        }
+        self.budget.spend(steps)
     }
 
     /// Finds the leftmost match in `text`, whose two ends count as the ends of a line.
@@ -153,7 +139,7 @@ impl Searcher {
         }))
     }
 
-    /// Where the preferred match from `task.start` ends.
+    /// Where the longest match from `task.start` ends.
     fn match_at(&mut self, task: Task<'_>) -> Result<Option<usize>, OutOfSteps> {
         self.visited.start_at(task.start);
         let mut best_end = None;
@@ -166,7 +152,7 @@ impl Searcher {
                     best_end = Some(end);
                     searcher.best.clone_from(&searcher.slots);
                 }
-                task.program.preference == Preference::First || end == task.text.len()
+                end == task.text.len()
             },
         )?;
         Ok(best_end)
@@ -380,14 +366,10 @@ impl Searcher {
         let (before, after) = (task.text[..at].last().copied(), task.text.get(at).copied());
         let (after_word, before_word) = (before.is_some_and(is_word), after.is_some_and(is_word));
         Ok(match look {
-            Look::TextStart => before.is_none(),
-            Look::TextEnd => after.is_none(),
             Look::LineStart => matches!(before, None | Some(b'\n')),
             Look::LineEnd => matches!(after, None | Some(b'\n')),
             Look::WordStart => !after_word && before_word,
             Look::WordEnd => after_word && !before_word,
-            Look::WordBoundary => after_word != before_word,
-            Look::NotWordBoundary => after_word == before_word,
             Look::OutsideId if after_word && before_word => {
                 let matched = &task.text[task.start..at];
                 let sigil = matched.iter().rposition(|&byte| !is_word(byte));
