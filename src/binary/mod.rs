@@ -115,7 +115,7 @@ pub(crate) fn decode_string(words: &[u32]) -> Vec<u8> {
 }
 
 /// The words up to and including the first that holds a zero byte; all of them if none does.
-fn string_words(words: &[u32]) -> &[u32] {
+pub(crate) fn string_words(words: &[u32]) -> &[u32] {
     let last = words
         .iter()
         .position(|word| word.to_le_bytes().contains(&0));

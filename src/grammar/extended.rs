@@ -102,9 +102,9 @@ impl ExtSet {
     pub(crate) fn instructions(self) -> &'static [ExtInstInfo] {
         match self {
             Self::Glsl => tables::GLSL,
-            Self::OpenClStd => tables::OPENCL_STD,
+            Self::OpenClStd => tables::OPEN_CL_STD,
             Self::DebugInfo => tables::DEBUG_INFO,
-            Self::OpenClDebugInfo100 => tables::OPENCL_DEBUG_INFO,
+            Self::OpenClDebugInfo100 => tables::OPEN_CL_DEBUG_INFO100,
             Self::ShaderDebugInfo => tables::SHADER_DEBUG_INFO,
             Self::ClspvReflection => tables::CLSPV_REFLECTION,
             Self::VkspReflection => tables::VKSP_REFLECTION,
@@ -114,7 +114,7 @@ impl ExtSet {
             Self::AmdGcnShader => tables::AMD_GCN_SHADER,
             Self::AmdShaderBallot => tables::AMD_SHADER_BALLOT,
             Self::AmdExplicitVertexParameter => tables::AMD_EXPLICIT_VERTEX_PARAMETER,
-            Self::AmdTrinaryMinMax => tables::AMD_TRINARY_MINMAX,
+            Self::AmdTrinaryMinMax => tables::AMD_TRINARY_MIN_MAX,
             Self::Tosa => tables::TOSA,
             Self::ArmMotionEngine => tables::ARM_MOTION_ENGINE,
         }

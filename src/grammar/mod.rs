@@ -16,7 +16,7 @@ pub use generated::names::*;
 pub(crate) use generated::tables::EnumKind;
 pub use op::Op;
 pub(crate) use op::{OpInfo, SPEC_CONSTANT_OPS};
-pub(crate) use operand::{EnumInfo, Enumerant, OperandKind, OperandSpec, Quantifier};
+pub(crate) use operand::{EnumInfo, Enumerant, Enumeration, OperandKind, OperandSpec, Quantifier};
 
 /// The registered name of the tool whose number is the high half of a header's generator word.
 pub(crate) fn generator_name(tool: u16) -> Option<&'static str> {

@@ -73,6 +73,15 @@ impl OperandSpec {
     }
 }
 
+/// The type of an operand that holds an enumerant or a mask, such as `StorageClass`.
+pub(crate) trait Enumeration: Copy {
+    const KIND: EnumKind;
+
+    fn from_word(word: u32) -> Self;
+
+    fn word(self) -> u32;
+}
+
 /// The grammar's entry for an enumeration or a mask.
 #[derive(Debug)]
 pub(crate) struct EnumInfo {

@@ -7,7 +7,7 @@
 //!   and functions, an `OpFunction` holds parameters and labels, and an `OpLabel` holds its block.
 //!   Functions and blocks are named by their result [`Id`].
 //! - Operands are words, counted from the first one after the result type and the result. Each is
-//!   marked id or literal.
+//!   marked id or literal. The views in [`ops`] read and set them by name.
 //! - Names, decorations, interface lists and debug records are *weak* uses. They keep nothing
 //!   alive, and go when their target does.
 //! - `OpLine`, `DebugLine`, `DebugScope` and their `No` forms are not in the tree. They are the
@@ -24,6 +24,7 @@ mod flow;
 mod layout;
 mod load;
 mod module;
+pub mod ops;
 mod save;
 mod types;
 mod uses;

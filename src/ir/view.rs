@@ -1,9 +1,9 @@
-//! Common instructions with their operands named.
+//! The commonest instructions as one enumeration, on top of the views in [`ops`].
 
-use super::{Id, Ids, Inst, Module};
+use super::{Id, Ids, Inst, Module, ops};
 use crate::grammar::{Op, StorageClass};
 
-/// The operands of an instruction, by name.
+/// The operands of a common instruction, by name. [`ops`] has a view for every instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant is the instruction of that name")]
@@ -98,76 +98,37 @@ impl Module {
     /// The operands of `inst`, by name.
     #[inline]
     pub fn view(&self, inst: Inst) -> View<'_> {
-        match (self.op(inst), self.words(inst)) {
-            (Op::Variable, &[storage, ..]) => View::Variable {
-                storage: StorageClass(storage),
-                initializer: self.id(inst, 1).some(),
-            },
-            (Op::Load, &[pointer, ..]) => View::Load {
-                pointer: Id(pointer),
-            },
-            (Op::Store, &[pointer, value, ..]) => View::Store {
-                pointer: Id(pointer),
-                value: Id(value),
-            },
-            (Op::CopyMemory, &[target, source, ..]) => View::CopyMemory {
-                target: Id(target),
-                source: Id(source),
-            },
-            (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..]) => {
-                View::AccessChain {
-                    base: Id(*base),
-                    indices: Ids(indices),
+        macro_rules! convert {
+            ($($op:ident $fields:tt => $view:expr,)*) => {
+                match self.op(inst) {
+                    $(Op::$op => self.get(inst).map(|ops::$op $fields| $view),)*
+                    _ => None,
                 }
-            }
-            (Op::CopyObject, &[source]) => View::CopyObject { source: Id(source) },
-            (Op::CompositeConstruct, parts) => View::CompositeConstruct { parts: Ids(parts) },
-            (Op::CompositeExtract, [composite, indices @ ..]) => View::CompositeExtract {
-                composite: Id(*composite),
-                indices,
-            },
-            (Op::CompositeInsert, [object, composite, indices @ ..]) => View::CompositeInsert {
-                object: Id(*object),
-                composite: Id(*composite),
-                indices,
-            },
-            (Op::VectorShuffle, [first, second, components @ ..]) => View::VectorShuffle {
-                first: Id(*first),
-                second: Id(*second),
-                components,
-            },
-            (Op::Select, &[condition, if_true, if_false]) => View::Select {
-                condition: Id(condition),
-                if_true: Id(if_true),
-                if_false: Id(if_false),
-            },
-            (Op::Phi, inputs) => View::Phi {
-                inputs: Ids(inputs),
-            },
-            (Op::FunctionCall, [callee, arguments @ ..]) => View::FunctionCall {
-                callee: Id(*callee),
-                arguments: Ids(arguments),
-            },
-            (Op::SelectionMerge, &[merge, ..]) => View::SelectionMerge { merge: Id(merge) },
-            (Op::LoopMerge, &[merge, continue_target, ..]) => View::LoopMerge {
-                merge: Id(merge),
-                continue_target: Id(continue_target),
-            },
-            (Op::Branch, &[target]) => View::Branch { target: Id(target) },
-            (Op::BranchConditional, &[condition, if_true, if_false, ..]) => {
-                View::BranchConditional {
-                    condition: Id(condition),
-                    if_true: Id(if_true),
-                    if_false: Id(if_false),
-                }
-            }
-            (Op::Switch, &[selector, default, ..]) => View::Switch {
-                selector: Id(selector),
-                default: Id(default),
-            },
-            (Op::ReturnValue, &[value]) => View::ReturnValue { value: Id(value) },
-            _ => View::Other,
+            };
         }
+        let view = convert! {
+            Variable { storage_class, initializer } => View::Variable { storage: storage_class, initializer },
+            Load { pointer, .. } => View::Load { pointer },
+            Store { pointer, object, .. } => View::Store { pointer, value: object },
+            CopyMemory { target, source, .. } => View::CopyMemory { target, source },
+            AccessChain { base, indices } => View::AccessChain { base, indices },
+            InBoundsAccessChain { base, indices } => View::AccessChain { base, indices },
+            CopyObject { operand } => View::CopyObject { source: operand },
+            CompositeConstruct { constituents } => View::CompositeConstruct { parts: constituents },
+            CompositeExtract { composite, indices } => View::CompositeExtract { composite, indices },
+            CompositeInsert { object, composite, indices } => View::CompositeInsert { object, composite, indices },
+            VectorShuffle { vector_1, vector_2, components } => View::VectorShuffle { first: vector_1, second: vector_2, components },
+            Select { condition, if_true, if_false } => View::Select { condition, if_true, if_false },
+            Phi { inputs } => View::Phi { inputs },
+            FunctionCall { function, arguments } => View::FunctionCall { callee: function, arguments },
+            SelectionMerge { merge_block, .. } => View::SelectionMerge { merge: merge_block },
+            LoopMerge { merge_block, continue_target, .. } => View::LoopMerge { merge: merge_block, continue_target },
+            Branch { target_label } => View::Branch { target: target_label },
+            BranchConditional { condition, true_label, false_label, .. } => View::BranchConditional { condition, if_true: true_label, if_false: false_label },
+            Switch { selector, default, .. } => View::Switch { selector, default },
+            ReturnValue { value } => View::ReturnValue { value },
+        };
+        view.unwrap_or(View::Other)
     }
 
     /// The operands of the instruction that defines `id`, by name.
@@ -178,11 +139,15 @@ impl Module {
 
     /// Each case of an `OpSwitch`: its value, zero-extended from the selector's width, and its target.
     pub fn switch_cases(&self, switch: Inst) -> impl Iterator<Item = (u64, Id)> + '_ {
-        let selector_type = self.id_data(self.type_of(self.id(switch, 0))).def;
-        let width = self.literal(selector_type, 0).unwrap_or(32).clamp(1, 64);
-        let cases = self
-            .literals(switch, 2)
-            .chunks_exact(if width > 32 { 3 } else { 2 });
+        let (selector, cases) = match self.get(switch) {
+            Some(ops::Switch {
+                selector, cases, ..
+            }) => (selector, cases.literals()),
+            None => (Id::NONE, &[][..]),
+        };
+        let int = self.get_def::<ops::TypeInt>(self.type_of(selector));
+        let width = int.map_or(32, |int| int.width.clamp(1, 64));
+        let cases = cases.chunks_exact(if width > 32 { 3 } else { 2 });
         cases.map(move |case| {
             let high = if let [_, high, _] = *case { high } else { 0 };
             let value = u64::from(high) << 32 | u64::from(case[0]);
@@ -192,7 +157,8 @@ impl Module {
 
     /// The value that `phi` takes when control comes from `parent`.
     pub fn phi_input(&self, phi: Inst, parent: Id) -> Option<Id> {
-        self.ids(phi, 0)
+        self.get::<ops::Phi>(phi)?
+            .inputs
             .pairs()
             .find(|&(_, from)| from == parent)
             .map(|(value, _)| value)

@@ -6,8 +6,8 @@ use std::fmt;
 use std::ops::Range;
 
 use super::{
-    Class, DebugOp, EnumInfo, EnumKind, Enumerant, ExtInstInfo, Glsl, Op, OpInfo, OperandKind,
-    OperandSpec, Quantifier,
+    Class, DebugOp, EnumInfo, EnumKind, Enumerant, Enumeration, ExtInstInfo, Glsl, Op, OpInfo,
+    OperandKind, OperandSpec, Quantifier,
 };
 
 macro_rules! constants {
@@ -26,6 +26,20 @@ macro_rules! value_kind {
         pub struct $kind(pub u32);
 
         constants! { $kind: $($items)* }
+
+        impl Enumeration for $kind {
+            const KIND: EnumKind = EnumKind::$kind;
+
+            #[inline]
+            fn from_word(word: u32) -> Self {
+                Self(word)
+            }
+
+            #[inline]
+            fn word(self) -> u32 {
+                self.0
+            }
+        }
 
         impl fmt::Display for $kind {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -2282,7 +2282,7 @@ pub static GLSL: &[ExtInstInfo] = &[
     ext(81, "NClamp", &[ID, ID, ID]),
 ];
 
-pub static OPENCL_STD: &[ExtInstInfo] = &[
+pub static OPEN_CL_STD: &[ExtInstInfo] = &[
     ext(0, "acos", &[ID]),
     ext(1, "acosh", &[ID]),
     ext(2, "acospi", &[ID]),
@@ -2484,7 +2484,7 @@ pub static DEBUG_INFO: &[ExtInstInfo] = &[
     ext(33, "DebugMacroUndef", &[ID, INT, ID]),
 ];
 
-pub static OPENCL_DEBUG_INFO: &[ExtInstInfo] = &[
+pub static OPEN_CL_DEBUG_INFO100: &[ExtInstInfo] = &[
     ext(0, "DebugInfoNone", &[]),
     ext(1, "DebugCompilationUnit", &[INT, INT, ID, of(EnumKind::SourceLanguage)]),
     ext(2, "DebugTypeBasic", &[ID, ID, of(EnumKind::OpenClDebugBaseTypeAttributeEncoding)]),
@@ -2654,7 +2654,7 @@ pub static AMD_EXPLICIT_VERTEX_PARAMETER: &[ExtInstInfo] = &[
     ext(1, "InterpolateAtVertexAMD", &[ID, ID]),
 ];
 
-pub static AMD_TRINARY_MINMAX: &[ExtInstInfo] = &[
+pub static AMD_TRINARY_MIN_MAX: &[ExtInstInfo] = &[
     ext(1, "FMin3AMD", &[ID, ID, ID]),
     ext(2, "UMin3AMD", &[ID, ID, ID]),
     ext(3, "SMin3AMD", &[ID, ID, ID]),

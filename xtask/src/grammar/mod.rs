@@ -1,4 +1,9 @@
-//! Writes `src/grammar/generated` from the machine-readable grammar in Khronos' SPIRV-Headers.
+//! Writes `src/grammar/generated` and the views of `src/ir/ops` from the machine-readable grammar
+//! in Khronos' SPIRV-Headers.
+
+mod families;
+mod fields;
+mod views;
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
@@ -16,27 +21,24 @@ const HEADER: &str = "\
 //! copyright The Khronos Group Inc., under the MIT licence.
 ";
 
-/// Each extended set: its table's name, its grammar file, and the prefix of its own operand kinds.
+/// Each extended set: its variant of `ExtSet`, its grammar file, and the module of its views.
+#[rustfmt::skip]
 const EXTENDED_SETS: &[(&str, &str, &str)] = &[
-    ("GLSL", "glsl.std.450", ""),
-    ("OPENCL_STD", "opencl.std.100", ""),
-    ("DEBUG_INFO", "debuginfo", ""),
-    ("OPENCL_DEBUG_INFO", "opencl.debuginfo.100", "OpenCl"),
-    ("SHADER_DEBUG_INFO", "nonsemantic.shader.debuginfo", ""),
-    ("CLSPV_REFLECTION", "nonsemantic.clspvreflection", ""),
-    ("VKSP_REFLECTION", "nonsemantic.vkspreflection", ""),
-    ("DEBUG_BREAK", "nonsemantic.debugbreak", ""),
-    ("DEBUG_PRINTF", "nonsemantic.debugprintf", ""),
-    ("AMD_GCN_SHADER", "spv-amd-gcn-shader", ""),
-    ("AMD_SHADER_BALLOT", "spv-amd-shader-ballot", ""),
-    (
-        "AMD_EXPLICIT_VERTEX_PARAMETER",
-        "spv-amd-shader-explicit-vertex-parameter",
-        "",
-    ),
-    ("AMD_TRINARY_MINMAX", "spv-amd-shader-trinary-minmax", ""),
-    ("TOSA", "tosa.001000.1", ""),
-    ("ARM_MOTION_ENGINE", "arm.motion-engine.100", ""),
+    ("Glsl", "glsl.std.450", "glsl"),
+    ("OpenClStd", "opencl.std.100", "opencl"),
+    ("DebugInfo", "debuginfo", "legacy_debug"),
+    ("OpenClDebugInfo100", "opencl.debuginfo.100", "debug"),
+    ("ShaderDebugInfo", "nonsemantic.shader.debuginfo", "debug"),
+    ("ClspvReflection", "nonsemantic.clspvreflection", "clspv"),
+    ("VkspReflection", "nonsemantic.vkspreflection", "vksp"),
+    ("DebugBreak", "nonsemantic.debugbreak", "printf"),
+    ("DebugPrintf", "nonsemantic.debugprintf", "printf"),
+    ("AmdGcnShader", "spv-amd-gcn-shader", "amd"),
+    ("AmdShaderBallot", "spv-amd-shader-ballot", "amd"),
+    ("AmdExplicitVertexParameter", "spv-amd-shader-explicit-vertex-parameter", "amd"),
+    ("AmdTrinaryMinMax", "spv-amd-shader-trinary-minmax", "amd"),
+    ("Tosa", "tosa.001000.1", "tosa"),
+    ("ArmMotionEngine", "arm.motion-engine.100", "motion_engine"),
 ];
 
 /// Regenerates the tables from `include`, the `include/spirv` folder of SPIRV-Headers.
@@ -46,15 +48,23 @@ pub fn generate(include: &Path) -> Result<()> {
     let core_scope = tables.add_enums(&core, "", &Scope::new())?;
     tables.add_core(&core, &core_scope)?;
     let mut sets = BTreeMap::new();
-    for &(table, file, prefix) in EXTENDED_SETS {
+    for &(name, file, _) in EXTENDED_SETS {
         let set = read_json(include, &format!("extinst.{file}"))?;
+        // This set's operand kinds have the same names as those of `DebugInfo`.
+        let prefix = if name == "OpenClDebugInfo100" {
+            "OpenCl"
+        } else {
+            ""
+        };
         let scope = tables.add_enums(&set, prefix, &core_scope)?;
-        tables.add_extended(table, &set, &scope)?;
-        sets.insert(table, set);
+        tables.add_extended(&fields::snake_case(name).to_uppercase(), &set, &scope)?;
+        sets.insert(name, set);
     }
     let generators = generators(&read(&include.join("spir-v.xml"))?)?;
 
-    let out = Path::new(env!("CARGO_MANIFEST_DIR")).join("../src/grammar/generated");
+    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("../src");
+    fs::write(src.join("ir/ops/generated.rs"), views::write(&core, &sets)?)?;
+    let out = src.join("grammar/generated");
     fs::write(out.join("names.rs"), names(&core, &sets)?)?;
     fs::write(out.join("tables.rs"), tables.finish(&generators)?)?;
     Ok(())
@@ -302,15 +312,15 @@ fn names(core: &Value, sets: &BTreeMap<&str, Value>) -> Result<String> {
     writeln!(out, "pub(crate) enum Class {{\n{}}}", wrap(&classes))?;
 
     let opcodes = |set, kind| constants(list(set, "instructions"), "opname", "opcode", kind);
-    let mut debug = opcodes(&sets["OPENCL_DEBUG_INFO"], "DebugOp")?;
-    for item in opcodes(&sets["SHADER_DEBUG_INFO"], "DebugOp")? {
+    let mut debug = opcodes(&sets["OpenClDebugInfo100"], "DebugOp")?;
+    for item in opcodes(&sets["ShaderDebugInfo"], "DebugOp")? {
         if !debug.contains(&item) {
             debug.push(item);
         }
     }
     for (kind, items) in [
         ("Op", opcodes(core, "Op")?),
-        ("Glsl", opcodes(&sets["GLSL"], "Glsl")?),
+        ("Glsl", opcodes(&sets["Glsl"], "Glsl")?),
         ("DebugOp", debug),
     ] {
         writeln!(out, "\nconstants! {{ {kind}:\n{}}}", wrap(&items))?;
