@@ -51,6 +51,8 @@ pub(crate) struct ExtInstInfo {
     pub name: &'static str,
     /// The operands that follow the number.
     pub operands: &'static [OperandSpec],
+    /// Its row in the table of [`Requirements`](super::Requirements).
+    pub requirements: u16,
 }
 
 impl ExtSet {

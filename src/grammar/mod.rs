@@ -1,13 +1,15 @@
 //! SPIR-V's opcodes and enumerants, from Khronos' grammar.
 //!
 //! They are open numbers with named constants, so a value that the grammar lacks
-//! can still be held, compared and reported.
+//! can still be held, compared and reported. Each can give its [`Requirements`]: the capabilities,
+//! extensions and version that it needs.
 
 mod expected;
 mod extended;
 mod generated;
 mod op;
 mod operand;
+mod requirements;
 
 pub(crate) use expected::Expected;
 pub use extended::Glsl;
@@ -17,6 +19,7 @@ pub(crate) use generated::tables::EnumKind;
 pub use op::Op;
 pub(crate) use op::{OpInfo, SPEC_CONSTANT_OPS};
 pub(crate) use operand::{EnumInfo, Enumerant, Enumeration, OperandKind, OperandSpec, Quantifier};
+pub use requirements::Requirements;
 
 /// The registered name of the tool whose number is the high half of a header's generator word.
 pub(crate) fn generator_name(tool: u16) -> Option<&'static str> {

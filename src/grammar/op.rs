@@ -27,6 +27,8 @@ pub(crate) struct OpInfo {
     pub has_result: bool,
     /// All its operands, the result type and the result included.
     pub operands: &'static [OperandSpec],
+    /// Its row in the table of [`Requirements`](super::Requirements).
+    pub requirements: u16,
     /// The numbers of operands with which it is complete and has only ids.
     pub(crate) only_ids: Range<usize>,
 }

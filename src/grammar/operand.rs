@@ -104,6 +104,8 @@ pub(crate) struct Enumerant {
     pub aliases: &'static [&'static str],
     /// The operands that follow it.
     pub parameters: &'static [OperandSpec],
+    /// Its row in the table of [`Requirements`](super::Requirements).
+    pub requirements: u16,
 }
 
 impl Enumerant {

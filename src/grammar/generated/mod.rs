@@ -5,9 +5,10 @@
 use std::fmt;
 use std::ops::Range;
 
+use super::requirements::needs;
 use super::{
     Class, DebugOp, EnumInfo, EnumKind, Enumerant, Enumeration, ExtInstInfo, Glsl, Op, OpInfo,
-    OperandKind, OperandSpec, Quantifier,
+    OperandKind, OperandSpec, Quantifier, Requirements,
 };
 
 macro_rules! constants {
@@ -26,6 +27,14 @@ macro_rules! value_kind {
         pub struct $kind(pub u32);
 
         constants! { $kind: $($items)* }
+
+        impl $kind {
+            /// What a module needs to use it; `None` if the grammar lacks it. Ask a mask bit by bit.
+            pub fn requirements(self) -> Option<&'static Requirements> {
+                let entry = EnumKind::$kind.info().by_value(self.0)?;
+                Some(Requirements::row(entry.requirements))
+            }
+        }
 
         impl Enumeration for $kind {
             const KIND: EnumKind = EnumKind::$kind;
@@ -126,6 +135,7 @@ const fn op(
     aliases: Names,
     class: Class,
     operands: Specs,
+    requirements: u16,
 ) -> OpInfo {
     let has_type = matches!(operands, [TYPE, ..]);
     let has_result = matches!(operands, [RESULT, ..] | [_, RESULT, ..]);
@@ -137,6 +147,7 @@ const fn op(
         has_type,
         has_result,
         operands,
+        requirements,
         only_ids: only_ids(operands),
     }
 }
@@ -156,11 +167,12 @@ const fn only_ids(operands: Specs) -> Range<usize> {
     required..ids + 1
 }
 
-const fn ext(number: u32, name: &'static str, operands: Specs) -> ExtInstInfo {
+const fn ext(number: u32, name: &'static str, operands: Specs, requirements: u16) -> ExtInstInfo {
     ExtInstInfo {
         number,
         name,
         operands,
+        requirements,
     }
 }
 
@@ -176,11 +188,18 @@ const fn enumeration(
     }
 }
 
-const fn e(value: u32, name: &'static str, aliases: Names, parameters: Specs) -> Enumerant {
+const fn e(
+    value: u32,
+    name: &'static str,
+    aliases: Names,
+    parameters: Specs,
+    requirements: u16,
+) -> Enumerant {
     Enumerant {
         value,
         name,
         aliases,
         parameters,
+        requirements,
     }
 }

@@ -2,11 +2,12 @@ use crate::grammar::{
     Capability, Decoration, ImageOperands, MemoryAccess, Op, OpInfo, StorageClass,
 };
 use crate::ir::{Id, Inst, Module, Operand, Section, ops};
-use crate::text::assemble;
+use crate::text::Assembler;
 
 /// Loads `text`, which need not be valid. Returns the module and its last instruction.
 fn load(text: &str) -> (Module, Inst) {
-    let module = Module::from_words(&assemble(text).unwrap().words).unwrap();
+    let assembly = Assembler::new().preserve_numeric_ids(true).assemble(text);
+    let module = Module::from_words(&assembly.unwrap().words).unwrap();
     let sections = [Section::EntryPoints, Section::Annotations, Section::Globals];
     let all = sections.into_iter().flat_map(|it| module.section(it));
     let last = all.last().unwrap();
