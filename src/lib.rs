@@ -24,24 +24,51 @@
 //!
 //! | To | Start at |
 //! |---|---|
+//! | optimize words in one call, as in a `build.rs` | [`optimize`] |
 //! | read or write a module | [`text`], [`binary`], or [`interop`] for `rspirv` |
 //! | look into one | [`ir`], with the opcodes and enumerants of [`grammar`] |
 //! | write or run a pass | [`passes`] |
 //! | judge its output | [`verify`]; [`compare`] for the text, ids aside; [`interp`] for the behaviour |
+//!
+//! | Feature, on by default | Gives | Depends on |
+//! |---|---|---|
+//! | `interpreter` | [`interp`] | `rayon` |
+//! | `rspirv` | [`interop`] | `rspirv` |
 //!
 //! Nothing here prints: errors are data.
 //!
 //! Items that are hidden from this documentation serve the `spvcheck` crate. Do not rely on them:
 //! they may change in any release.
 
+#![cfg_attr(
+    not(feature = "interpreter"),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "some of `eval` and `analysis` serves it alone"
+    )
+)]
+#![cfg_attr(
+    not(all(feature = "interpreter", feature = "rspirv")),
+    allow(
+        rustdoc::broken_intra_doc_links,
+        reason = "the manual describes every feature"
+    )
+)]
+
 mod analysis;
 pub mod binary;
 pub mod compare;
 mod eval;
 pub mod grammar;
+#[cfg(feature = "rspirv")]
 pub mod interop;
+#[cfg(feature = "interpreter")]
 pub mod interp;
 pub mod ir;
+mod optimize;
 pub mod passes;
 pub mod text;
 pub mod verify;
+
+pub use optimize::{OptimizeError, OptimizeOptions, optimize};

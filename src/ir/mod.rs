@@ -26,13 +26,14 @@ mod load;
 mod module;
 pub mod ops;
 mod save;
+mod show;
 mod types;
 mod uses;
 mod view;
 
 pub use annotations::Decorated;
 pub use debug::Location;
-pub use editor::{At, Editor, Operand};
+pub use editor::{At, Editor, ImageType, NO_OPERANDS, Operand};
 pub(crate) use effects::Effect;
 pub use entity::{Id, Ids, Inst};
 pub(crate) use entity::{IdMap, IdSet, InstMap, InstSet};

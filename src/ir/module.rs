@@ -1,5 +1,7 @@
 //! The storage of a module, and access to single instructions.
 
+use std::sync::Arc;
+
 use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -9,6 +11,7 @@ use super::uses::Link;
 use super::{Id, IdMap, Ids, Inst, InstMap, Location, Operand, Section};
 use crate::binary::{Header, decode_string};
 use crate::grammar::{ExtSet, Glsl, Op};
+use crate::text::IdNames;
 
 /// A SPIR-V module.
 #[derive(Clone, Debug)]
@@ -38,6 +41,8 @@ pub struct Module {
     pub(super) clock: u64,
     pub(super) revisions: IdMap<Revision>,
     pub(super) globals_revision: u64,
+    /// How the source spelled each number.
+    pub(super) spellings: Option<Arc<IdNames>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +119,7 @@ impl Module {
             clock: 0,
             revisions: IdMap::default(),
             globals_revision: 0,
+            spellings: None,
         }
     }
 
@@ -123,6 +129,7 @@ impl Module {
         *self = Module {
             clock,
             globals_revision: clock,
+            spellings: other.spellings.or(self.spellings.take()),
             ..other
         };
     }

@@ -2,7 +2,6 @@
 
 use super::debug::Marker;
 use super::{Id, Inst, InstSet, Location, Module, Section};
-use crate::binary::MAGIC;
 use crate::grammar::{DebugOp, ExtSet, Op};
 
 /// The largest id bound that every consumer must accept.
@@ -18,7 +17,7 @@ impl Module {
     /// numbered afresh from 1, so that ids never run out while the result would fit.
     pub fn to_words(&self) -> Vec<u32> {
         let limit = self.header.bound.max(PORTABLE_BOUND);
-        let numbers: Vec<u32> = self.ids.iter().map(|id| id.number).collect();
+        let numbers = self.numbers();
         let highest = self
             .defined_ids()
             .map(|id| self.number(id))
@@ -40,6 +39,19 @@ impl Module {
         }
         Writer::write(self, &numbers, bound)
     }
+
+    /// A header and `insts` alone, with no lines or scopes. Every id keeps its number.
+    pub(super) fn excerpt(&self, insts: impl Iterator<Item = Inst>) -> Vec<u32> {
+        let numbers = self.numbers();
+        let mut writer = Writer::new(self, &numbers, self.bound());
+        writer.without_markers(insts);
+        writer.finish()
+    }
+
+    /// The number of each id, by its handle.
+    fn numbers(&self) -> Vec<u32> {
+        self.ids.iter().map(|id| id.number).collect()
+    }
 }
 
 struct Writer<'a> {
@@ -54,32 +66,32 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn write(module: &'a Module, numbers: &'a [u32], bound: u32) -> Vec<u32> {
+    fn new(module: &'a Module, numbers: &'a [u32], bound: u32) -> Self {
         let mut words = Vec::with_capacity(module.live * 5);
-        words.extend([
-            MAGIC,
-            module.header.version,
-            module.header.generator,
-            0,
-            module.header.schema,
-        ]);
-        let mut writer = Writer {
+        words.extend(module.header.to_words());
+        Writer {
             module,
             numbers,
             words,
             bound,
             in_force: Location::default(),
             taken: InstSet::default(),
-        };
+        }
+    }
+
+    fn write(module: &'a Module, numbers: &'a [u32], bound: u32) -> Vec<u32> {
+        let mut writer = Writer::new(module, numbers, bound);
         if module.has_markers() {
             writer.with_markers();
         } else {
-            module
-                .instructions()
-                .for_each(|inst| writer.instruction(inst, writer.number(module.result(inst))));
+            writer.without_markers(module.instructions());
         }
-        writer.words[BOUND_WORD] = writer.bound;
-        writer.words
+        writer.finish()
+    }
+
+    fn finish(mut self) -> Vec<u32> {
+        self.words[BOUND_WORD] = self.bound;
+        self.words
     }
 
     fn number(&self, id: Id) -> u32 {
@@ -111,6 +123,10 @@ impl<'a> Writer<'a> {
             });
         }
         self.words[first] = ((self.words.len() - first) as u32) << 16 | u32::from(data.op.0);
+    }
+
+    fn without_markers(&mut self, insts: impl Iterator<Item = Inst>) {
+        insts.for_each(|inst| self.instruction(inst, self.number(self.module.result(inst))));
     }
 
     fn with_markers(&mut self) {

@@ -1,5 +1,6 @@
 //! What a running pass sees: the module, its analyses, and the fuel that rewrites spend.
 
+use std::any::Any;
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -71,7 +72,7 @@ impl Deref for Context<'_> {
     }
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
     /// Makes one change at `place`, which must leave the module valid and its behaviour the same.
     ///
     /// Returns what `change` does, or `None` if the rewrite is disabled. The pass must then go on as
@@ -139,6 +140,18 @@ impl Context<'_> {
     /// The number after the pass's flag.
     pub fn argument(&self) -> Option<f64> {
         self.step.argument()
+    }
+
+    /// The text after the pass's flag, which its [check](super::Pass::with_text_argument) has
+    /// accepted. It is empty if there is none.
+    pub fn text_argument(&self) -> &'a str {
+        self.step.text_argument()
+    }
+
+    /// The value that the pass was [added with](super::Registry::add_configured), if it was added
+    /// with one of type `T`.
+    pub fn config<T: Any>(&self) -> Option<&'a T> {
+        self.step.config.as_ref()?.get()
     }
 
     /// Fails if `instructions` more would take the module past its limit.

@@ -33,6 +33,22 @@ pub(super) enum Body {
     Function(fn(&mut Context<'_>, Id) -> PassResult),
 }
 
+/// Says what is wrong with the text after a flag, if anything is.
+type CheckText = fn(&str) -> Result<(), &'static str>;
+
+/// What a flag takes after its `=`.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Parameter {
+    None,
+    Number {
+        meaning: &'static str,
+    },
+    Text {
+        meaning: &'static str,
+        check: CheckText,
+    },
+}
+
 /// A transform, known by its flag.
 #[derive(Clone, Copy, Debug)]
 pub struct Pass {
@@ -40,7 +56,7 @@ pub struct Pass {
     summary: &'static str,
     rewrites: &'static [Rewrite],
     alias: Option<&'static str>,
-    argument: Option<&'static str>,
+    pub(super) parameter: Parameter,
     pub(super) body: Body,
 }
 
@@ -57,7 +73,7 @@ impl Pass {
             summary,
             rewrites,
             alias: None,
-            argument: None,
+            parameter: Parameter::None,
             body: Body::Module(run),
         }
     }
@@ -74,7 +90,7 @@ impl Pass {
             summary,
             rewrites,
             alias: None,
-            argument: None,
+            parameter: Parameter::None,
             body: Body::Function(run),
         }
     }
@@ -90,7 +106,22 @@ impl Pass {
     /// Lets the flag take `=NUMBER`, which [`Context::argument`] returns. `meaning` describes it.
     pub const fn with_argument(self, meaning: &'static str) -> Pass {
         Pass {
-            argument: Some(meaning),
+            parameter: Parameter::Number { meaning },
+            ..self
+        }
+    }
+
+    /// Lets the flag take `=TEXT`, which [`Context::text_argument`] returns. `meaning` describes it.
+    ///
+    /// `check` is called when the flag is read, with `""` if it has no text. Its error refuses the
+    /// flag, and follows it in the message: "`--move-set=x` needs two numbers, as in 0:1".
+    pub const fn with_text_argument(
+        self,
+        meaning: &'static str,
+        check: fn(&str) -> Result<(), &'static str>,
+    ) -> Pass {
+        Pass {
+            parameter: Parameter::Text { meaning, check },
             ..self
         }
     }
@@ -118,6 +149,17 @@ impl Pass {
 
     /// What the number after its flag means, if it takes one.
     pub fn argument(&self) -> Option<&'static str> {
-        self.argument
+        match self.parameter {
+            Parameter::Number { meaning } => Some(meaning),
+            _ => None,
+        }
+    }
+
+    /// What the text after its flag means, if it takes one.
+    pub fn text_argument(&self) -> Option<&'static str> {
+        match self.parameter {
+            Parameter::Text { meaning, .. } => Some(meaning),
+            _ => None,
+        }
     }
 }

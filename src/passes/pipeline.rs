@@ -1,5 +1,7 @@
 //! A list of passes with their options, as flags spell it.
 
+use super::pass::Parameter;
+use super::registry::Config;
 use super::{Fuel, Pass, Registry, Report, Run, RunError, presets};
 use crate::ir::Module;
 
@@ -64,6 +66,8 @@ fn hint(nearest: &Option<&'static str>) -> String {
 pub struct Step {
     pass: Pass,
     argument: Option<f64>,
+    text: String,
+    pub(super) config: Option<Config>,
     /// Whether to skip what has not changed since the pass last ran, as `-O` and `-Os` do.
     pub(super) incremental: bool,
 }
@@ -84,11 +88,17 @@ impl Step {
         self.argument
     }
 
+    /// The text after the flag, for a pass that takes one. It is empty if there is none.
+    pub fn text_argument(&self) -> &str {
+        &self.text
+    }
+
     /// The flag that gives this step.
     pub fn flag(&self) -> String {
         match self.argument {
             Some(argument) => format!("--{}={argument}", self.name()),
-            None => format!("--{}", self.name()),
+            None if self.text.is_empty() => format!("--{}", self.name()),
+            None => format!("--{}={}", self.name(), self.text),
         }
     }
 }
@@ -106,7 +116,19 @@ impl Pipeline {
         registry: &Registry,
         flags: impl IntoIterator<Item: AsRef<str>>,
     ) -> Result<Pipeline, FlagError> {
-        let mut pipeline = Pipeline::default();
+        Pipeline::parse_with(registry, Options::default(), flags)
+    }
+
+    /// Like [`parse`](Self::parse), starting from `options`.
+    pub fn parse_with(
+        registry: &Registry,
+        options: Options,
+        flags: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Pipeline, FlagError> {
+        let mut pipeline = Pipeline {
+            steps: Vec::new(),
+            options,
+        };
         for flag in flags {
             pipeline.add_flag(registry, flag.as_ref())?;
         }
@@ -171,23 +193,30 @@ fn parse_step(registry: &Registry, flag: &str) -> Result<Step, FlagError> {
             nearest: nearest(registry, name),
         });
     };
-    let refuse = |problem| {
-        Err(FlagError::Argument {
-            flag: flag.to_owned(),
-            problem,
-        })
+    let refuse = |problem| FlagError::Argument {
+        flag: flag.to_owned(),
+        problem,
     };
-    let argument = match argument.map(str::parse::<f64>) {
-        None => None,
-        Some(_) if pass.argument().is_none() => return refuse("takes no argument"),
-        Some(Ok(number)) if number >= 0.0 && number.is_finite() => Some(number),
-        Some(_) => return refuse("needs a number that is not negative"),
-    };
-    Ok(Step {
+    let mut step = Step {
         pass,
-        argument,
+        argument: None,
+        text: String::new(),
+        config: registry.configs.get(pass.name()).cloned(),
         incremental: false,
-    })
+    };
+    match (pass.parameter, argument) {
+        (Parameter::Text { check, .. }, text) => {
+            step.text = text.unwrap_or_default().to_owned();
+            check(&step.text).map_err(refuse)?;
+        }
+        (_, None) => {}
+        (Parameter::None, Some(_)) => return Err(refuse("takes no argument")),
+        (Parameter::Number { .. }, Some(number)) => match number.parse::<f64>() {
+            Ok(number) if number >= 0.0 && number.is_finite() => step.argument = Some(number),
+            _ => return Err(refuse("needs a number that is not negative")),
+        },
+    }
+    Ok(step)
 }
 
 fn nearest(registry: &Registry, flag: &str) -> Option<&'static str> {

@@ -1,6 +1,7 @@
 //! Tests of the engine through its public API.
 
 mod assembly;
+mod authoring;
 mod behaviour;
 mod calls;
 mod compare;

@@ -47,6 +47,8 @@ const BOLD: Style = Style::new().bold();
 fn describe(pass: &Pass) -> String {
     let argument = if pass.argument().is_some() {
         "[=N]"
+    } else if pass.text_argument().is_some() {
+        "=TEXT"
     } else {
         ""
     };
@@ -61,6 +63,9 @@ fn describe(pass: &Pass) -> String {
     );
     if let Some(meaning) = pass.argument() {
         let _ = writeln!(text, "    N: {meaning}");
+    }
+    if let Some(meaning) = pass.text_argument() {
+        let _ = writeln!(text, "    TEXT: {meaning}");
     }
     let width = pass
         .rewrites()

@@ -1,22 +1,43 @@
-//! Adding decorations.
+//! Adding names and decorations.
 
 use smallvec::SmallVec;
 
 use super::{At, Editor, Operand};
 use crate::grammar::{Decoration, Op};
-use crate::ir::{Decorated, Id, Section};
+use crate::ir::{Decorated, Id, Inst, Section};
 
 impl Editor<'_> {
+    /// Gives `id` an `OpName`, in place of any that it has.
+    pub fn set_name(&mut self, id: Id, name: &str) {
+        let users = self.weak_uses(id).map(|used| used.user);
+        let old: SmallVec<[Inst; 2]> = users.filter(|&user| self.op(user) == Op::Name).collect();
+        old.into_iter().for_each(|old| self.remove(old));
+        let operands = [id.into()].into_iter().chain(Operand::string(name));
+        self.add(At::EndOf(Section::Names), Op::Name, operands);
+    }
+
     /// Decorates `id`.
     pub fn decorate(&mut self, id: Id, decoration: Decoration, arguments: &[u32]) {
-        let literals = [decoration.0]
-            .into_iter()
-            .chain(arguments.iter().copied())
-            .map(Operand::Literal);
+        self.annotate(Op::Decorate, id, &[decoration.0], arguments);
+    }
+
+    /// Decorates a member of the struct type `ty`.
+    pub fn decorate_member(
+        &mut self,
+        ty: Id,
+        member: u32,
+        decoration: Decoration,
+        arguments: &[u32],
+    ) {
+        self.annotate(Op::MemberDecorate, ty, &[member, decoration.0], arguments);
+    }
+
+    fn annotate(&mut self, op: Op, target: Id, head: &[u32], arguments: &[u32]) {
+        let literals = head.iter().chain(arguments).copied().map(Operand::Literal);
         self.add(
             At::EndOf(Section::Annotations),
-            Op::Decorate,
-            [Operand::Id(id)].into_iter().chain(literals),
+            op,
+            [target.into()].into_iter().chain(literals),
         );
     }
 

@@ -171,6 +171,7 @@ impl Editor<'_> {
             .unwrap_or(0);
         self.module.header.bound = highest.saturating_add(1);
         self.module.next_number = self.module.header.bound;
+        self.module.spellings = None;
         self.module.clock += 1;
     }
 }

@@ -1,4 +1,4 @@
-//! Finding or declaring types, constants and other globals that have no identity.
+//! Finding or declaring constants and other globals that have no identity.
 
 use std::hash::BuildHasher;
 
@@ -6,8 +6,8 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
-use super::{At, Editor, Operand};
-use crate::grammar::{DebugOp, Op, StorageClass};
+use super::{At, Editor, NO_OPERANDS, Operand};
+use crate::grammar::{DebugOp, Op};
 use crate::ir::{Id, Inst, Module, Section, Type};
 
 fn content_hash(op: Op, ty: Id, words: &[u32]) -> u64 {
@@ -89,39 +89,6 @@ impl Editor<'_> {
         }
     }
 
-    /// The type `void`.
-    pub fn void_type(&mut self) -> Id {
-        self.declare(Op::TypeVoid, Id::NONE, [0u32; 0])
-    }
-
-    /// The boolean type.
-    pub fn bool_type(&mut self) -> Id {
-        self.declare(Op::TypeBool, Id::NONE, [0u32; 0])
-    }
-
-    /// An integer type.
-    pub fn int_type(&mut self, width: u32, signed: bool) -> Id {
-        self.declare(Op::TypeInt, Id::NONE, [width, signed.into()])
-    }
-
-    /// A vector type.
-    pub fn vector_type(&mut self, component: Id, count: u32) -> Id {
-        self.declare(
-            Op::TypeVector,
-            Id::NONE,
-            [Operand::Id(component), Operand::Literal(count)],
-        )
-    }
-
-    /// A pointer type.
-    pub fn pointer_type(&mut self, storage: StorageClass, pointee: Id) -> Id {
-        self.declare(
-            Op::TypePointer,
-            Id::NONE,
-            [Operand::Literal(storage.0), Operand::Id(pointee)],
-        )
-    }
-
     /// The constant of the scalar type `ty` that has the low bits of `bits`.
     pub fn constant(&mut self, ty: Id, bits: u64) -> Id {
         let (op, operands) = self.spell_scalar(ty, bits);
@@ -167,6 +134,17 @@ impl Editor<'_> {
         self.constant(ty, value.into())
     }
 
+    /// A 32-bit float constant.
+    pub fn float_constant(&mut self, value: f32) -> Id {
+        let ty = self.float_type(32);
+        self.constant(ty, value.to_bits().into())
+    }
+
+    /// The constant of the composite type `ty` that has the constants `parts`.
+    pub fn composite_constant(&mut self, ty: Id, parts: impl IntoIterator<Item = Id>) -> Id {
+        self.declare(Op::ConstantComposite, ty, parts)
+    }
+
     /// `true` or `false`.
     pub fn bool_constant(&mut self, value: bool) -> Id {
         let ty = self.bool_type();
@@ -175,12 +153,12 @@ impl Editor<'_> {
 
     /// The `OpConstantNull` of `ty`.
     pub fn null(&mut self, ty: Id) -> Id {
-        self.declare(Op::ConstantNull, ty, [0u32; 0])
+        self.declare(Op::ConstantNull, ty, NO_OPERANDS)
     }
 
     /// A global `OpUndef` of `ty`.
     pub fn undef(&mut self, ty: Id) -> Id {
-        self.declare(Op::Undef, ty, [0u32; 0])
+        self.declare(Op::Undef, ty, NO_OPERANDS)
     }
 
     /// A global debug record, from the same set as the debug instruction `like`.

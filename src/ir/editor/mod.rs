@@ -4,18 +4,26 @@ mod annotate;
 mod blocks;
 mod change;
 mod declare;
+mod environment;
 mod indices;
 mod insert;
 mod remove;
 mod settle;
+mod types;
 
 use std::ops::Deref;
 
+pub use types::ImageType;
+
 use super::{Id, Inst, Module, Section};
+use crate::binary::encode_string;
 use crate::grammar::Op;
 
 /// The most operand words that fit in an instruction beside its opcode, type and result.
 const MAX_OPERANDS: usize = u16::MAX as usize - 3;
+
+/// The operands of an instruction that has none, such as `OpReturn`.
+pub const NO_OPERANDS: [Operand; 0] = [];
 
 /// One word of an instruction's operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +41,14 @@ impl Operand {
             Operand::Id(id) => Some(id),
             Operand::Literal(_) => None,
         }
+    }
+
+    /// The words of the literal string `text`, which ends at its first NUL if it has one.
+    pub fn string(text: &str) -> Vec<Operand> {
+        let mut words = Vec::new();
+        let before_nul = text.split('\0').next().unwrap_or_default();
+        encode_string(before_nul.as_bytes(), &mut words);
+        words.into_iter().map(Operand::Literal).collect()
     }
 
     fn word(self) -> u32 {
