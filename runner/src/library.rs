@@ -1,7 +1,9 @@
 //! The entry points for other crates.
 
+use std::any::Any;
 use std::env;
 use std::ffi::OsString;
+use std::panic::RefUnwindSafe;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -39,6 +41,16 @@ impl Runner {
     /// Lets `PASSES` lines and commands name `pass`. It replaces a built-in pass of the same name.
     pub fn pass(mut self, pass: Pass) -> Self {
         self.registry.add(pass);
+        self
+    }
+
+    /// Like [`pass`](Self::pass), with a value that the pass reads with [`Context::config`].
+    pub fn configured_pass(
+        mut self,
+        pass: Pass,
+        config: impl Any + Send + Sync + RefUnwindSafe,
+    ) -> Self {
+        self.registry.add_configured(pass, config);
         self
     }
 

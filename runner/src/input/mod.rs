@@ -147,7 +147,12 @@ impl Input {
 
     /// Builds the IR.
     pub(crate) fn load(&self) -> Result<Module> {
-        Module::from_words(&self.words).map_err(|error| self.load_error(&error))
+        let mut module =
+            Module::from_words(&self.words).map_err(|error| self.load_error(&error))?;
+        if let Some(names) = self.names() {
+            module.set_id_spellings(names.clone());
+        }
+        Ok(module)
     }
 
     pub(crate) fn load_error(&self, error: &LoadError) -> Diagnostic {
