@@ -27,7 +27,7 @@
 //! | optimize words in one call, as in a `build.rs` | [`optimize`] |
 //! | read or write a module | [`text`], [`binary`], or [`interop`] for `rspirv` |
 //! | look into one | [`ir`], with the opcodes and enumerants of [`grammar`] |
-//! | write or run a pass | [`passes`] |
+//! | write or run a pass | [`passes`], with the control flow, loops and effects of [`analysis`] |
 //! | judge its output | [`verify`]; [`compare`] for the text, ids aside; [`interp`] for the behaviour |
 //!
 //! | Feature, on by default | Gives | Depends on |
@@ -56,7 +56,7 @@
     )
 )]
 
-mod analysis;
+pub mod analysis;
 pub mod binary;
 pub mod compare;
 mod eval;

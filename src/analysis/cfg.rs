@@ -47,7 +47,7 @@ impl Adjacency {
 
 /// Blocks and the edges between them. An edge counts once, however many operands name it.
 #[derive(Debug)]
-pub(crate) struct Cfg {
+pub struct Cfg {
     blocks: Vec<Id>,
     indices: FxHashMap<Id, u32>,
     pub(super) successors: Adjacency,
@@ -61,7 +61,7 @@ pub(crate) struct Cfg {
 
 impl Cfg {
     /// The graph of the branches of `function`.
-    pub(crate) fn new(module: &Module, function: Id) -> Cfg {
+    pub fn new(module: &Module, function: Id) -> Cfg {
         Cfg::with_edges(module.blocks(function).collect(), |block| {
             module.successors(block)
         })
@@ -132,12 +132,12 @@ impl Cfg {
     }
 
     /// Every block, in the function's order.
-    pub(crate) fn blocks(&self) -> &[Id] {
+    pub fn blocks(&self) -> &[Id] {
         &self.blocks
     }
 
     /// The place of `block` in [`blocks`](Self::blocks), for dense tables of one function.
-    pub(crate) fn index(&self, block: Id) -> Option<usize> {
+    pub fn index(&self, block: Id) -> Option<usize> {
         self.indices.get(&block).map(|&index| index as usize)
     }
 
@@ -152,7 +152,8 @@ impl Cfg {
         indices.iter().map(|&index| self.blocks[index as usize])
     }
 
-    pub(crate) fn successors(
+    /// The blocks that `block` leads to, in operand order.
+    pub fn successors(
         &self,
         block: Id,
     ) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone + '_ {
@@ -160,7 +161,7 @@ impl Cfg {
     }
 
     /// The blocks that lead to `block`, reachable or not, in the function's order.
-    pub(crate) fn predecessors(
+    pub fn predecessors(
         &self,
         block: Id,
     ) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone + '_ {
@@ -168,17 +169,18 @@ impl Cfg {
     }
 
     /// The reachable blocks, each after those that dominate it.
-    pub(crate) fn reverse_postorder(&self) -> &[Id] {
+    pub fn reverse_postorder(&self) -> &[Id] {
         &self.reverse_postorder
     }
 
-    pub(crate) fn is_reachable(&self, block: Id) -> bool {
+    /// Whether the entry leads to `block`.
+    pub fn is_reachable(&self, block: Id) -> bool {
         self.index(block)
             .is_some_and(|index| self.search_index[index] != NONE)
     }
 
     /// The blocks that the entry does not lead to, in the function's order.
-    pub(crate) fn unreachable_blocks(&self) -> impl Iterator<Item = Id> + '_ {
+    pub fn unreachable_blocks(&self) -> impl Iterator<Item = Id> + '_ {
         let blocks = self.blocks().iter().copied();
         blocks.filter(|&block| !self.is_reachable(block))
     }

@@ -1,14 +1,13 @@
 //! Which selections, switches and loops each block lies in.
 
-use std::rc::Rc;
-
 use super::{Cfg, Dominators};
 use crate::grammar::Op;
 use crate::ir::{Id, Module};
 
 /// The constructs around one block. A header lies outside the construct that it begins.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Nesting {
+#[non_exhaustive]
+pub struct Nesting {
     /// The header of the innermost construct of any kind.
     pub header: Option<Id>,
     /// The header of the innermost loop.
@@ -20,6 +19,7 @@ pub(crate) struct Nesting {
     pub in_continue: bool,
     /// Whether it is in the continue construct of any loop around it.
     pub in_any_continue: bool,
+    /// How many constructs lie around it.
     pub depth: u32,
     /// The header that names this block as its merge.
     pub merge_of: Option<Id>,
@@ -51,14 +51,15 @@ impl Nesting {
 /// It follows merge and continue declarations as well as branches, so a merge block that no branch
 /// reaches still has its place. Blocks that neither reaches lie in no construct.
 #[derive(Debug)]
-pub(crate) struct Constructs {
+pub struct Constructs {
     dominators: Dominators,
     nestings: Vec<Nesting>,
 }
 
 impl Constructs {
-    pub(crate) fn new(module: &Module, function: Id) -> Constructs {
-        let dominators = Dominators::new(Rc::new(Cfg::structural(module, function)));
+    /// The constructs of `function`.
+    pub fn new(module: &Module, function: Id) -> Constructs {
+        let dominators = Dominators::new(Cfg::structural(module, function));
         let cfg = dominators.cfg();
         let mut nestings = vec![Nesting::default(); cfg.blocks().len()];
         for &header in cfg.blocks() {
@@ -109,7 +110,7 @@ impl Constructs {
     }
 
     /// The constructs around `block`.
-    pub(crate) fn of(&self, block: Id) -> Nesting {
+    pub fn of(&self, block: Id) -> Nesting {
         self.dominators
             .cfg()
             .index(block)
@@ -123,25 +124,31 @@ impl Constructs {
 
     /// The structurally reachable blocks. Each construct is one run, with a loop's continue
     /// construct last in it, and its merge block comes later.
-    pub(crate) fn order(&self) -> &[Id] {
+    pub fn order(&self) -> &[Id] {
         self.dominators.cfg().reverse_postorder()
     }
 
     /// Whether `block` is `header` or lies in its construct, a loop's continue construct included.
-    pub(crate) fn contains(&self, module: &Module, header: Id, block: Id) -> bool {
-        let is_past = module
-            .merge_block(header)
-            .is_none_or(|merge| self.dominators.dominates(merge, block));
-        !is_past && self.dominators.dominates(header, block)
+    pub fn contains(&self, module: &Module, header: Id, block: Id) -> bool {
+        let merge = module.merge_block(header);
+        merge.is_some_and(|merge| self.lies_between(header, merge, block))
+    }
+
+    pub(super) fn lies_between(&self, header: Id, merge: Id, block: Id) -> bool {
+        self.dominators.dominates(header, block) && !self.dominators.dominates(merge, block)
     }
 
     /// The blocks that [`contains`](Self::contains) accepts, each after its dominators.
-    pub(crate) fn blocks_in(&self, module: &Module, header: Id) -> impl Iterator<Item = Id> + '_ {
+    pub fn blocks_in(&self, module: &Module, header: Id) -> impl Iterator<Item = Id> + use<'_> {
+        let merge = module.merge_block(header);
+        merge
+            .into_iter()
+            .flat_map(move |merge| self.blocks_between(header, merge))
+    }
+
+    pub(super) fn blocks_between(&self, header: Id, merge: Id) -> impl Iterator<Item = Id> + '_ {
         let all = self.dominators.span(header);
-        let past = module
-            .merge_block(header)
-            .map(|merge| self.dominators.span(merge));
-        let past = past
+        let past = Some(self.dominators.span(merge))
             .filter(|past| all.start < past.start && past.end <= all.end)
             .unwrap_or(all.end..all.end);
         let preorder = self.dominators.preorder();

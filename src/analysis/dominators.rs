@@ -1,16 +1,21 @@
 //! The dominator tree, by the Semi-NCA algorithm.
+//!
+//! Blocks are numbered in the order of a depth-first search. Going backwards through them, with path
+//! compression, gives each one its semidominator: the earliest block that reaches it through later
+//! blocks only. Its immediate dominator is then its nearest ancestor in the tree that is no later than
+//! that. The tree's preorder gives each block a range, so that a query is one comparison.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::Cfg;
 use super::cfg::{Adjacency, NONE};
-use crate::ir::Id;
+use crate::ir::{Id, Module};
 
 /// Which blocks dominate which. An unreachable block dominates itself alone, and nothing else
 /// dominates it.
 #[derive(Debug)]
-pub(crate) struct Dominators {
+pub struct Dominators {
     cfg: Rc<Cfg>,
     parents: Vec<u32>,
     children: Adjacency,
@@ -20,7 +25,9 @@ pub(crate) struct Dominators {
 }
 
 impl Dominators {
-    pub(crate) fn new(cfg: Rc<Cfg>) -> Dominators {
+    /// The dominator tree of `cfg`.
+    pub fn new(cfg: impl Into<Rc<Cfg>>) -> Dominators {
+        let cfg: Rc<Cfg> = cfg.into();
         let count = cfg.blocks().len();
         let mut parents = vec![NONE; count];
         let mut sizes = vec![1; count];
@@ -61,12 +68,13 @@ impl Dominators {
         }
     }
 
-    pub(crate) fn cfg(&self) -> &Cfg {
+    /// The graph that this is the tree of.
+    pub fn cfg(&self) -> &Cfg {
         &self.cfg
     }
 
     /// The immediate dominator of `block`.
-    pub(crate) fn parent(&self, block: Id) -> Option<Id> {
+    pub fn parent(&self, block: Id) -> Option<Id> {
         self.cfg
             .blocks()
             .get(self.parents[self.cfg.index(block)?] as usize)
@@ -74,7 +82,7 @@ impl Dominators {
     }
 
     /// The blocks whose immediate dominator is `block`, in the function's order.
-    pub(crate) fn children(
+    pub fn children(
         &self,
         block: Id,
     ) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + '_ {
@@ -82,7 +90,7 @@ impl Dominators {
     }
 
     /// The reachable blocks, each directly followed by all that it dominates.
-    pub(crate) fn preorder(&self) -> &[Id] {
+    pub fn preorder(&self) -> &[Id] {
         &self.preorder
     }
 
@@ -96,12 +104,28 @@ impl Dominators {
     }
 
     /// Whether every path to `b` goes through `a`, in constant time.
-    pub(crate) fn dominates(&self, a: Id, b: Id) -> bool {
+    pub fn dominates(&self, a: Id, b: Id) -> bool {
         if a == b {
             return true;
         }
         let inner = self.span(b);
         !inner.is_empty() && self.span(a).contains(&inner.start)
+    }
+
+    /// The last block that every path to `a` and every path to `b` goes through. It takes time in
+    /// proportion to the depth of `a` below it.
+    pub fn common_dominator(&self, a: Id, b: Id) -> Option<Id> {
+        let first = Some(a).filter(|&a| self.cfg.is_reachable(a));
+        std::iter::successors(first, |&block| self.parent(block))
+            .find(|&block| self.dominates(block, b))
+    }
+
+    /// Whether `value` can be used at the end of `block`: it is global, a parameter, or defined in a
+    /// block that dominates it.
+    pub fn is_available(&self, module: &Module, value: Id, block: Id) -> bool {
+        module
+            .defining_block(value)
+            .is_none_or(|home| self.dominates(home, block))
     }
 }
 

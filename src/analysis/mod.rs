@@ -1,75 +1,103 @@
-//! Facts about control flow, computed on demand and kept until the editor changes that flow.
+//! Facts about a module that passes, the verifier and the interpreter share.
+//!
+//! | To know | Ask | In a pass |
+//! |---|---|---|
+//! | successors, predecessors, what can run | [`Cfg`] | [`cx.cfg(function)`](crate::passes::Context::cfg) |
+//! | which blocks and values come first on every path | [`Dominators`] | [`cx.dominators(function)`](crate::passes::Context::dominators) |
+//! | the selections, switches and loops around a block | [`Constructs`] | [`cx.constructs(function)`](crate::passes::Context::constructs) |
+//! | a loop's blocks, back edge, counters and trip count | [`Loops`], [`Loop`] | [`cx.loops(function)`](crate::passes::Context::loops) |
+//! | version, capabilities, extensions, memory model | [`Features`] | [`cx.features()`](crate::passes::Context::features) |
+//! | whether an instruction may go or move, reads or writes | [`effects`] | |
+//! | what a pointer points into, and what each index selects from | [`base_pointer`], [`chain_steps`] | |
+//! | a type's kind, width and components | [`TypeShape`]; [`Module::ty`](crate::ir::Module::ty) for its parts | |
+//! | a constant's value | [`Constant`], [`signed_constant`], [`constant_components`] | |
+//!
+//! The first five are snapshots. A pass's context computes each on first use and keeps it until the
+//! editor changes what it came from, so a pass may hold one while it edits, and asks again for a
+//! current one. The rest read the module as it is, and take a context in its place.
+//!
+//! No query panics on an id of the wrong kind or on a malformed module. It answers `None`, `false` or
+//! nothing.
+//!
+//! ```
+//! use spvcheck_engine::analysis::{Constructs, Loops, effects};
+//! use spvcheck_engine::{ir::Module, text};
+//!
+//! let assembly = text::assemble(
+//!     "%void = OpTypeVoid
+//!      %bool = OpTypeBool
+//!      %int = OpTypeInt 32 1
+//!      %signature = OpTypeFunction %void
+//!      %zero = OpConstant %int 0
+//!      %three = OpConstant %int 3
+//!      %ten = OpConstant %int 10
+//!      %main = OpFunction %void None %signature
+//!      %entry = OpLabel
+//!      OpBranch %header
+//!      %header = OpLabel
+//!      %i = OpPhi %int %zero %entry %next %latch
+//!      %more = OpSLessThan %bool %i %ten
+//!      OpLoopMerge %done %latch None
+//!      OpBranchConditional %more %latch %done
+//!      %latch = OpLabel
+//!      %next = OpIAdd %int %i %three
+//!      OpBranch %header
+//!      %done = OpLabel
+//!      OpReturn
+//!      OpFunctionEnd",
+//! )?;
+//! let module = Module::from_words(&assembly.words)?;
+//! let main = module.functions().next().unwrap();
+//!
+//! let loops = Loops::new(&module, Constructs::new(&module, main));
+//! let only = loops.iter().next().unwrap();
+//! assert_eq!(only.back_edge_block, Some(only.continue_target));
+//! assert_eq!(only.trip_count(&module), Some(4));
+//!
+//! let counter = only.induction_variables(&module).next().unwrap();
+//! assert_eq!(counter.step, 3);
+//! assert!(effects::is_pure(&module, module.def(counter.next).unwrap()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod cache;
 mod calls;
 mod cfg;
+mod constants;
 mod constructs;
 mod dominators;
+pub mod effects;
+mod features;
+mod floats;
+mod induction;
+mod loops;
+mod pointers;
+mod read_only;
+#[allow(dead_code, reason = "the verifier is about to use `TypeSummaries`")]
+mod shape;
 mod storage;
 #[cfg(test)]
 mod tests;
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+pub use cfg::Cfg;
+pub use constants::{Constant, ConstantValue, constant_components, signed_constant, spec_id};
+pub use constructs::{Constructs, Nesting};
+pub use dominators::Dominators;
+pub use features::Features;
+pub use induction::InductionVariable;
+pub use loops::{Loop, Loops};
+pub use pointers::{ChainStep, base_pointer, chain_steps};
+pub use shape::{Components, ScalarKind, TypeShape};
 
-use rustc_hash::FxHashMap;
-
+pub(crate) use cache::Analyses;
 pub(crate) use calls::CallGraph;
-pub(crate) use cfg::Cfg;
-pub(crate) use constructs::{Constructs, Nesting};
-pub(crate) use dominators::Dominators;
+pub(crate) use constants::constant_lanes;
+pub(crate) use floats::FloatRules;
+pub(crate) use pointers::{
+    MAX_DERIVATIONS, access_path, constant_path, is_fixed_address, type_after,
+};
+pub(crate) use read_only::ReadOnlyMemory;
+pub(crate) use shape::lane_shape;
+#[allow(unused_imports, reason = "for the verifier")]
+pub(crate) use shape::{TypeSummaries, TypeSummary};
 pub(crate) use storage::{Sharing, block_type, sharing};
-
-use crate::ir::{Id, Module};
-
-/// The analyses of each function.
-///
-/// Each one is a snapshot: a pass may hold it while it edits, and asks again for a current one.
-#[derive(Debug, Default)]
-pub(crate) struct Analyses {
-    functions: FxHashMap<Id, Cached>,
-}
-
-#[derive(Debug, Default)]
-struct Cached {
-    revision: u64,
-    cfg: OnceCell<Rc<Cfg>>,
-    dominators: OnceCell<Rc<Dominators>>,
-    constructs: OnceCell<Rc<Constructs>>,
-}
-
-impl Analyses {
-    fn current(&mut self, module: &Module, function: Id) -> &Cached {
-        let revision = module.revision(function).control_flow;
-        let cached = self.functions.entry(function).or_default();
-        if cached.revision != revision {
-            *cached = Cached {
-                revision,
-                ..Cached::default()
-            };
-        }
-        cached
-    }
-
-    pub(crate) fn cfg(&mut self, module: &Module, function: Id) -> Rc<Cfg> {
-        self.current(module, function)
-            .cfg
-            .get_or_init(|| Rc::new(Cfg::new(module, function)))
-            .clone()
-    }
-
-    pub(crate) fn dominators(&mut self, module: &Module, function: Id) -> Rc<Dominators> {
-        let cfg = self.cfg(module, function);
-        self.current(module, function)
-            .dominators
-            .get_or_init(|| Rc::new(Dominators::new(cfg)))
-            .clone()
-    }
-
-    pub(crate) fn constructs(&mut self, module: &Module, function: Id) -> Rc<Constructs> {
-        let cached = self.current(module, function);
-        cached
-            .constructs
-            .get_or_init(|| Rc::new(Constructs::new(module, function)))
-            .clone()
-    }
-}

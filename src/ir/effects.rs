@@ -1,4 +1,5 @@
-//! What an instruction does besides computing its result. This is the one place that says so.
+//! What an instruction does besides computing its result. The editor needs this much;
+//! `analysis::effects` builds on it the questions that passes ask.
 
 use super::{Id, Inst, Module, Type};
 use crate::grammar::{Class, Decoration, ExtSet, Glsl, ImageOperands, MemoryAccess, Op};

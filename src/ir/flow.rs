@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Id, Inst, Module};
+use super::{Id, Inst, Module, Use};
 use crate::grammar::{ExtSet, Op};
 
 impl Module {
@@ -54,6 +54,14 @@ impl Module {
         blocks.sort_unstable();
         blocks.dedup();
         blocks
+    }
+
+    /// The block in which the value of `used` is needed. For an input of a phi, that is its parent.
+    pub fn block_of_use(&self, used: Use) -> Option<Id> {
+        match (self.op(used.user), used.operand) {
+            (Op::Phi, Some(at)) => self.id(used.user, at | 1).some(),
+            _ => self.block_of(used.user),
+        }
     }
 
     /// The `OpPhi` instructions that begin `block`.

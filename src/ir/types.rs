@@ -1,7 +1,7 @@
 //! Reading types and constants.
 
-use super::{Id, Ids, Module};
-use crate::grammar::{Capability, Class, Op, StorageClass};
+use super::{Id, Ids, Inst, Module};
+use crate::grammar::{Class, Op, StorageClass};
 
 /// What a type declaration says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,9 +125,23 @@ impl Module {
 
     /// The storage class that the value `pointer` points into, typed or not.
     pub fn storage_class(&self, pointer: Id) -> Option<StorageClass> {
-        let ty = self.def(self.type_of(pointer))?;
+        self.pointer_storage(self.type_of(pointer))
+    }
+
+    /// The storage class of the pointer type `ty`, typed or not.
+    #[inline]
+    pub(crate) fn pointer_storage(&self, ty: Id) -> Option<StorageClass> {
+        let ty = self.def(ty)?;
         let is_pointer = matches!(self.op(ty), Op::TypePointer | Op::TypeUntypedPointerKHR);
         self.literal(ty, 0).filter(|_| is_pointer).map(StorageClass)
+    }
+
+    /// The width of the integer or floating-point type `ty`, in any encoding.
+    #[inline]
+    pub(crate) fn scalar_width(&self, ty: Id) -> Option<u32> {
+        let ty = self.def(ty)?;
+        let is_number = matches!(self.op(ty), Op::TypeInt | Op::TypeFloat);
+        self.literal(ty, 0).filter(|_| is_number)
     }
 
     /// How many components, columns, elements or members `ty` has, if that is fixed.
@@ -182,18 +196,6 @@ impl Module {
         )
     }
 
-    /// Whether `ty` is a numeric or boolean type that may have an `OpUndef`. A narrow one may not if
-    /// the module can only load and store it.
-    pub(crate) fn can_be_undefined(&self, ty: Id) -> bool {
-        match self.ty(self.scalar_type(ty)) {
-            Type::Int { width: 8, .. } => self.declares(Capability::Int8),
-            Type::Int { width: 16, .. } => self.declares(Capability::Int16),
-            Type::Float { width: 16 } => self.declares(Capability::Float16),
-            Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Matrix { .. } => true,
-            _ => false,
-        }
-    }
-
     /// Whether `id` is a constant that specialization cannot change.
     pub fn is_constant(&self, id: Id) -> bool {
         matches!(
@@ -218,17 +220,28 @@ impl Module {
     #[inline]
     pub fn constant_bits(&self, id: Id) -> Option<u64> {
         let inst = self.id_data(id).def;
-        match (self.op(inst), self.words(inst)) {
-            (Op::ConstantTrue, _) => Some(1),
-            (Op::ConstantFalse, _) => Some(0),
-            (Op::Constant, &[low, high]) => Some(u64::from(high) << 32 | u64::from(low)),
-            (Op::Constant, &[word]) => {
-                let width = self.literal(self.def(self.result_type(inst))?, 0)?;
-                Some(u64::from(word) & ((1 << width.min(32)) - 1))
-            }
-            (Op::ConstantNull, _) => {
+        match self.op(inst) {
+            Op::Constant | Op::ConstantTrue | Op::ConstantFalse => self.declared_bits(inst),
+            Op::ConstantNull => {
                 let ty = self.ty(self.result_type(inst));
                 matches!(ty, Type::Bool | Type::Int { .. } | Type::Float { .. }).then_some(0)
+            }
+            _ => None,
+        }
+    }
+
+    /// The bits that a scalar constant spells out, or the default of a specialization constant.
+    #[inline]
+    pub(crate) fn declared_bits(&self, inst: Inst) -> Option<u64> {
+        match (self.op(inst), self.words(inst)) {
+            (Op::ConstantTrue | Op::SpecConstantTrue, _) => Some(1),
+            (Op::ConstantFalse | Op::SpecConstantFalse, _) => Some(0),
+            (Op::Constant | Op::SpecConstant, &[low, high]) => {
+                Some(u64::from(high) << 32 | u64::from(low))
+            }
+            (Op::Constant | Op::SpecConstant, &[word]) => {
+                let width = self.scalar_width(self.result_type(inst))?;
+                Some(u64::from(word) & ((1 << width.min(32)) - 1))
             }
             _ => None,
         }

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use super::{Applied, Options, Rewrite, Step};
-use crate::analysis::{Analyses, Cfg, Constructs, Dominators};
+use crate::analysis::{Analyses, Cfg, Constructs, Dominators, Features, Loops};
 use crate::ir::{Editor, Id, Inst, Module};
 
 /// How many rewrites a run may make.
@@ -170,15 +170,29 @@ impl<'a> Context<'a> {
         self.module.settle();
     }
 
-    pub(crate) fn cfg(&mut self, function: Id) -> Rc<Cfg> {
+    /// The module's version, capabilities, extensions and memory model.
+    pub fn features(&self) -> Rc<Features> {
+        self.ledger.analyses.features(self.module)
+    }
+
+    /// The control-flow graph of `function`. Like each [analysis](crate::analysis), it is a snapshot:
+    /// ask again after changing blocks or branches.
+    pub fn cfg(&self, function: Id) -> Rc<Cfg> {
         self.ledger.analyses.cfg(self.module, function)
     }
 
-    pub(crate) fn dominators(&mut self, function: Id) -> Rc<Dominators> {
+    /// The dominator tree of `function`.
+    pub fn dominators(&self, function: Id) -> Rc<Dominators> {
         self.ledger.analyses.dominators(self.module, function)
     }
 
-    pub(crate) fn constructs(&mut self, function: Id) -> Rc<Constructs> {
+    /// The selections, switches and loops around each block of `function`.
+    pub fn constructs(&self, function: Id) -> Rc<Constructs> {
         self.ledger.analyses.constructs(self.module, function)
+    }
+
+    /// The loops of `function`.
+    pub fn loops(&self, function: Id) -> Rc<Loops> {
+        self.ledger.analyses.loops(self.module, function)
     }
 }

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::merge_blocks::absorb_successors;
-use super::speculate::is_speculatable;
-use crate::analysis::Dominators;
+use crate::analysis::effects::is_speculatable;
+use crate::analysis::{Dominators, TypeShape};
 use crate::grammar::{Op, SelectionControl};
 use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, View};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -130,10 +130,7 @@ fn is_selectable(module: &Module, ty: Id) -> bool {
     module
         .member_count(ty)
         .is_none_or(|count| count <= MAX_COMPONENTS)
-        && matches!(
-            module.ty(module.scalar_type(ty)),
-            Type::Bool | Type::Int { .. } | Type::Float { .. }
-        )
+        && TypeShape::of(module, ty).is_plain()
 }
 
 pub(super) fn convert_phis(cx: &mut Context<'_>, function: Id) -> PassResult {
@@ -153,7 +150,7 @@ pub(super) fn convert_phis(cx: &mut Context<'_>, function: Id) -> PassResult {
             };
             if inputs
                 .iter()
-                .all(|&value| is_ready(cx, &dominators, value, header))
+                .all(|&value| dominators.is_available(cx, value, header))
             {
                 cx.rewrite(PHI_TO_SELECT, phi, |edit| {
                     diamond.select(edit, phi, before, true)
@@ -171,13 +168,6 @@ pub(super) fn convert_phis(cx: &mut Context<'_>, function: Id) -> PassResult {
         }
     }
     Ok(())
-}
-
-/// Whether `value` is available at the end of `block`.
-fn is_ready(module: &Module, dominators: &Dominators, value: Id, block: Id) -> bool {
-    module
-        .defining_block(value)
-        .is_none_or(|home| dominators.dominates(home, block))
 }
 
 fn same_value(module: &Module, a: Id, b: Id, depth: u32) -> bool {
@@ -238,7 +228,7 @@ fn plan_hoist(
     let Some(inst) = module.def(value) else {
         return false;
     };
-    if is_ready(module, dominators, value, header) || moves.contains(&inst) {
+    if dominators.is_available(module, value, header) || moves.contains(&inst) {
         return true;
     }
     let can_move = depth > 0

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::speculate::is_speculatable;
-use crate::analysis::{Constructs, Sharing, sharing};
+use crate::analysis::effects::is_speculatable;
+use crate::analysis::{Loop, Loops, ScalarKind, Sharing, TypeShape, sharing};
 use crate::grammar::Op;
-use crate::ir::{At, Editor, Id, Inst, Module, Type, View};
+use crate::ir::{At, Editor, Id, Inst, Module, View};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const HOIST: Rewrite = Rewrite::new(
@@ -26,30 +26,21 @@ const MAX_LEAD: usize = 64;
 
 pub(super) fn hoist_invariants(cx: &mut Context<'_>, function: Id) -> PassResult {
     // Preheaders come first, so that one analysis serves all the hoisting.
-    let constructs = cx.constructs(function);
-    for header in loops_inside_out(cx, &constructs) {
-        let has_work = constructs
-            .blocks_in(cx, header)
-            .flat_map(|block| cx.block(block))
-            .any(|inst| is_invariant(cx, &constructs, header, inst));
-        let entries = entries(cx, &constructs, header);
-        if has_work && !entries.is_empty() && preheader(cx, &entries).is_none() {
-            cx.rewrite(ADD_PREHEADER, cx.terminator(header), |edit| {
-                add_preheader(edit, header, &entries)
+    for found in inside_out(&cx.loops(function)) {
+        let has_work = code(cx, found).any(|inst| can_hoist(cx, found, inst));
+        let entries = found.entries(cx);
+        if has_work && !entries.is_empty() && found.preheader(cx).is_none() {
+            cx.rewrite(ADD_PREHEADER, cx.terminator(found.header), |edit| {
+                add_preheader(edit, found.header, &entries)
             })?;
         }
     }
-    let constructs = cx.constructs(function);
-    for header in loops_inside_out(cx, &constructs) {
-        let Some(preheader) = preheader(cx, &entries(cx, &constructs, header)) else {
+    for found in inside_out(&cx.loops(function)) {
+        let Some(preheader) = found.preheader(cx) else {
             continue;
         };
-        let code: Vec<Inst> = constructs
-            .blocks_in(cx, header)
-            .flat_map(|block| cx.block(block))
-            .collect();
-        for inst in code {
-            if is_invariant(cx, &constructs, header, inst) {
+        for inst in code(cx, found).collect::<Vec<_>>() {
+            if can_hoist(cx, found, inst) {
                 cx.rewrite(HOIST, inst, |edit| {
                     edit.move_to(inst, At::Before(edit.before_exit(preheader)))
                 })?;
@@ -59,27 +50,21 @@ pub(super) fn hoist_invariants(cx: &mut Context<'_>, function: Id) -> PassResult
     Ok(())
 }
 
-fn loops_inside_out(module: &Module, constructs: &Constructs) -> Vec<Id> {
-    constructs
-        .order()
-        .iter()
-        .rev()
-        .copied()
-        .filter(|&block| module.continue_target(block).is_some())
-        .filter(|&header| constructs.of(header).depth <= MAX_NESTING)
-        .collect()
+fn inside_out(loops: &Loops) -> impl Iterator<Item = &Loop> {
+    let is_shallow = |found: &&Loop| found.constructs().of(found.header).depth <= MAX_NESTING;
+    loops.iter().rev().filter(is_shallow)
 }
 
-fn is_invariant(module: &Module, constructs: &Constructs, header: Id, inst: Inst) -> bool {
-    // Code that cannot run may use values that do not dominate it, so ask for dominance.
-    let is_outside = |value| {
-        module
-            .defining_block(value)
-            .is_none_or(|home| home != header && constructs.dominators().dominates(home, header))
-    };
+fn code(module: &Module, found: &Loop) -> impl Iterator<Item = Inst> {
+    found.blocks().flat_map(|block| module.block(block))
+}
+
+fn can_hoist(module: &Module, found: &Loop, inst: Inst) -> bool {
     !module.result(inst).is_none()
-        && module.id_operands(inst).all(is_outside)
-        && (is_speculatable(module, inst) || is_certain_read(module, header, inst))
+        && module
+            .id_operands(inst)
+            .all(|id| found.is_invariant(module, id))
+        && (is_speculatable(module, inst) || is_certain_read(module, found.header, inst))
 }
 
 /// Whether `inst` loads memory that nothing writes, and runs whenever the loop is entered.
@@ -87,10 +72,8 @@ fn is_certain_read(module: &Module, header: Id, inst: Inst) -> bool {
     let View::Load { pointer } = module.view(inst) else {
         return false;
     };
-    let is_number = matches!(
-        module.ty(module.scalar_type(module.result_type(inst))),
-        Type::Int { .. } | Type::Float { .. }
-    );
+    let shape = TypeShape::of(module, module.result_type(inst));
+    let is_number = shape.is_plain() && shape.kind != ScalarKind::Bool;
     // Compilers put the loop's test in the header or in the block after it.
     let test = match module.view(module.terminator(header)) {
         View::Branch { target } => Some(target),
@@ -107,20 +90,6 @@ fn is_certain_read(module: &Module, header: Id, inst: Inst) -> bool {
         && !module.is_volatile(inst)
         && sharing(module, module.base_pointer(pointer)) == Sharing::ReadOnly
         && certain.any(|earlier| earlier == inst)
-}
-
-/// The blocks outside the loop that branch to its `header`.
-fn entries(module: &Module, constructs: &Constructs, header: Id) -> SmallVec<[Id; 4]> {
-    let mut blocks = module.predecessors(header);
-    blocks.retain(|block| !constructs.contains(module, header, *block));
-    blocks
-}
-
-fn preheader(module: &Module, entries: &[Id]) -> Option<Id> {
-    match *entries {
-        [only] if module.op(module.terminator(only)) == Op::Branch => Some(only),
-        _ => None,
-    }
 }
 
 /// Makes `header` an empty block in front of the loop, which keeps its part in the constructs outside.

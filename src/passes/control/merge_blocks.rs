@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::grammar::{Class, ExecutionMode, Op};
+use crate::analysis::effects::is_group_operation;
+use crate::grammar::{ExecutionMode, Op};
 use crate::ir::{At, Editor, Id, Inst, Module, Section, View};
 use crate::passes::{Context, PassResult, Rewrite};
 
@@ -88,7 +89,8 @@ fn can_merge(module: &Module, block: Id, next: Id) -> bool {
     let ours = Roles::of(module, block);
     let has_role = ours.is_merge || ours.is_case || ours.is_continue;
     let must_stay_apart = theirs.is_merge && reconverges_maximally(module);
-    !(has_role || must_stay_apart || has_convergent_operation(module, block))
+    let is_convergent = |inst| is_group_operation(module, inst);
+    !(has_role || must_stay_apart || module.block(block).any(is_convergent))
 }
 
 fn reconverges_maximally(module: &Module) -> bool {
@@ -96,13 +98,6 @@ fn reconverges_maximally(module: &Module) -> bool {
     module
         .section(Section::ExecutionModes)
         .any(|inst| module.literal(inst, 1) == mode)
-}
-
-fn has_convergent_operation(module: &Module, block: Id) -> bool {
-    let mut classes = module
-        .block(block)
-        .filter_map(|inst| module.op(inst).info());
-    classes.any(|info| matches!(info.class, Class::NonUniform | Class::Group))
 }
 
 fn merge(edit: &mut Editor<'_>, block: Id, next: Id) {

@@ -8,8 +8,6 @@ mod merge_blocks;
 mod one_trip;
 mod order;
 mod shortcuts;
-mod speculate;
-mod trip_count;
 mod unreachable;
 mod unroll;
 

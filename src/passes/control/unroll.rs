@@ -3,8 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::trip_count::trip_count;
-use crate::analysis::Constructs;
+use crate::analysis::Loop;
 use crate::grammar::{LoopControl, Op};
 use crate::ir::{At, Editor, Id, Inst, Module, Use, View};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -29,10 +28,13 @@ pub(super) fn unroll_loops(cx: &mut Context<'_>, function: Id) -> PassResult {
         if headers.is_empty() {
             break;
         }
-        let (constructs, start) = (cx.constructs(function), cx.clock());
+        let (loops, start) = (cx.loops(function), cx.clock());
         // Outer loops first: they see that they hold a loop, and wait for the next round.
         for header in headers {
-            let Some(counted) = CountedLoop::find(cx, &constructs, header) else {
+            let Some(counted) = loops
+                .with_header(header)
+                .and_then(|found| CountedLoop::find(cx, found))
+            else {
                 continue;
             };
             let size = counted
@@ -85,16 +87,10 @@ fn renamed(renaming: &Renaming, id: Id) -> Id {
 }
 
 impl CountedLoop {
-    fn find(module: &Module, constructs: &Constructs, header: Id) -> Option<CountedLoop> {
-        let View::LoopMerge {
-            merge,
-            continue_target,
-        } = module.view(module.merge_instruction(header)?)
-        else {
-            return None;
-        };
+    fn find(module: &Module, found: &Loop) -> Option<CountedLoop> {
+        let (header, merge, constructs) = (found.header, found.merge, found.constructs());
         let mut blocks = Vec::new();
-        for block in constructs.blocks_in(module, header) {
+        for block in found.blocks() {
             let exit = module.op(module.terminator(block));
             if block != header && module.continue_target(block).is_some()
                 || !exit.is_branch() && exit != Op::Unreachable
@@ -112,27 +108,19 @@ impl CountedLoop {
                     .iter()
                     .all(|from| members.contains(from))
         };
-        let [first, second] = module.predecessors(header)[..] else {
+        let latch = found.back_edge_block?;
+        let [entry] = found.entries(module)[..] else {
             return None;
         };
-        let (latch, entry) = if members.contains(&first) {
-            (first, second)
-        } else {
-            (second, first)
-        };
-        let [before_continue] = module.predecessors(continue_target)[..] else {
+        let [before_continue] = module.predecessors(found.continue_target)[..] else {
             return None;
         };
         let is_top_level =
             before_continue == header || constructs.of(before_continue).header == Some(header);
 
-        let lead = straight_path(module, header, blocks.len())?;
+        let lead = found.path_to_test(module)?;
         let test = *lead.last()?;
-        let View::BranchConditional {
-            condition,
-            if_true: body,
-            if_false,
-        } = module.view(module.terminator(test))
+        let View::BranchConditional { if_true: body, .. } = module.view(module.terminator(test))
         else {
             return None;
         };
@@ -142,10 +130,10 @@ impl CountedLoop {
             && is_top_level
             && (before_continue == test
                 || module.op(module.terminator(before_continue)) == Op::Branch)
-            && if_false == merge
             && module.predecessors(merge)[..] == [test]
             && (test == header || module.merge_block(test).is_none_or(|inner| inner == body));
-        let trips = trip_count(module, header, entry, latch, condition)
+        let trips = found
+            .trip_count(module)
             .filter(|&trips| is_simple && trips > 0)?;
         Some(CountedLoop {
             header,
@@ -258,18 +246,6 @@ impl CountedLoop {
         };
         phis.iter().filter_map(carried).collect()
     }
-}
-
-/// `start` and the blocks that follow from it unconditionally, up to the first that forks.
-fn straight_path(module: &Module, start: Id, limit: usize) -> Option<Vec<Id>> {
-    let next = |&block: &Id| match module.view(module.terminator(block)) {
-        View::Branch { target } => Some(target),
-        _ => None,
-    };
-    let path: Vec<Id> = std::iter::successors(Some(start), next)
-        .take(limit + 1)
-        .collect();
-    (path.len() <= limit).then_some(path)
 }
 
 /// Copies `blocks` behind `after`, except what `renaming` already stands in for. Returns the last copy.

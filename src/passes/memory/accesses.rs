@@ -2,17 +2,12 @@
 
 use smallvec::SmallVec;
 
+use crate::analysis::MAX_DERIVATIONS;
 use crate::grammar::{Decoration, Glsl, Op};
 use crate::ir::{Editor, Id, Inst, Module, Type, Use, View};
 
-/// A pointer that is more instructions than this away from its variable counts as escaped.
-pub(super) const MAX_DERIVATIONS: u8 = 64;
-
 /// The operand of an `OpStore` that holds the value.
 pub(super) const STORED_VALUE: usize = 1;
-
-/// The indices that lead from a variable to a part of it.
-pub(super) type Path = SmallVec<[Id; 4]>;
 
 /// What an instruction does with a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +73,7 @@ impl Accesses {
     }
 
     fn add_uses(&mut self, module: &Module, pointer: Id, is_whole: bool, depth: u8) -> Option<()> {
+        // `access_path` would not find the way back, so the pointer counts as escaped.
         if depth > MAX_DERIVATIONS {
             return None;
         }
@@ -135,38 +131,6 @@ pub(super) fn initializer(module: &Module, variable: Id) -> Option<Id> {
     }
 }
 
-/// The pointer that `pointer` is derived from by access chains and copies, and their indices.
-pub(super) fn address(module: &Module, mut pointer: Id) -> (Id, Path) {
-    let mut path = Path::new();
-    for _ in 0..MAX_DERIVATIONS {
-        pointer = match module.view_of(pointer) {
-            View::AccessChain { base, indices } => {
-                path.extend(indices.iter().rev());
-                base
-            }
-            View::CopyObject { source } => source,
-            _ => break,
-        };
-    }
-    path.reverse();
-    (pointer, path)
-}
-
-/// `path` as literals, with the type that it leads to from `ty`, if every step is a constant one.
-pub(super) fn constant_path(
-    module: &Module,
-    mut ty: Id,
-    path: &[Id],
-) -> Option<(SmallVec<[u32; 4]>, Id)> {
-    let mut literals = SmallVec::new();
-    for &index in path {
-        let (literal, member) = module.constant_step(ty, index)?;
-        literals.push(literal);
-        ty = member;
-    }
-    Some((literals, ty))
-}
-
 /// Whether the users of `load` may use `value` instead.
 pub(super) fn can_forward(module: &Module, load: Inst, value: Id) -> bool {
     // The result of an `OpSampledImage` must not leave its block.
@@ -210,18 +174,4 @@ pub(super) fn has_at_most(module: &Module, ty: Id, limit: u64) -> bool {
         }
     }
     true
-}
-
-/// The type that `indices` select from `ty`; `None` if one chooses a struct's member at run time.
-pub(super) fn type_after(
-    module: &Module,
-    ty: Id,
-    indices: impl IntoIterator<Item = Id>,
-) -> Option<Id> {
-    indices
-        .into_iter()
-        .try_fold(ty, |ty, index| match module.ty(ty) {
-            Type::Struct { members } => members.get(module.constant_index(index)? as usize),
-            _ => module.member_type(ty, 0),
-        })
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::accesses::type_after;
+use crate::analysis::type_after;
 use crate::grammar::{Decoration, Op};
 use crate::ir::{At, Editor, Id, Inst, Module, Type};
 use crate::passes::{Context, PassResult, Rewrite};

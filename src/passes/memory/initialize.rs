@@ -2,11 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::accesses::{
-    Access, Accesses, Role, STORED_VALUE, address, constant_path, has_at_most, initializer, locals,
-};
+use super::accesses::{Access, Accesses, Role, STORED_VALUE, has_at_most, initializer, locals};
 use super::split::listed_part;
 use super::timeline::{Moment, Timeline};
+use crate::analysis::{access_path, constant_path};
 use crate::grammar::{Op, StorageClass};
 use crate::ir::{Editor, Id, Inst, Module, Operand, Type};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -108,7 +107,7 @@ fn leading_constants(module: &Module, ty: Id, touches: &[(Moment, &Access)]) -> 
     let mut entries = Vec::new();
     let mut kept: Vec<SmallVec<[u32; 4]>> = Vec::new();
     for &(moment, access) in touches {
-        let path = constant_path(module, ty, &address(module, access.pointer).1);
+        let path = constant_path(module, ty, access_path(module, access.pointer).1);
         let is_leading = access.role == Role::Store
             && moment.block == touches[0].0.block
             && kept.len() < MAX_KEPT_STORES;

@@ -120,7 +120,7 @@ fn promote_locals(cx: &mut Context<'_>, function: Id) -> PassResult {
 }
 
 /// Whether `inst` may run more than once in one call of its function.
-fn is_in_loop(cx: &mut Context<'_>, inst: Inst) -> bool {
+fn is_in_loop(cx: &Context<'_>, inst: Inst) -> bool {
     let Some((function, block)) = cx.function_of(inst).zip(cx.block_of(inst)) else {
         return true;
     };

@@ -84,7 +84,7 @@ fn begins_by_overwriting(module: &Module, function: Id, variable: Id) -> bool {
 struct RunsOnce(FxHashMap<Id, bool>);
 
 impl RunsOnce {
-    fn holds(&mut self, cx: &mut Context<'_>, mut function: Id) -> bool {
+    fn holds(&mut self, cx: &Context<'_>, mut function: Id) -> bool {
         let mut callees = Vec::new();
         let answer = loop {
             if let Some(&known) = self.0.get(&function) {

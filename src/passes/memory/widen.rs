@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::accesses::{Access, Accesses, Role, STORED_VALUE, address, constant_path, locals};
+use super::accesses::{Access, Accesses, Role, STORED_VALUE, locals};
 use super::debug;
+use crate::analysis::{access_path, constant_path};
 use crate::grammar::Op;
 use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -91,9 +92,9 @@ struct Selection {
 
 impl Selection {
     fn of(module: &Module, pointer: Id, goal: Goal) -> Option<Selection> {
-        let (variable, path) = address(module, pointer);
+        let (variable, path) = access_path(module, pointer);
         let whole_type = module.pointee(variable)?;
-        if let Some((indices, _)) = constant_path(module, whole_type, &path) {
+        if let Some((indices, _)) = constant_path(module, whole_type, path.iter().copied()) {
             return Some(Selection {
                 whole_type,
                 indices,
@@ -101,7 +102,7 @@ impl Selection {
             });
         }
         let (&last, rest) = path.split_last().filter(|_| goal == Goal::Promote)?;
-        let (indices, vector) = constant_path(module, whole_type, rest)?;
+        let (indices, vector) = constant_path(module, whole_type, rest.iter().copied())?;
         let is_dynamic =
             matches!(module.ty(vector), Type::Vector { .. }) && !module.is_constant(last);
         is_dynamic.then_some(Selection {

@@ -7,9 +7,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::constant::Constant;
 use super::evaluate::{evaluate, is_foldable};
-use super::policy::{Policy, Reach};
+use super::folded::Folded;
+use super::policy::{Policy, RuleSet};
 use crate::grammar::Op;
 use crate::ir::{Editor, Id, Inst, Module, Use, View};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -20,7 +20,8 @@ pub(super) const PROPAGATE: Rewrite = Rewrite::new(
 );
 
 pub(super) fn propagate(cx: &mut Context<'_>, function: Id) -> PassResult {
-    for (id, constant) in Solver::solve(cx, function) {
+    let policy = Policy::new(cx.features(), RuleSet::Basic);
+    for (id, constant) in Solver::solve(cx, policy, function) {
         let is_mentioned = cx.is_used(id) || cx.weak_uses(id).next().is_some();
         if let Some(inst) = cx.def(id).filter(|_| is_mentioned) {
             cx.rewrite(PROPAGATE, inst, |edit| retire(edit, id, &constant))?;
@@ -30,7 +31,7 @@ pub(super) fn propagate(cx: &mut Context<'_>, function: Id) -> PassResult {
 }
 
 /// Leaves the instruction of `id` without any mention, for dead-code elimination to take.
-fn retire(edit: &mut Editor<'_>, id: Id, constant: &Constant) {
+fn retire(edit: &mut Editor<'_>, id: Id, constant: &Folded) {
     let value = constant.declare(edit);
     edit.replace_uses(id, value);
     let annotations = edit
@@ -54,7 +55,7 @@ enum Exits {
 struct Solver<'a> {
     module: &'a Module,
     policy: Policy,
-    constants: FxHashMap<Id, Constant>,
+    constants: FxHashMap<Id, Folded>,
     /// Every value that was a constant at first, in the order of evaluation.
     candidates: Vec<Id>,
     evaluated: FxHashMap<Id, Exits>,
@@ -64,10 +65,10 @@ struct Solver<'a> {
 }
 
 impl Solver<'_> {
-    fn solve(module: &Module, function: Id) -> Vec<(Id, Constant)> {
+    fn solve(module: &Module, policy: Policy, function: Id) -> Vec<(Id, Folded)> {
         let mut solver = Solver {
             module,
-            policy: Policy::new(module, Reach::Flag),
+            policy,
             constants: FxHashMap::default(),
             candidates: Vec::new(),
             evaluated: FxHashMap::default(),
@@ -89,8 +90,8 @@ impl Solver<'_> {
         }
     }
 
-    fn known(&self, id: Id) -> Option<Constant> {
-        Constant::of(self.module, id).or_else(|| self.constants.get(&id).cloned())
+    fn known(&self, id: Id) -> Option<Folded> {
+        Folded::of(self.module, id).or_else(|| self.constants.get(&id).cloned())
     }
 
     fn can_take(&self, from: Id, to: Id) -> bool {
@@ -119,7 +120,7 @@ impl Solver<'_> {
         self.follow_exits(block);
     }
 
-    fn merge_inputs(&self, phi: Inst, block: Id) -> Option<Constant> {
+    fn merge_inputs(&self, phi: Inst, block: Id) -> Option<Folded> {
         let mut inputs = self
             .module
             .ids(phi, 0)
@@ -131,7 +132,7 @@ impl Solver<'_> {
             .then_some(first)
     }
 
-    fn equals(&self, id: Id, constant: &Constant) -> bool {
+    fn equals(&self, id: Id, constant: &Folded) -> bool {
         self.known(id)
             .is_some_and(|value| value.same_value(constant, self.module))
     }

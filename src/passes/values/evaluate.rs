@@ -2,9 +2,10 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::constant::Constant;
-use super::lanes::{Lanes, Values, shape_of};
-use super::policy::{Latitude, Policy, Reach};
+use super::folded::Folded;
+use super::lanes::{Lanes, Values};
+use super::policy::{Policy, RuleSet};
+use crate::analysis::{FloatRules, lane_shape};
 use crate::eval::{self, Shape};
 use crate::grammar::{Class, Glsl, Op};
 use crate::ir::{Id, Inst, Module, Type};
@@ -20,8 +21,8 @@ pub(super) fn evaluate(
     module: &Module,
     policy: &Policy,
     inst: Inst,
-    known: impl Fn(Id) -> Option<Constant>,
-) -> Option<Constant> {
+    known: impl Fn(Id) -> Option<Folded>,
+) -> Option<Folded> {
     let (op, first) = match module.op(inst) {
         Op::SpecConstantOp => (Op(module.literal(inst, 0)?.try_into().ok()?), 1),
         Op::ExtInst => (Op::ExtInst, 2),
@@ -38,9 +39,9 @@ pub(super) fn evaluate(
         known,
     }
     .value()?;
-    let is_new = !matches!(value, Constant::Declared(_));
-    let is_forbidden =
-        is_new && shape_of(module, ty).is_some_and(|shape| !policy.allows_constants(shape.scalar));
+    let is_new = !matches!(value, Folded::Declared(_));
+    let is_forbidden = is_new
+        && lane_shape(module, ty).is_some_and(|shape| !policy.allows_constants(shape.scalar));
     (value.ty(module) == ty && !is_forbidden).then_some(value)
 }
 
@@ -66,8 +67,8 @@ struct Evaluation<'a, F> {
     known: F,
 }
 
-impl<F: Fn(Id) -> Option<Constant>> Evaluation<'_, F> {
-    fn operand(&self, index: usize) -> Option<Constant> {
+impl<F: Fn(Id) -> Option<Folded>> Evaluation<'_, F> {
+    fn operand(&self, index: usize) -> Option<Folded> {
         (self.known)(self.module.id(self.inst, self.first + index))
     }
 
@@ -79,7 +80,7 @@ impl<F: Fn(Id) -> Option<Constant>> Evaluation<'_, F> {
         self.module.literals(self.inst, self.first + start)
     }
 
-    fn value(&self) -> Option<Constant> {
+    fn value(&self) -> Option<Folded> {
         let module = self.module;
         match self.op {
             Op::CopyObject => self.operand(0),
@@ -105,7 +106,7 @@ impl<F: Fn(Id) -> Option<Constant>> Evaluation<'_, F> {
         }
     }
 
-    fn extract(&self) -> Option<Constant> {
+    fn extract(&self) -> Option<Folded> {
         let module = self.module;
         let (mut whole, mut path) = (module.id(self.inst, self.first), self.literals(1));
         // One part of a specialization composite can be fixed while others are not.
@@ -118,7 +119,7 @@ impl<F: Fn(Id) -> Option<Constant>> Evaluation<'_, F> {
         })
     }
 
-    fn construct(&self) -> Option<Constant> {
+    fn construct(&self) -> Option<Folded> {
         let module = self.module;
         let operands = module.ids(self.inst, self.first);
         if !operands.iter().all(|id| (self.known)(id).is_some()) {
@@ -134,10 +135,10 @@ impl<F: Fn(Id) -> Option<Constant>> Evaluation<'_, F> {
             }
         }
         (module.member_count(self.ty)? == parts.len() as u64)
-            .then(|| Constant::composite(self.ty, parts))?
+            .then(|| Folded::composite(self.ty, parts))?
     }
 
-    fn shuffle(&self) -> Option<Constant> {
+    fn shuffle(&self) -> Option<Folded> {
         let module = self.module;
         let (first, second) = (self.operand(0), self.operand(1));
         if first.is_none() && second.is_none() {
@@ -148,22 +149,22 @@ impl<F: Fn(Id) -> Option<Constant>> Evaluation<'_, F> {
             .literals(2)
             .iter()
             .map(|&component| match component.checked_sub(split) {
-                _ if component == NO_SOURCE => Some(Constant::Null(module.scalar_type(self.ty))),
+                _ if component == NO_SOURCE => Some(Folded::Null(module.scalar_type(self.ty))),
                 None => first.as_ref()?.part(module, component),
                 Some(index) => second.as_ref()?.part(module, index),
             });
-        Constant::composite(self.ty, parts.collect::<Option<_>>()?)
+        Folded::composite(self.ty, parts.collect::<Option<_>>()?)
     }
 
     /// The result of an operation that one operand decides when it equals `number`.
-    fn absorbed(&self, number: i8) -> Option<Constant> {
+    fn absorbed(&self, number: i8) -> Option<Folded> {
         let decisive = (0..2)
             .filter_map(|index| self.lanes(index))
             .find(|lanes| lanes.is(number))?;
-        Lanes::new(self.module, self.ty, decisive.values).map(Constant::Numeric)
+        Lanes::new(self.module, self.ty, decisive.values).map(Folded::Numeric)
     }
 
-    fn arithmetic(&self) -> Option<Constant> {
+    fn arithmetic(&self) -> Option<Folded> {
         let ids = self.module.ids(self.inst, self.first);
         if ids.len() > MAX_ARITY || !ids.iter().all(|id| (self.known)(id).is_some()) {
             return None;
@@ -172,15 +173,15 @@ impl<F: Fn(Id) -> Option<Constant>> Evaluation<'_, F> {
             .map(|index| self.lanes(index))
             .collect::<Option<_>>()?;
         let Type::Struct { members } = self.module.ty(self.ty) else {
-            let values = self.run(shape_of(self.module, self.ty)?, 1, &operands)?;
-            return Lanes::new(self.module, self.ty, values).map(Constant::Numeric);
+            let values = self.run(lane_shape(self.module, self.ty)?, 1, &operands)?;
+            return Lanes::new(self.module, self.ty, values).map(Folded::Numeric);
         };
-        let shape = shape_of(self.module, members.get(0).filter(|_| members.len() == 2)?)?;
+        let shape = lane_shape(self.module, members.get(0).filter(|_| members.len() == 2)?)?;
         let values = self.run(shape, 2, &operands)?;
         let halves = members.iter().zip(values.chunks(shape.lanes().max(1)));
-        let parts = halves
-            .map(|(ty, half)| Lanes::new(self.module, ty, half.into()).map(Constant::Numeric));
-        Constant::composite(self.ty, parts.collect::<Option<_>>()?)
+        let parts =
+            halves.map(|(ty, half)| Lanes::new(self.module, ty, half.into()).map(Folded::Numeric));
+        Folded::composite(self.ty, parts.collect::<Option<_>>()?)
     }
 
     /// Computes `members` results of `shape`.
@@ -203,7 +204,7 @@ impl<F: Fn(Id) -> Option<Constant>> Evaluation<'_, F> {
                 .any(|shape| shape.scalar.is_float());
         let is_conversion = matches!(self.op, Op::SConvert | Op::UConvert);
         if (is_float || is_conversion)
-            && self.policy.latitude(self.module, self.inst) == Latitude::Opaque
+            && self.policy.float_rules(self.module, self.inst) == FloatRules::Opaque
         {
             return None;
         }
@@ -211,7 +212,7 @@ impl<F: Fn(Id) -> Option<Constant>> Evaluation<'_, F> {
             operands.iter().map(|lanes| &lanes.values[..]).collect();
         let mut values: Values = smallvec![0; members * shape.lanes()];
         // Any value will do for an undefined result, but choosing one hides the fault from later tools.
-        let is_usable = kernel.apply(&inputs, &mut values) || self.policy.reach == Reach::Full;
+        let is_usable = kernel.apply(&inputs, &mut values) || self.policy.rules == RuleSet::Full;
         // The bits of a computed NaN depend on the processor, and the output must not.
         let is_nan = |&bits: &u64| shape.scalar.decode(bits).is_nan();
         (is_usable && !(is_float && values.iter().take(shape.lanes()).any(is_nan)))

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::constant::Constant;
 use super::evaluate::evaluate;
-use super::policy::{Policy, Reach};
+use super::folded::Folded;
+use super::policy::{Policy, RuleSet};
 use crate::grammar::{Decoration, Op};
 use crate::ir::{Editor, Id, Inst, Module, Operand, Section};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -59,7 +59,7 @@ pub(super) fn freeze(cx: &mut Context<'_>) -> PassResult {
 }
 
 pub(super) fn fold(cx: &mut Context<'_>) -> PassResult {
-    let policy = Policy::new(cx, Reach::Flag);
+    let policy = Policy::new(cx.features(), RuleSet::Basic);
     for inst in globals(cx) {
         let ordinary = match cx.op(inst) {
             Op::SpecConstantComposite => Op::ConstantComposite,
@@ -81,7 +81,7 @@ pub(super) fn fold(cx: &mut Context<'_>) -> PassResult {
 
 /// The result keeps its id, and with it its name and decorations.
 fn fold_operation(cx: &mut Context<'_>, policy: &Policy, inst: Inst) -> PassResult {
-    if let Some(value) = evaluate(cx, policy, inst, |id| Constant::of(cx, id)) {
+    if let Some(value) = evaluate(cx, policy, inst, |id| Folded::of(cx, id)) {
         cx.rewrite(FOLD_OPERATION, inst, |edit| {
             let (op, operands) = value.spell(edit);
             edit.replace(inst, op, operands);

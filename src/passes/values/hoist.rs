@@ -1,8 +1,8 @@
 //! Where one instruction can stand for two equal ones on different paths.
 
-use crate::analysis::Dominators;
-use crate::grammar::{Class, Op};
-use crate::ir::{Effect, Id, Inst, Module, View};
+use crate::analysis::effects::cannot_fault;
+use crate::analysis::{Dominators, is_fixed_address};
+use crate::ir::{Id, Inst, Module};
 
 /// How many dominators up a common one is sought.
 const MAX_HEIGHT: usize = 16;
@@ -19,41 +19,7 @@ pub(super) fn common_home(
         .take(MAX_HEIGHT)
         .find(|&block| dominators.dominates(block, a))?;
     let is_on_both_arms = || module.successors(home).all(|next| next == a || next == b);
+    // Such an address takes no time to compute.
     let is_free = is_fixed_address(module, module.result(inst));
     (is_free || cannot_fault(module, inst) && is_on_both_arms()).then_some(home)
-}
-
-/// Whether `pointer` is a variable, or a constant offset from one, which takes no time to compute.
-fn is_fixed_address(module: &Module, pointer: Id) -> bool {
-    match module.view_of(pointer) {
-        View::Variable { .. } => true,
-        View::AccessChain { base, indices } if module.op_of(base) == Op::Variable => {
-            // An index that is out of bounds may be harmless only because its path never runs.
-            let step = |ty, index| Some(module.constant_step(ty, index)?.1);
-            module
-                .pointee(base)
-                .is_some_and(|ty| indices.iter().try_fold(ty, step).is_some())
-        }
-        _ => false,
-    }
-}
-
-/// Whether `inst` is harmless on a path that a call would have ended before reaching it.
-fn cannot_fault(module: &Module, inst: Inst) -> bool {
-    match module.op(inst) {
-        Op::Load => is_fixed_address(module, module.id(inst, 0)),
-        Op::UDiv
-        | Op::SDiv
-        | Op::UMod
-        | Op::SRem
-        | Op::SMod
-        | Op::VectorExtractDynamic
-        | Op::VectorInsertDynamic => false,
-        op => {
-            let accesses = op
-                .info()
-                .is_some_and(|info| matches!(info.class, Class::Image | Class::Memory));
-            !accesses && module.effect(inst) == Effect::Pure
-        }
-    }
 }

@@ -2,32 +2,10 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::eval::{self, Scalar, Shape};
+use crate::analysis::{constant_lanes, lane_shape};
+use crate::eval::{self, Shape};
 use crate::grammar::Op;
-use crate::ir::{Id, Module, Type};
-
-/// The shape of `ty`, if it is a scalar, vector or matrix type that `eval` knows.
-pub(super) fn shape_of(module: &Module, ty: Id) -> Option<Shape> {
-    let (column, columns) = match module.ty(ty) {
-        Type::Matrix { column, count } => (module.ty(column), count),
-        other => (other, 1),
-    };
-    let (component, rows) = match column {
-        Type::Vector { component, count } => (module.ty(component), count),
-        other => (other, 1),
-    };
-    let scalar = match component {
-        Type::Bool => Scalar::Bool,
-        Type::Int { width, .. } => Scalar::int(width)?,
-        Type::Float { width } => Scalar::float(width)?,
-        _ => return None,
-    };
-    Some(Shape::matrix(
-        scalar,
-        rows.try_into().ok()?,
-        columns.try_into().ok()?,
-    ))
-}
+use crate::ir::{Id, Module};
 
 pub(super) type Values = SmallVec<[u64; 4]>;
 
@@ -40,7 +18,7 @@ pub(super) struct Lanes {
 
 impl Lanes {
     pub fn new(module: &Module, ty: Id, values: Values) -> Option<Lanes> {
-        let shape = shape_of(module, ty).filter(|shape| shape.lanes() == values.len())?;
+        let shape = lane_shape(module, ty).filter(|shape| shape.lanes() == values.len())?;
         Some(Lanes { ty, shape, values })
     }
 
@@ -55,39 +33,9 @@ impl Lanes {
     /// The value of `id`, if it is a constant whose every lane is known.
     #[inline]
     pub fn read(module: &Module, id: Id) -> Option<Lanes> {
-        if module.is_constant(id) {
-            Lanes::read_nested(module, id, 0)
-        } else {
-            None
-        }
-    }
-
-    fn read_nested(module: &Module, id: Id, depth: u32) -> Option<Lanes> {
-        /// A matrix holds vectors, which hold scalars.
-        const MAX_DEPTH: u32 = 2;
+        let (shape, values) = constant_lanes(module, id)?;
         let ty = module.type_of(id);
-        let shape = shape_of(module, ty)?;
-        let inst = module.def(id)?;
-        match module.op(inst) {
-            Op::ConstantNull => Some(Lanes::splat(ty, shape, 0)),
-            op @ (Op::ConstantComposite | Op::ConstantCompositeReplicateEXT)
-                if depth < MAX_DEPTH =>
-            {
-                let mut values = Values::new();
-                for part in module.ids(inst, 0).iter() {
-                    values.extend(Lanes::read_nested(module, part, depth + 1)?.values);
-                }
-                if op == Op::ConstantCompositeReplicateEXT {
-                    values = values.iter().copied().cycle().take(shape.lanes()).collect();
-                }
-                (values.len() == shape.lanes()).then_some(Lanes { ty, shape, values })
-            }
-            _ => Some(Lanes::splat(
-                ty,
-                shape,
-                module.constant_bits(id)? & shape.scalar.mask(),
-            )),
-        }
+        Some(Lanes { ty, shape, values })
     }
 
     /// The bits that every lane has, if they agree.

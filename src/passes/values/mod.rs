@@ -5,16 +5,15 @@
 
 mod ccp;
 mod comparison;
-mod constant;
+mod conditions;
 mod evaluate;
-mod facts;
+mod folded;
 mod globals;
 mod hoist;
 mod lanes;
 mod numbering;
 mod optimize;
 mod policy;
-mod read_only;
 mod rules;
 mod simplify;
 mod strength;
@@ -23,23 +22,23 @@ mod term;
 mod tests;
 
 use super::{Pass, Rewrite};
-use rules::names::{OF_FULL_REACH, OF_THE_FLAG};
+use rules::names::{BASIC_RULES, FULL_RULES};
 
 const NUMBERING: &[Rewrite] = &[numbering::REUSE_VALUE, numbering::REUSE_LOAD];
-const OF_THE_WALK: &[Rewrite] = &[
+const WALK_RULES: &[Rewrite] = &[
     optimize::USE_BRANCH_FACT,
     optimize::HOIST,
     optimize::SHARE_UNDEFINED,
 ];
 const OPTIMIZING: [Rewrite;
-    OF_THE_FLAG.len() + OF_FULL_REACH.len() + NUMBERING.len() + OF_THE_WALK.len()] =
-    concat(&[OF_THE_FLAG, OF_FULL_REACH, NUMBERING, OF_THE_WALK]);
+    BASIC_RULES.len() + FULL_RULES.len() + NUMBERING.len() + WALK_RULES.len()] =
+    concat(&[BASIC_RULES, FULL_RULES, NUMBERING, WALK_RULES]);
 
 pub(super) const PASSES: &[Pass] = &[
     Pass::per_function(
         "simplify-instructions",
         "folds constants and applies algebraic identities",
-        OF_THE_FLAG,
+        BASIC_RULES,
         simplify::simplify,
     ),
     Pass::per_function(

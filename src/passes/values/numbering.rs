@@ -11,7 +11,7 @@ use hashbrown::hash_table::Entry;
 use rustc_hash::FxBuildHasher;
 
 use super::comparison::as_less;
-use super::read_only::ReadOnly;
+use crate::analysis::ReadOnlyMemory;
 use crate::grammar::{Decoration, Op};
 use crate::ir::{Decorated, Effect, Id, Inst, Module, Type};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -100,7 +100,7 @@ struct Numbered {
 #[derive(Default)]
 pub(super) struct Table {
     entries: HashTable<Numbered>,
-    read_only: ReadOnly,
+    read_only: ReadOnlyMemory,
 }
 
 impl Table {

@@ -2,11 +2,11 @@
 
 use smallvec::smallvec;
 
-use super::facts::Facts;
+use super::conditions::KnownConditions;
 use super::hoist::common_home;
 use super::lanes::Lanes;
 use super::numbering::{self, Match, Scope, Table};
-use super::policy::Reach;
+use super::policy::RuleSet;
 use super::rules::Site;
 use super::rules::names::CHOOSE_UNDEFINED;
 use super::simplify::Simplifier;
@@ -33,9 +33,9 @@ const MAX_WALKS: usize = 3;
 
 pub(super) fn optimize(cx: &mut Context<'_>, function: Id) -> PassResult {
     let mut walk = Walk {
-        simplifier: Simplifier::new(cx, function, Reach::Full),
+        simplifier: Simplifier::new(cx, function, RuleSet::Full),
         table: Table::default(),
-        facts: Facts::default(),
+        conditions: KnownConditions::default(),
     };
     for _ in 0..MAX_WALKS {
         walk.run(cx)?;
@@ -49,13 +49,13 @@ pub(super) fn optimize(cx: &mut Context<'_>, function: Id) -> PassResult {
 struct Walk {
     simplifier: Simplifier,
     table: Table,
-    facts: Facts,
+    conditions: KnownConditions,
 }
 
 impl Walk {
     fn run(&mut self, cx: &mut Context<'_>) -> PassResult {
         self.table.clear();
-        self.facts = Facts::default();
+        self.conditions = KnownConditions::default();
         let dominators = self.simplifier.dominators.clone();
         let mut insts = Vec::new();
         for (position, &block) in dominators.preorder().iter().enumerate() {
@@ -63,7 +63,8 @@ impl Walk {
                 position,
                 end: dominators.span(block).end,
             };
-            self.facts.enter_block(cx, dominators.cfg(), block, scope);
+            self.conditions
+                .enter_block(cx, dominators.cfg(), block, scope);
             insts.extend(cx.block(block));
             for inst in insts.drain(..) {
                 self.visit(cx, inst, block, scope)?;
@@ -96,7 +97,9 @@ impl Walk {
                 CHOOSE_UNDEFINED,
                 self.only_defined_input(module, inst, block)?.into(),
             )),
-            _ if self.facts.any() => Some((USE_BRANCH_FACT, self.with_facts(module, inst)?)),
+            _ if self.conditions.any() => {
+                Some((USE_BRANCH_FACT, self.under_conditions(module, inst)?))
+            }
             _ => None,
         }
     }
@@ -114,16 +117,16 @@ impl Walk {
         (is_candidate && module.defining_block(first).is_none_or(is_available)).then_some(first)
     }
 
-    fn with_facts(&self, module: &Module, inst: Inst) -> Option<Term> {
+    fn under_conditions(&self, module: &Module, inst: Inst) -> Option<Term> {
         let site = Site::new(module, &self.simplifier.policy, inst);
         let conditions = match site.opcode {
             Op::BranchConditional | Op::Select | Op::LogicalNot => 1,
             Op::LogicalAnd | Op::LogicalOr | Op::LogicalEqual | Op::LogicalNotEqual => 2,
-            _ => return site.truth(self.facts.decide(module, inst)?),
+            _ => return site.truth(self.conditions.decide(module, inst)?),
         };
         (0..conditions).find_map(|index| {
             let condition = module.id(inst, index);
-            let truth = self.facts.truth(condition)?;
+            let truth = self.conditions.truth(condition)?;
             let constant = Lanes::new(module, module.type_of(condition), smallvec![truth.into()])?;
             site.with_operand(index, constant.into())
         })

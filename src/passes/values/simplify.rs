@@ -8,7 +8,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::policy::{Policy, Reach};
+use super::policy::{Policy, RuleSet};
 use super::rules::{self, Site};
 use super::term::Term;
 use crate::analysis::Dominators;
@@ -23,7 +23,7 @@ const MAX_STEPS: usize = 16;
 const REVISITS: usize = 8;
 
 pub(super) fn simplify(cx: &mut Context<'_>, function: Id) -> PassResult {
-    let mut simplifier = Simplifier::new(cx, function, Reach::Flag);
+    let mut simplifier = Simplifier::new(cx, function, RuleSet::Basic);
     let dominators = simplifier.dominators.clone();
     let mut insts = Vec::new();
     for &block in dominators.cfg().reverse_postorder() {
@@ -45,9 +45,9 @@ pub(super) struct Simplifier {
 }
 
 impl Simplifier {
-    pub fn new(cx: &mut Context<'_>, function: Id, reach: Reach) -> Simplifier {
+    pub fn new(cx: &Context<'_>, function: Id, rules: RuleSet) -> Simplifier {
         Simplifier {
-            policy: Policy::new(cx, reach),
+            policy: Policy::new(cx.features(), rules),
             dominators: cx.dominators(function),
             worklist: Vec::new(),
             queued: FxHashSet::default(),
@@ -91,7 +91,7 @@ impl Simplifier {
             self.enqueue(user);
         }
         let previous = cx.previous(inst);
-        let removes_unused = self.policy.reach == Reach::Full;
+        let removes_unused = self.policy.rules == RuleSet::Full;
         let applied = cx.rewrite(rewrite, inst, |edit| {
             let operands: SmallVec<[Id; 4]> =
                 edit.id_operands(inst).filter(|_| removes_unused).collect();

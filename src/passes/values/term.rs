@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::constant::Constant;
-use super::lanes::{Lanes, shape_of};
+use super::folded::Folded;
+use super::lanes::Lanes;
+use crate::analysis::lane_shape;
 use crate::grammar::{Decoration, Op};
 use crate::ir::{At, Editor, Id, Inst, Module, Operand};
 
@@ -11,7 +12,7 @@ use crate::ir::{At, Editor, Id, Inst, Module, Operand};
 pub(super) enum Term {
     Id(Id),
     Literal(u32),
-    Constant(Constant),
+    Constant(Folded),
     /// An undefined value of a type.
     Undef(Id),
     /// An opcode, its result type and its operands. The outermost keeps the instruction's result.
@@ -39,14 +40,14 @@ impl From<Operand> for Term {
 
 impl From<Lanes> for Term {
     fn from(lanes: Lanes) -> Term {
-        Term::Constant(Constant::Numeric(lanes))
+        Term::Constant(Folded::Numeric(lanes))
     }
 }
 
-impl From<Constant> for Term {
-    fn from(constant: Constant) -> Term {
+impl From<Folded> for Term {
+    fn from(constant: Folded) -> Term {
         match constant {
-            Constant::Declared(id) => Term::Id(id),
+            Folded::Declared(id) => Term::Id(id),
             other => Term::Constant(other),
         }
     }
@@ -85,8 +86,8 @@ impl Term {
         }
         let wrapper = if module.type_of(value) != ty {
             // Integer operands may differ from the result in signedness.
-            shape_of(module, ty)
-                .filter(|&shape| shape_of(module, module.type_of(value)) == Some(shape))?;
+            lane_shape(module, ty)
+                .filter(|&shape| lane_shape(module, module.type_of(value)) == Some(shape))?;
             Op::Bitcast
         } else if keeps_decorations(module, result, value) {
             return Some(self);

@@ -8,10 +8,11 @@ use std::fmt::Write;
 use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::constant::Constant;
 use super::evaluate::evaluate;
-use super::lanes::{Lanes, shape_of};
-use super::policy::{Policy, Reach};
+use super::folded::Folded;
+use super::lanes::Lanes;
+use super::policy::{Policy, RuleSet};
+use crate::analysis::{Features, lane_shape};
 use crate::eval::Scalar;
 use crate::grammar::Op;
 use crate::ir::{Id, Module};
@@ -156,23 +157,23 @@ fn random_source(rng: &mut Rng) -> String {
 fn call(module: &Module, seed: u64, accepts: fn(f64) -> bool) -> Option<Vec<f64>> {
     let mut rng = Rng::with_seed(seed);
     let function = module.functions().next()?;
-    let mut values: FxHashMap<Id, Constant> = FxHashMap::default();
+    let mut values: FxHashMap<Id, Folded> = FxHashMap::default();
     for parameter in module.parameters(function) {
         let ty = module.type_of(parameter);
-        let shape = shape_of(module, ty)?;
+        let shape = lane_shape(module, ty)?;
         let lanes = (0..shape.lanes()).map(|_| match shape.scalar {
             Scalar::F64 => FLOATS[rng.usize(1..FLOATS.len())].to_bits(),
             scalar => INTEGERS[rng.usize(..INTEGERS.len())] as u64 & scalar.mask(),
         });
         values.insert(
             parameter,
-            Constant::Numeric(Lanes::new(module, ty, lanes.collect())?),
+            Folded::Numeric(Lanes::new(module, ty, lanes.collect())?),
         );
     }
-    let policy = Policy::new(module, Reach::Flag);
+    let policy = Policy::new(Features::of(module).into(), RuleSet::Basic);
     let mut last = Id::NONE;
     for inst in module.body(function) {
-        let known = |id| Constant::of(module, id).or_else(|| values.get(&id).cloned());
+        let known = |id| Folded::of(module, id).or_else(|| values.get(&id).cloned());
         if module.op(inst) == Op::ReturnValue {
             last = module.id(inst, 0);
             break;
@@ -186,7 +187,7 @@ fn call(module: &Module, seed: u64, accepts: fn(f64) -> bool) -> Option<Vec<f64>
         }
         values.insert(module.result(inst), value);
     }
-    let members = Constant::of(module, last)
+    let members = Folded::of(module, last)
         .or_else(|| values.remove(&last))?
         .parts(module)?;
     let lanes = members.iter().filter_map(|member| member.lanes(module));

@@ -7,13 +7,13 @@ use smallvec::SmallVec;
 
 use self::original::{Index, Original};
 use super::accesses::{
-    Access, Accesses, Role, STORED_VALUE, address, has_at_most, is_interpolation, locals,
-    type_after,
+    Access, Accesses, Role, STORED_VALUE, has_at_most, is_interpolation, locals,
 };
 use super::debug;
 use super::single::only_write;
 use super::timeline::Timeline;
 use crate::analysis::{Sharing, sharing};
+use crate::analysis::{access_path, type_after};
 use crate::grammar::{Decoration, Op, StorageClass};
 use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, Use, View};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -133,7 +133,7 @@ impl Redirect {
             };
             let (old, new) = (
                 module.pointee(pointer)?,
-                type_after(module, ty, address(module, pointer).1)?,
+                type_after(module, ty, access_path(module, pointer).1)?,
             );
             let is_possible = match access.role {
                 Role::Derive => true,

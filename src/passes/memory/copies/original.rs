@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
+use crate::analysis::{access_path, type_after};
 use crate::grammar::{Decoration, Op};
 use crate::ir::{Id, Module, View};
-use crate::passes::memory::accesses::{address, type_after};
 
 /// Values are traced through at most this many levels of instructions.
 const MAX_DEPTH: u32 = 32;
@@ -75,7 +75,7 @@ fn trace(module: &Module, value: Id, depth: u32) -> Option<Original> {
                 && [pointer, value]
                     .iter()
                     .all(|&id| !module.has_decoration(id, Decoration::NonUniform));
-            let (variable, path) = address(module, pointer);
+            let (variable, path) = access_path(module, pointer);
             is_plain.then(|| Original {
                 variable,
                 path: path.into_iter().map(Index::Id).collect(),

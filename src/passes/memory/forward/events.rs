@@ -3,10 +3,12 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::access_path;
+use crate::analysis::effects::{is_plain_access, may_read, may_write};
 use crate::analysis::{Sharing, sharing};
-use crate::grammar::{MemoryAccess, Op};
-use crate::ir::{Effect, Id, Inst, Module, Type};
-use crate::passes::memory::accesses::{Accesses, Role, address, locals};
+use crate::grammar::Op;
+use crate::ir::{Id, Inst, Module, Type};
+use crate::passes::memory::accesses::{Accesses, Role, locals};
 use crate::passes::memory::timeline::{Block, Flow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +26,7 @@ pub(super) struct Address {
 
 impl Address {
     pub fn of(module: &Module, pointer: Id) -> Address {
-        let (variable, path) = address(module, pointer);
+        let (variable, path) = access_path(module, pointer);
         let step = |index| {
             module
                 .constant_index(index)
@@ -176,9 +178,9 @@ pub(super) fn regions(module: &Module, function: Id, flow: &Flow) -> Vec<Region>
                 let home = *homes
                     .entry(variable)
                     .or_insert_with(|| home(module, variable));
-                if let Some(home) = home
-                    .filter(|&home| regions[home].scope == Scope::Local || is_plain(module, inst))
-                {
+                if let Some(home) = home.filter(|&home| {
+                    regions[home].scope == Scope::Local || is_plain_access(module, inst)
+                }) {
                     regions[home].events.push(event);
                     continue;
                 }
@@ -204,19 +206,8 @@ fn kind(module: &Module, inst: Inst) -> Option<Kind> {
     match module.op(inst) {
         Op::Load => Some(Kind::Load),
         Op::Store => Some(Kind::Store),
-        Op::Phi | Op::Variable => None,
-        op if op.is_merge() || op.is_terminator() => None,
-        _ => match module.effect(inst) {
-            Effect::Pure | Effect::Derivative => None,
-            Effect::Reads => Some(Kind::Observe),
-            Effect::Acts => (!module.is_non_semantic(inst)).then_some(Kind::Disturb),
-        },
+        op if op.is_terminator() => None,
+        _ if module.is_removable(inst) => may_read(module, inst).then_some(Kind::Observe),
+        _ => may_write(module, inst).then_some(Kind::Disturb),
     }
-}
-
-/// Whether the load or store `access` asks nothing of the memory model.
-fn is_plain(module: &Module, access: Inst) -> bool {
-    let mask = if module.op(access) == Op::Load { 1 } else { 2 };
-    let hints = MemoryAccess::Aligned | MemoryAccess::Nontemporal;
-    hints.contains(MemoryAccess(module.literal(access, mask).unwrap_or(0)))
 }

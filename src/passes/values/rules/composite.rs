@@ -6,8 +6,8 @@ use super::Site;
 use super::site::MAX_CHAIN;
 use crate::grammar::{Glsl, Op};
 use crate::ir::{Id, Ids, Type, View};
-use crate::passes::values::constant::Constant;
 use crate::passes::values::evaluate::NO_SOURCE;
+use crate::passes::values::folded::Folded;
 use crate::passes::values::term::Term;
 
 type Path = SmallVec<[u32; 4]>;
@@ -120,7 +120,7 @@ pub(super) fn extract_of_mix(site: &Site<'_>) -> Option<Term> {
     let weights = site.id(mix, 4);
     let weight = match source(site, weights, path) {
         Some(Source::Part(weight, inside)) if inside.is_empty() => site.lanes(weight)?,
-        _ => Constant::of(site, weights)?
+        _ => Folded::of(site, weights)?
             .part(site, *path.first()?)?
             .lanes(site)?,
     };

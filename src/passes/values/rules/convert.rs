@@ -1,15 +1,14 @@
 //! Bit casts and conversions.
 
 use super::Site;
+use crate::analysis::{FloatRules, lane_shape};
 use crate::eval::{Scalar, Shape};
 use crate::grammar::Op;
 use crate::ir::Id;
-use crate::passes::values::lanes::shape_of;
-use crate::passes::values::policy::Latitude;
 use crate::passes::values::term::Term;
 
 fn shape_of_value(site: &Site<'_>, id: Id) -> Option<Shape> {
-    shape_of(site, site.type_of(id))
+    lane_shape(site, site.type_of(id))
 }
 
 /// A bit cast to the same type, or of another bit cast.
@@ -39,7 +38,7 @@ pub(super) fn rewidened(site: &Site<'_>) -> Option<Term> {
     };
     let (original, _) = site.inner(site.a, widening).filter(|_| matches)?;
     let (from, to) = (shape_of_value(site, original)?.scalar, site.shape()?.scalar);
-    let is_plain = site.policy.latitude(site, site.inst) != Latitude::Opaque
+    let is_plain = site.policy.float_rules(site, site.inst) != FloatRules::Opaque
         && site.policy.allows_constants(from);
     if !is_plain || shape_of_value(site, site.a)?.scalar.width() < from.width() {
         return None;

@@ -6,7 +6,7 @@ use super::Site;
 use super::composite::{Source, source};
 use crate::grammar::Op;
 use crate::ir::{Id, Inst, Type, View};
-use crate::passes::values::constant::Constant;
+use crate::passes::values::folded::Folded;
 use crate::passes::values::term::Term;
 
 const MAX_WIDTH: u32 = 4;
@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 8;
 #[derive(Clone, PartialEq)]
 enum Origin {
     Undefined,
-    Constant(Constant),
+    Constant(Folded),
     Scalar(Id),
     /// A lane of another vector, and an instruction that already extracts it.
     Lane {
@@ -32,7 +32,7 @@ impl Origin {
     fn of(site: &Site<'_>, mut vector: Id, mut index: u32) -> Origin {
         for _ in 0..MAX_DEPTH {
             if let Some(constant) =
-                Constant::of(site, vector).and_then(|whole| whole.part(site, index))
+                Folded::of(site, vector).and_then(|whole| whole.part(site, index))
             {
                 return Origin::Constant(constant);
             }
@@ -63,7 +63,7 @@ impl Origin {
                 extracted: Some(scalar),
             },
             _ if site.op_of(scalar) == Op::Undef => Origin::Undefined,
-            _ => Constant::of(site, scalar).map_or(Origin::Scalar(scalar), Origin::Constant),
+            _ => Folded::of(site, scalar).map_or(Origin::Scalar(scalar), Origin::Constant),
         }
     }
 
@@ -182,7 +182,7 @@ fn as_shuffle(site: &Site<'_>, lanes: &[Origin], component: Id) -> Option<Term> 
             let parts = lanes
                 .iter()
                 .map(|lane| constant(lane).unwrap_or_else(|| filler.clone()));
-            Constant::composite(site.result_ty, parts.collect())?.into()
+            Folded::composite(site.result_ty, parts.collect())?.into()
         }
         _ => second.unwrap_or(first).into(),
     };

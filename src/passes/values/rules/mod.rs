@@ -7,25 +7,25 @@ mod arithmetic;
 mod bits;
 mod composite;
 mod convert;
-mod cue;
 mod extended;
 mod gather;
 mod logic;
 pub(super) mod names;
+mod operand_hints;
 mod range;
 mod reassociate;
 mod select;
 mod site;
 mod vector;
 
-use cue::Cues;
 use names::*;
+use operand_hints::OperandHints;
 pub(super) use site::Site;
 
 use super::comparison::Comparison;
-use super::constant::Constant;
 use super::evaluate::{evaluate, is_foldable};
-use super::policy::Reach;
+use super::folded::Folded;
+use super::policy::RuleSet;
 use super::term::Term;
 use crate::grammar::{Class, Op};
 use crate::passes::Rewrite;
@@ -35,9 +35,9 @@ struct Rule {
     find: fn(&Site<'_>) -> Option<Term>,
     /// Whether it relies on laws that floats obey only when they may be treated as reals.
     is_algebra: bool,
-    reach: Reach,
+    set: RuleSet,
     /// It cannot fit unless one of these holds.
-    cues: Cues,
+    hints: OperandHints,
 }
 
 const fn exact(rewrite: &'static Rewrite, find: fn(&Site<'_>) -> Option<Term>) -> Rule {
@@ -45,8 +45,8 @@ const fn exact(rewrite: &'static Rewrite, find: fn(&Site<'_>) -> Option<Term>) -
         rewrite,
         find,
         is_algebra: false,
-        reach: Reach::Flag,
-        cues: Cues::ALWAYS,
+        set: RuleSet::Basic,
+        hints: OperandHints::ALWAYS,
     }
 }
 
@@ -58,40 +58,43 @@ const fn algebra(rewrite: &'static Rewrite, find: fn(&Site<'_>) -> Option<Term>)
 }
 
 impl Rule {
-    const fn when(self, cues: Cues) -> Rule {
-        Rule { cues, ..self }
+    const fn when(self, hints: OperandHints) -> Rule {
+        Rule { hints, ..self }
     }
 
     /// For a rule that only pays once the instructions that it leaves unused are removed.
     const fn full(self) -> Rule {
         Rule {
-            reach: Reach::Full,
+            set: RuleSet::Full,
             ..self
         }
     }
 }
 
 const FOLDING: Rule = exact(&FOLD, |site| {
-    evaluate(site, site.policy, site.inst, |id| Constant::of(site, id)).map(Term::from)
+    evaluate(site, site.policy, site.inst, |id| Folded::of(site, id)).map(Term::from)
 });
-const NEUTRAL: Rule = algebra(&IDENTITY, arithmetic::identity).when(Cues::CONSTANT.or(Cues::SAME));
-const CANCELLING: Rule = algebra(&CANCEL, arithmetic::cancel).when(Cues::NESTED);
+const NEUTRAL: Rule =
+    algebra(&IDENTITY, arithmetic::identity).when(OperandHints::CONSTANT.or(OperandHints::SAME));
+const CANCELLING: Rule = algebra(&CANCEL, arithmetic::cancel).when(OperandHints::NESTED);
 const NEGATED_OPERAND: Rule =
-    algebra(&MERGE_NEGATION, arithmetic::negated_operand).when(Cues::NEGATION);
-const MERGING: Rule = algebra(&REASSOCIATE, reassociate::merge_constants).when(Cues::NESTED);
+    algebra(&MERGE_NEGATION, arithmetic::negated_operand).when(OperandHints::NEGATION);
+const MERGING: Rule =
+    algebra(&REASSOCIATE, reassociate::merge_constants).when(OperandHints::NESTED);
 const GATHERING: Rule =
-    algebra(&GATHER_CONSTANTS, reassociate::gather_constants).when(Cues::NESTED);
-const FACTORING: Rule = algebra(&FACTOR, arithmetic::factor).when(Cues::NESTED);
+    algebra(&GATHER_CONSTANTS, reassociate::gather_constants).when(OperandHints::NESTED);
+const FACTORING: Rule = algebra(&FACTOR, arithmetic::factor).when(OperandHints::NESTED);
 const ABSORBING: Rule = exact(&SIMPLIFY_LOGIC, logic::absorption);
 const INVOLUTION: Rule = exact(&CANCEL, bits::involution);
-const DISTRIBUTING: Rule = exact(&DISTRIBUTE_SELECT, select::distribute).when(Cues::SELECT);
+const DISTRIBUTING: Rule = exact(&DISTRIBUTE_SELECT, select::distribute).when(OperandHints::SELECT);
 const UNCASTING: Rule = exact(&DROP_SIGN_CAST, convert::sign_cast_operand)
     .full()
-    .when(Cues::CAST);
+    .when(OperandHints::CAST);
 const REBUILDING: Rule = exact(&REBUILD_VECTOR, gather::gather).full();
-const SELF_COMPARISON: Rule = exact(&DECIDE_COMPARISON, logic::self_comparison).when(Cues::SAME);
+const SELF_COMPARISON: Rule =
+    exact(&DECIDE_COMPARISON, logic::self_comparison).when(OperandHints::SAME);
 const RANGE_COMPARISON: Rule =
-    exact(&DECIDE_COMPARISON, range::decide_comparison).when(Cues::CONSTANT);
+    exact(&DECIDE_COMPARISON, range::decide_comparison).when(OperandHints::CONSTANT);
 
 /// The rules for `op`, in the order in which they are tried after folding.
 #[rustfmt::skip]
@@ -186,7 +189,7 @@ pub(super) fn find(
     site: &Site<'_>,
     is_enabled: impl Fn(Rewrite) -> bool,
 ) -> Option<(Rewrite, Term)> {
-    let cues = Cues::of(site);
+    let hints = OperandHints::of(site);
     let attempt = |rule: &Rule| {
         let term = (rule.find)(site)?;
         let is_allowed =
@@ -196,7 +199,7 @@ pub(super) fn find(
             term.fitted_to(site, site.inst).filter(|_| is_allowed)?,
         ))
     };
-    if cues.meets(Cues::CONSTANT)
+    if hints.meets(OperandHints::CONSTANT)
         && is_foldable(site.opcode)
         && let Some(folded) = attempt(&FOLDING)
     {
@@ -204,6 +207,6 @@ pub(super) fn find(
     }
     rules(site.opcode)
         .iter()
-        .filter(|rule| cues.meets(rule.cues) && rule.reach <= site.policy.reach)
+        .filter(|rule| hints.meets(rule.hints) && rule.set <= site.policy.rules)
         .find_map(attempt)
 }

@@ -9,7 +9,7 @@ macro_rules! rewrites {
     };
 }
 
-rewrites! { OF_THE_FLAG:
+rewrites! { BASIC_RULES:
     FOLD = "fold-constant", "evaluates an instruction whose operands are constants";
     FORWARD_COPY = "forward-value-copy", "uses a value in place of its copy";
     TRIVIAL_PHI = "forward-phi", "uses the one value that a phi can have";
@@ -42,7 +42,7 @@ rewrites! { OF_THE_FLAG:
     CONSTANT_OFFSET = "constant-image-offset", "turns a constant Offset image operand into a ConstOffset";
 }
 
-rewrites! { OF_FULL_REACH:
+rewrites! { FULL_RULES:
     REBUILD_VECTOR = "rebuild-vector", "assembles a vector in fewer instructions";
     SCALARIZE = "scalarize", "computes only the lane of a vector operation that is extracted";
     SCALE_BY_SCALAR = "scale-by-scalar", "turns v * vec(s) into v * s";

@@ -1,12 +1,11 @@
 //! Comparisons, minima and maxima that the ranges of their operands decide.
 
 use super::Site;
+use crate::analysis::{FloatRules, lane_shape};
 use crate::eval::Scalar;
 use crate::grammar::{Glsl, Op};
 use crate::ir::{Id, Inst};
 use crate::passes::values::comparison::{Comparison, Order};
-use crate::passes::values::lanes::shape_of;
-use crate::passes::values::policy::Latitude;
 use crate::passes::values::term::Term;
 
 /// How many definitions deep a range is sought.
@@ -73,9 +72,9 @@ struct Ranges<'a> {
 
 impl<'a> Ranges<'a> {
     fn new(site: &'a Site<'a>, order: Order) -> Option<Ranges<'a>> {
-        let scalar = shape_of(site, site.type_of(site.a))?.scalar;
+        let scalar = lane_shape(site, site.type_of(site.a))?.scalar;
         let ignores_nan =
-            order != Order::Float || site.policy.latitude(site, site.inst) == Latitude::Real;
+            order != Order::Float || site.policy.float_rules(site, site.inst) == FloatRules::Real;
         (ignores_nan && order != Order::Boolean).then_some(Ranges {
             site,
             scalar,

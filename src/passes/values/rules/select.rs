@@ -3,8 +3,8 @@
 use super::Site;
 use crate::grammar::{Decoration, Op};
 use crate::ir::{Id, View};
-use crate::passes::values::constant::Constant;
 use crate::passes::values::evaluate::evaluate;
+use crate::passes::values::folded::Folded;
 use crate::passes::values::term::Term;
 
 fn arms(site: &Site<'_>, id: Id) -> Option<(Id, Id, Id)> {
@@ -144,7 +144,7 @@ pub(super) fn distribute(site: &Site<'_>) -> Option<Term> {
     };
     let assuming = |arm| {
         evaluate(site, site.policy, site.inst, |id| {
-            Constant::of(site, if id == choice { arm } else { id })
+            Folded::of(site, if id == choice { arm } else { id })
         })
     };
     fits.then(|| {

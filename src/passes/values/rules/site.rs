@@ -2,11 +2,12 @@
 
 use std::ops::Deref;
 
+use crate::analysis::{FloatRules, lane_shape};
 use crate::eval::Shape;
 use crate::grammar::{Decoration, Glsl, Op};
 use crate::ir::{Id, Inst, Module, Type};
-use crate::passes::values::lanes::{Lanes, shape_of};
-use crate::passes::values::policy::{Latitude, Policy};
+use crate::passes::values::lanes::Lanes;
+use crate::passes::values::policy::Policy;
 use crate::passes::values::term::Term;
 
 /// Chains of inserts and shuffles are followed this far, which keeps a pass linear.
@@ -49,13 +50,13 @@ impl<'a> Site<'a> {
     }
 
     pub fn shape(&self) -> Option<Shape> {
-        shape_of(self, self.result_ty)
+        lane_shape(self, self.result_ty)
     }
 
     /// Whether `inst` works on integers or booleans, or on floats that may be treated as reals.
     pub fn obeys_algebra(&self, inst: Inst) -> bool {
-        shape_of(self, self.result_type(inst)).is_some_and(|shape| {
-            !shape.scalar.is_float() || self.policy.latitude(self, inst) == Latitude::Real
+        lane_shape(self, self.result_type(inst)).is_some_and(|shape| {
+            !shape.scalar.is_float() || self.policy.float_rules(self, inst) == FloatRules::Real
         })
     }
 

@@ -2,12 +2,12 @@
 
 use super::Site;
 use super::composite::{Source, source};
+use crate::analysis::lane_shape;
 use crate::eval::{self, Kernel, Shape};
 use crate::grammar::Op;
 use crate::ir::{Id, View};
-use crate::passes::values::constant::Constant;
 use crate::passes::values::evaluate::NO_SOURCE;
-use crate::passes::values::lanes::shape_of;
+use crate::passes::values::folded::Folded;
 use crate::passes::values::term::Term;
 
 /// A shuffle that gives one of its operands back.
@@ -109,16 +109,16 @@ pub(super) fn scalarize(site: &Site<'_>) -> Option<Term> {
     if operands.len() != 2 || !site.owns(site.a) || site.inner(site.a, op).is_none() {
         return None;
     }
-    let scalar = Shape::scalar(shape_of(site, site.type_of(site.id(inner, 0)))?.scalar);
+    let scalar = Shape::scalar(lane_shape(site, site.type_of(site.id(inner, 0)))?.scalar);
     let Kernel::Binary(_) = eval::core(op, site.shape()?, &[scalar; 2])? else {
         return None;
     };
-    if site.policy.latitude(site, inner) != site.policy.latitude(site, site.inst) {
+    if site.policy.float_rules(site, inner) != site.policy.float_rules(site, site.inst) {
         return None;
     }
     let mut has_scalar = false;
     let mut component = |vector: Id| -> Option<Term> {
-        if let Some(constant) = Constant::of(site, vector) {
+        if let Some(constant) = Folded::of(site, vector) {
             return constant.part(site, lane).map(Term::from);
         }
         Some(match source(site, vector, &[lane]) {

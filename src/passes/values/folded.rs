@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::lanes::{Lanes, shape_of};
+use super::lanes::Lanes;
+use crate::analysis::{Constant, ConstantValue, lane_shape};
 use crate::grammar::Op;
 use crate::ir::{Editor, Id, Module, Operand};
 
@@ -15,28 +16,28 @@ const MAX_PARTS: u64 = 256;
 const MAX_WEIGHT: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Constant {
+pub(super) enum Folded {
     Declared(Id),
     /// The null constant of a type.
     Null(Id),
     Numeric(Lanes),
     Composite {
         ty: Id,
-        parts: Rc<[Constant]>,
+        parts: Rc<[Folded]>,
         weight: usize,
     },
 }
 
-impl Constant {
+impl Folded {
     /// The constant that `id` declares, unless specialization can change it.
     #[inline]
-    pub fn of(module: &Module, id: Id) -> Option<Constant> {
-        module.is_constant(id).then_some(Constant::Declared(id))
+    pub fn of(module: &Module, id: Id) -> Option<Folded> {
+        module.is_constant(id).then_some(Folded::Declared(id))
     }
 
-    pub fn composite(ty: Id, parts: Vec<Constant>) -> Option<Constant> {
-        let weight = 1 + parts.iter().map(Constant::weight).sum::<usize>();
-        (weight <= MAX_WEIGHT).then(|| Constant::Composite {
+    pub fn composite(ty: Id, parts: Vec<Folded>) -> Option<Folded> {
+        let weight = 1 + parts.iter().map(Folded::weight).sum::<usize>();
+        (weight <= MAX_WEIGHT).then(|| Folded::Composite {
             ty,
             parts: parts.into(),
             weight,
@@ -44,7 +45,7 @@ impl Constant {
     }
 
     fn weight(&self) -> usize {
-        if let Constant::Composite { weight, .. } = self {
+        if let Folded::Composite { weight, .. } = self {
             *weight
         } else {
             0
@@ -53,19 +54,19 @@ impl Constant {
 
     pub fn ty(&self, module: &Module) -> Id {
         match self {
-            Constant::Declared(id) => module.type_of(*id),
-            Constant::Numeric(lanes) => lanes.ty,
-            Constant::Null(ty) | Constant::Composite { ty, .. } => *ty,
+            Folded::Declared(id) => module.type_of(*id),
+            Folded::Numeric(lanes) => lanes.ty,
+            Folded::Null(ty) | Folded::Composite { ty, .. } => *ty,
         }
     }
 
     /// The value of a scalar, a vector or a matrix.
     pub fn lanes(&self, module: &Module) -> Option<Lanes> {
         match self {
-            Constant::Declared(id) => Lanes::read(module, *id),
-            Constant::Null(ty) => Some(Lanes::splat(*ty, shape_of(module, *ty)?, 0)),
-            Constant::Numeric(lanes) => Some(lanes.clone()),
-            Constant::Composite { ty, parts, .. } => {
+            Folded::Declared(id) => Lanes::read(module, *id),
+            Folded::Null(ty) => Some(Lanes::splat(*ty, lane_shape(module, *ty)?, 0)),
+            Folded::Numeric(lanes) => Some(lanes.clone()),
+            Folded::Composite { ty, parts, .. } => {
                 let mut values = SmallVec::new();
                 for part in parts.iter() {
                     values.extend(part.lanes(module)?.values);
@@ -76,14 +77,14 @@ impl Constant {
     }
 
     /// Whether the two are known to have the same bits, however they are spelled.
-    pub fn same_value(&self, other: &Constant, module: &Module) -> bool {
+    pub fn same_value(&self, other: &Folded, module: &Module) -> bool {
         self == other
             || self
                 .lanes(module)
                 .is_some_and(|lanes| other.lanes(module) == Some(lanes))
     }
 
-    pub fn part(&self, module: &Module, index: u32) -> Option<Constant> {
+    pub fn part(&self, module: &Module, index: u32) -> Option<Folded> {
         let whole = self.ty(module);
         let ty = module.member_type(whole, index)?;
         if module
@@ -93,27 +94,26 @@ impl Constant {
             return None;
         }
         match self {
-            Constant::Declared(id) => {
-                let inst = module.def(*id)?;
-                match module.op(inst) {
-                    Op::ConstantNull => Some(Constant::Null(ty)),
-                    Op::ConstantCompositeReplicateEXT => Constant::of(module, module.id(inst, 0)),
-                    // The one operand of a cooperative matrix fills it, and has no index.
-                    _ if module.member_count(whole).is_none() => None,
-                    _ => Constant::of(module, module.id(inst, index as usize)),
+            Folded::Declared(id) => match Constant::of(module, *id)?.value {
+                ConstantValue::Null => Some(Folded::Null(ty)),
+                ConstantValue::Replicated(part) => Folded::of(module, part),
+                // The one operand of a cooperative matrix fills it, and has no index.
+                ConstantValue::Composite(parts) if module.member_count(whole).is_some() => {
+                    Folded::of(module, parts.get(index as usize)?)
                 }
-            }
-            Constant::Null(_) => Some(Constant::Null(ty)),
-            Constant::Numeric(lanes) => {
-                let size = shape_of(module, ty)?.lanes().max(1);
+                _ => None,
+            },
+            Folded::Null(_) => Some(Folded::Null(ty)),
+            Folded::Numeric(lanes) => {
+                let size = lane_shape(module, ty)?.lanes().max(1);
                 let values = lanes.values.chunks(size).nth(index as usize)?;
-                Lanes::new(module, ty, values.into()).map(Constant::Numeric)
+                Lanes::new(module, ty, values.into()).map(Folded::Numeric)
             }
-            Constant::Composite { parts, .. } => parts.get(index as usize).cloned(),
+            Folded::Composite { parts, .. } => parts.get(index as usize).cloned(),
         }
     }
 
-    pub fn parts(&self, module: &Module) -> Option<Vec<Constant>> {
+    pub fn parts(&self, module: &Module) -> Option<Vec<Folded>> {
         let count = module
             .member_count(self.ty(module))
             .filter(|&count| count <= MAX_PARTS)?;
@@ -123,7 +123,7 @@ impl Constant {
     }
 
     /// This composite with `object` in the place that `path` leads to.
-    pub fn with_part(&self, module: &Module, path: &[u32], object: Constant) -> Option<Constant> {
+    pub fn with_part(&self, module: &Module, path: &[u32], object: Folded) -> Option<Folded> {
         let Some((&index, rest)) = path.split_first() else {
             return Some(object);
         };
@@ -133,12 +133,12 @@ impl Constant {
         let mut parts = self.parts(module)?;
         let part = parts.get_mut(index as usize)?;
         *part = part.with_part(module, rest, object)?;
-        Constant::composite(self.ty(module), parts)
+        Folded::composite(self.ty(module), parts)
     }
 
     /// The id of this constant, which is declared if need be.
     pub fn declare(&self, edit: &mut Editor<'_>) -> Id {
-        if let Constant::Declared(id) = self {
+        if let Folded::Declared(id) = self {
             return *id;
         }
         let (op, operands) = self.spell(edit);
@@ -148,24 +148,24 @@ impl Constant {
     /// The opcode and operands that define this constant. Its parts are declared.
     pub fn spell(&self, edit: &mut Editor<'_>) -> (Op, SmallVec<[Operand; 4]>) {
         match self {
-            Constant::Declared(id) => {
+            Folded::Declared(id) => {
                 let operands = edit
                     .def(*id)
                     .into_iter()
                     .flat_map(|inst| edit.operands(inst));
                 (edit.op_of(*id), operands.collect())
             }
-            Constant::Null(_) => (Op::ConstantNull, smallvec![]),
-            Constant::Numeric(lanes) if lanes.values.len() == 1 => {
+            Folded::Null(_) => (Op::ConstantNull, smallvec![]),
+            Folded::Numeric(lanes) if lanes.values.len() == 1 => {
                 edit.spell_scalar(lanes.ty, lanes.values[0])
             }
-            Constant::Numeric(_) => spell_parts(&self.parts(edit).unwrap_or_default(), edit),
-            Constant::Composite { parts, .. } => spell_parts(parts, edit),
+            Folded::Numeric(_) => spell_parts(&self.parts(edit).unwrap_or_default(), edit),
+            Folded::Composite { parts, .. } => spell_parts(parts, edit),
         }
     }
 }
 
-fn spell_parts(parts: &[Constant], edit: &mut Editor<'_>) -> (Op, SmallVec<[Operand; 4]>) {
+fn spell_parts(parts: &[Folded], edit: &mut Editor<'_>) -> (Op, SmallVec<[Operand; 4]>) {
     (
         Op::ConstantComposite,
         parts.iter().map(|part| part.declare(edit).into()).collect(),

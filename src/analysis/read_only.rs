@@ -2,21 +2,20 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Sharing, block_type, sharing};
-use crate::grammar::{Decoration, MemoryAccess, StorageClass};
+use super::effects::is_plain_access;
+use super::{Sharing, block_type, sharing};
+use crate::grammar::{Decoration, StorageClass};
 use crate::ir::{Id, Inst, Module};
 
 /// Remembers the answer for each variable.
 #[derive(Default)]
-pub(super) struct ReadOnly(FxHashMap<Id, bool>);
+pub(crate) struct ReadOnlyMemory(FxHashMap<Id, bool>);
 
-impl ReadOnly {
+impl ReadOnlyMemory {
     /// Whether `load` gives the same value wherever it stands.
     pub fn is_read_by(&mut self, module: &Module, load: Inst) -> bool {
-        let hints = MemoryAccess::Aligned | MemoryAccess::Nontemporal;
-        let is_plain = hints.contains(MemoryAccess(module.literal(load, 1).unwrap_or(0)));
         let root = module.base_pointer(module.id(load, 0));
-        is_plain
+        is_plain_access(module, load)
             && *self
                 .0
                 .entry(root)

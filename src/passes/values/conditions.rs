@@ -14,7 +14,7 @@ const MAX_TERMS: usize = 16;
 
 /// Each fact holds up to a position of the walk over the dominator tree.
 #[derive(Default)]
-pub(super) struct Facts {
+pub(super) struct KnownConditions {
     truths: FxHashMap<Id, (bool, usize)>,
     /// A comparison of two values that holds. The value with the lesser id comes first.
     relations: FxHashMap<(Id, Id), (Comparison, usize)>,
@@ -23,7 +23,7 @@ pub(super) struct Facts {
     horizon: usize,
 }
 
-impl Facts {
+impl KnownConditions {
     pub fn enter_block(&mut self, module: &Module, cfg: &Cfg, block: Id, scope: Scope) {
         self.position = scope.position;
         let mut predecessors = cfg.predecessors(block);

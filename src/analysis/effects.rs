@@ -1,0 +1,139 @@
+//! What an instruction of a function may do, and so whether it may be dropped, merged or moved.
+//!
+//! Every answer errs on the safe side. An instruction that the engine does not know, and a call, may
+//! do anything.
+
+use super::{TypeShape, is_fixed_address};
+use crate::grammar::{Class, MemoryAccess, Op, StorageClass};
+use crate::ir::{Effect, Id, Inst, Module, Type, View};
+
+/// Whether the result of `inst` depends on its operands alone, and it does nothing else.
+///
+/// Two such instructions with the same operands are equal. Computing one where the input did not may
+/// still be undefined, as with a division: [`is_speculatable`] answers that.
+pub fn is_pure(module: &Module, inst: Inst) -> bool {
+    module.effect(inst) == Effect::Pure
+}
+
+/// Whether `inst` may go when nothing uses its result.
+pub fn is_removable(module: &Module, inst: Inst) -> bool {
+    module.is_removable(inst)
+}
+
+/// Whether `inst` may move to a block that its own dominates, as long as it still dominates its uses.
+///
+/// It is pure, and it is neither an `OpSampledImage` nor a user of one, which must share a block.
+pub fn is_sinkable(module: &Module, inst: Inst) -> bool {
+    let mut ids = module.id_operands(inst).chain([module.result(inst)]);
+    is_pure(module, inst) && !ids.any(|id| module.op_of(id) == Op::SampledImage)
+}
+
+/// Whether `inst` may read memory that can change, a storage image included.
+pub fn may_read(module: &Module, inst: Inst) -> bool {
+    match module.op(inst) {
+        Op::Store | Op::Phi | Op::Variable | Op::UntypedVariableKHR => false,
+        _ => module.effect(inst) == Effect::Reads || may_write(module, inst),
+    }
+}
+
+/// Whether `inst` may write memory, or let the writes of other invocations be seen, as barriers,
+/// subgroup operations and volatile loads may.
+pub fn may_write(module: &Module, inst: Inst) -> bool {
+    let op = module.op(inst);
+    let only_steers = op.is_merge() || op.is_branch() || op.is_return() || op == Op::Label;
+    !only_steers && !module.is_removable(inst) && !module.is_non_semantic(inst)
+}
+
+/// Whether `inst` is itself a subgroup or group operation, whose result depends on which
+/// invocations run it together.
+pub(crate) fn is_group_operation(module: &Module, inst: Inst) -> bool {
+    let info = module.op(inst).info();
+    info.is_some_and(|info| matches!(info.class, Class::NonUniform | Class::Group))
+}
+
+/// Whether the memory operands of the load or store `access` ask nothing of the memory model.
+pub(crate) fn is_plain_access(module: &Module, access: Inst) -> bool {
+    let mask = if module.op(access) == Op::Load { 1 } else { 2 };
+    let hints = MemoryAccess::Aligned | MemoryAccess::Nontemporal;
+    hints.contains(MemoryAccess(module.literal(access, mask).unwrap_or(0)))
+}
+
+/// Whether `inst` is harmless on a path that a call would have ended before reaching it.
+pub(crate) fn cannot_fault(module: &Module, inst: Inst) -> bool {
+    match module.op(inst) {
+        Op::Load => is_fixed_address(module, module.id(inst, 0)),
+        Op::UDiv
+        | Op::SDiv
+        | Op::UMod
+        | Op::SRem
+        | Op::SMod
+        | Op::VectorExtractDynamic
+        | Op::VectorInsertDynamic => false,
+        op => {
+            let accesses = op
+                .info()
+                .is_some_and(|info| matches!(info.class, Class::Image | Class::Memory));
+            !accesses && is_pure(module, inst)
+        }
+    }
+}
+
+/// Whether `inst` may run on paths where the input did not run it, as when it moves out of a loop
+/// or a branch: it has no effect and cannot fault, whatever its operands.
+pub fn is_speculatable(module: &Module, inst: Inst) -> bool {
+    match module.op(inst) {
+        Op::Load => !module.is_volatile(inst) && is_fixed_input(module, module.id(inst, 0)),
+        Op::UDiv | Op::UMod => divisor(module, inst).is_some(),
+        // The least integer divided by -1 overflows.
+        Op::SDiv | Op::SRem | Op::SMod => module
+            .constant_index(module.id(inst, 1))
+            .is_some_and(|by| by != 0),
+        Op::VectorExtractDynamic | Op::VectorInsertDynamic | Op::ConvertFToS | Op::ConvertFToU => {
+            false
+        }
+        // This only computes an address. The other one promises that it is in bounds.
+        Op::AccessChain => true,
+        Op::InBoundsAccessChain => module
+            .ids(inst, 1)
+            .iter()
+            .all(|index| module.is_constant(index)),
+        op => {
+            let is_image = op.info().is_some_and(|info| info.class == Class::Image);
+            let ty = module.result_type(inst);
+            let is_data = TypeShape::of(module, ty).is_plain()
+                || matches!(
+                    module.ty(ty),
+                    Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. }
+                );
+            is_data && !is_image && op != Op::ArrayLength && is_pure(module, inst)
+        }
+    }
+}
+
+fn divisor(module: &Module, division: Inst) -> Option<u64> {
+    module
+        .constant_bits(module.id(division, 1))
+        .filter(|&bits| bits != 0)
+}
+
+/// Whether `pointer` is a fixed place in memory that always exists and that no shader writes.
+///
+/// A uniform buffer does not count: it may be unbound, or shorter than its type, on paths that do not
+/// read it.
+fn is_fixed_input(module: &Module, pointer: Id) -> bool {
+    let variable = match module.view_of(pointer) {
+        View::AccessChain { base, indices }
+            if indices.iter().all(|index| module.is_constant(index)) =>
+        {
+            base
+        }
+        _ => pointer,
+    };
+    matches!(
+        module.view_of(variable),
+        View::Variable {
+            storage: StorageClass::Input | StorageClass::PushConstant,
+            ..
+        }
+    )
+}

@@ -1,0 +1,235 @@
+//! The shape of a type: what its numbers are, how many it has, and what lies nested inside it.
+//!
+//! [`Module::ty`] gives one declaration, with a struct's members or a pointer's pointee. This file
+//! answers the questions that take several.
+
+use std::ops::Index;
+
+use super::Features;
+use crate::eval::{Scalar, Shape};
+use crate::grammar::{Decoration, Op, StorageClass};
+use crate::ir::{Id, IdMap, Inst, Module, Type};
+
+/// What the components of a scalar, a vector or a cooperative matrix are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ScalarKind {
+    /// Booleans.
+    Bool,
+    /// Integers, signed or not.
+    Int,
+    /// Floating-point numbers, in any encoding.
+    Float,
+    /// The type has no components: it is a matrix, an aggregate, a pointer, a handle or no type.
+    #[default]
+    Other,
+}
+
+impl From<Scalar> for ScalarKind {
+    fn from(scalar: Scalar) -> ScalarKind {
+        match scalar {
+            Scalar::Bool => ScalarKind::Bool,
+            _ if scalar.is_int() => ScalarKind::Int,
+            _ => ScalarKind::Float,
+        }
+    }
+}
+
+/// How many components a type has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Components {
+    /// One. Types that have no components count as this too.
+    #[default]
+    Scalar,
+    /// A vector of that many.
+    Vector(u32),
+    /// A vector whose size is an id, which specialization may change.
+    OpenVector,
+    /// A cooperative matrix, which the driver shares out among invocations.
+    CooperativeMatrix,
+}
+
+impl Components {
+    /// The number, if it is fixed.
+    pub fn count(self) -> Option<u32> {
+        match self {
+            Components::Scalar => Some(1),
+            Components::Vector(count) => Some(count),
+            Components::OpenVector | Components::CooperativeMatrix => None,
+        }
+    }
+
+    /// Whether the two may be as many.
+    pub fn may_equal(self, other: Components) -> bool {
+        match (self, other) {
+            (Components::OpenVector, other) | (other, Components::OpenVector) => {
+                other != Components::CooperativeMatrix
+            }
+            _ => self == other,
+        }
+    }
+}
+
+/// What instructions that work component by component see of a type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TypeShape {
+    /// What the components are.
+    pub kind: ScalarKind,
+    /// How many there are.
+    pub components: Components,
+    /// The scalar type of the components, or else the type itself.
+    pub component: Id,
+    /// The bits in a component; 0 for a boolean.
+    pub width: u32,
+    /// Whether the components are signed integers.
+    pub signed: bool,
+    /// Whether they are floats of another encoding than IEEE 754's, such as bfloat16.
+    pub has_encoding: bool,
+    /// Where a pointer, typed or not, points into.
+    pub storage: Option<StorageClass>,
+}
+
+impl TypeShape {
+    /// The shape of the type `ty`, in constant time.
+    #[inline]
+    pub fn of(module: &Module, ty: Id) -> TypeShape {
+        let element = || module.member_type(ty, 0).unwrap_or(Id::NONE);
+        let (component, components) = match module.ty(ty) {
+            Type::Vector { component, count } => (component, Components::Vector(count)),
+            _ => match module.op_of(ty) {
+                Op::TypeVectorIdEXT => (element(), Components::OpenVector),
+                Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
+                    (element(), Components::CooperativeMatrix)
+                }
+                _ => (ty, Components::Scalar),
+            },
+        };
+        let declared = module.ty(component);
+        let (kind, width, signed) = match declared {
+            Type::Bool => (ScalarKind::Bool, 0, false),
+            Type::Int { width, signed } => (ScalarKind::Int, width, signed),
+            _ if module.op_of(component) == Op::TypeFloat => {
+                let width = module.scalar_width(component);
+                (ScalarKind::Float, width.unwrap_or(0), false)
+            }
+            _ => (ScalarKind::Other, 0, false),
+        };
+        TypeShape {
+            kind,
+            components,
+            component,
+            width,
+            signed,
+            has_encoding: kind == ScalarKind::Float && declared == Type::Other,
+            storage: module.pointer_storage(ty),
+        }
+    }
+
+    /// The shape of the type of `value`.
+    pub fn of_value(module: &Module, value: Id) -> TypeShape {
+        TypeShape::of(module, module.type_of(value))
+    }
+
+    /// Whether this is a scalar or a vector of fixed size, of booleans, integers or IEEE 754 floats.
+    pub fn is_plain(self) -> bool {
+        self.kind != ScalarKind::Other && !self.has_encoding && self.components.count().is_some()
+    }
+
+    /// Whether the components are numbers of fewer than 32 bits.
+    pub fn is_narrow(self) -> bool {
+        (1..32).contains(&self.width)
+    }
+
+    /// The components as `eval` knows them, if it does.
+    pub(crate) fn scalar(self) -> Option<Scalar> {
+        match self.kind {
+            ScalarKind::Bool => Some(Scalar::Bool),
+            ScalarKind::Int => Scalar::int(self.width),
+            ScalarKind::Float if !self.has_encoding => Scalar::float(self.width),
+            _ => None,
+        }
+    }
+}
+
+/// The shape with which `eval` computes on `ty`, if it is a scalar, a vector or a matrix that it knows.
+#[inline]
+pub(crate) fn lane_shape(module: &Module, ty: Id) -> Option<Shape> {
+    let (column, columns) = match module.ty(ty) {
+        Type::Matrix { column, count } => (column, count),
+        _ => (ty, 1),
+    };
+    let column = TypeShape::of(module, column);
+    Some(Shape::matrix(
+        column.scalar()?,
+        column.components.count()?.try_into().ok()?,
+        columns.try_into().ok()?,
+    ))
+}
+
+/// The shape of a type, and what it holds at any depth. Pointers are not followed.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TypeSummary {
+    pub shape: TypeShape,
+    /// How deep structs nest directly in it, itself included.
+    pub struct_depth: u32,
+    pub holds_runtime_array: bool,
+    /// Whether it holds 8- or 16-bit numbers that the module may store but not compute with.
+    pub is_storage_only: bool,
+    /// A struct in it, or the type itself, that has a member with no `Offset`.
+    pub lacks_offsets: Option<Id>,
+}
+
+/// The summary of each type, by its id. An id that was not learnt has the default.
+#[derive(Debug, Default)]
+pub(crate) struct TypeSummaries(IdMap<TypeSummary>);
+
+impl Index<Id> for TypeSummaries {
+    type Output = TypeSummary;
+
+    #[inline]
+    fn index(&self, ty: Id) -> &TypeSummary {
+        &self.0[ty]
+    }
+}
+
+impl TypeSummaries {
+    /// Summarizes the type that `inst` declares from its parts, which must have been learnt.
+    pub(crate) fn learn(&mut self, module: &Module, features: &Features, inst: Inst) {
+        let ty = module.result(inst);
+        let shape = TypeShape::of(module, ty);
+        let mut summary = TypeSummary {
+            shape,
+            is_storage_only: features.is_storage_only(shape),
+            holds_runtime_array: module.op(inst) == Op::TypeRuntimeArray,
+            ..TypeSummary::default()
+        };
+        let mut hold = |part: Id| {
+            let part = &self[part];
+            summary.holds_runtime_array |= part.holds_runtime_array;
+            summary.is_storage_only |= part.is_storage_only;
+            summary.lacks_offsets = summary.lacks_offsets.or(part.lacks_offsets);
+            part.struct_depth
+        };
+        match module.ty(ty) {
+            Type::Matrix { column: part, .. }
+            | Type::Array { element: part, .. }
+            | Type::RuntimeArray { element: part } => _ = hold(part),
+            Type::Struct { members } => {
+                summary.struct_depth = 1 + members.iter().map(hold).max().unwrap_or(0);
+                let offsets = module.decorations(ty).filter(|found| {
+                    matches!(
+                        found.decoration,
+                        Decoration::Offset | Decoration::OffsetIdEXT
+                    )
+                });
+                if offsets.count() < members.len() {
+                    summary.lacks_offsets = Some(ty);
+                }
+            }
+            _ => {}
+        }
+        self.0[ty] = summary;
+    }
+}
