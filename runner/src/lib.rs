@@ -13,7 +13,7 @@
 //! }
 //! ```
 //!
-//! [`engine::passes`] shows how to write a pass, and [`with_rspirv`] runs one that is written on
+//! [`Runner::run`] gives the results as data instead. [`engine::passes`] shows how to write a pass, and [`with_rspirv`] runs one that is written on
 //! `rspirv`'s module.
 
 mod amber;
@@ -21,6 +21,7 @@ mod audit;
 mod bless;
 mod case;
 mod cli;
+mod conditions;
 mod harness;
 mod input;
 mod library;
@@ -30,5 +31,7 @@ mod os;
 mod report;
 mod triage;
 
+pub use harness::{Config, TestOutcome, TestResult};
 pub use library::{Runner, with_rspirv};
+pub use oracle::{Execution, Failure, FaultKind};
 pub use spvcheck_engine as engine;

@@ -8,17 +8,20 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
+use rayon::prelude::*;
 use spvcheck_engine::interop::{self, rspirv};
 use spvcheck_engine::passes::{Context, Pass, PassError, PassResult, Registry, Rewrite};
 
-use crate::harness::{self, Launcher};
+use crate::harness::{self, Config, Launcher, TestFile, TestResult, Tester};
+use crate::oracle::Failure;
 use crate::{cli, lit};
 
-/// spvcheck with passes of your own, as a test binary or as a command.
+/// spvcheck with passes of your own, as a test binary, as a command, or called from code.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Runner {
     registry: Registry,
+    config: Config,
 }
 
 /// The arguments of a test binary.
@@ -54,6 +57,31 @@ impl Runner {
         self
     }
 
+    /// Sets how tests are run. Where flags are read, as by [`test`](Self::test), they override it.
+    pub fn config(mut self, config: Config) -> Self {
+        self.config = config;
+        self
+    }
+
+    /// Runs the test at `path`, or each test below that folder, on every core. It reads no flags and
+    /// prints nothing. The results are in the order of their paths.
+    ///
+    /// ```no_run
+    /// let results = spvcheck::Runner::new().run("corpus")?;
+    /// assert!(results.iter().all(|test| test.failure().is_none()));
+    /// # Ok::<(), spvcheck::Failure>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `path` cannot be searched, or holds no test. A test that fails is a result, not an error.
+    pub fn run(&self, path: impl AsRef<Path>) -> Result<Vec<TestResult>, Failure> {
+        let tests = harness::discover(&[path.as_ref().to_owned()])?;
+        let tester = Tester::new(self.config.clone(), &self.registry);
+        let run = |test: TestFile| tester.run(test.short_name, &test.path);
+        Ok(tests.into_par_iter().map(run).collect())
+    }
+
     /// Runs each `.spvasm` and `.amber` file below `corpus` as a test. Call it from the `main` of a
     /// test target with `harness = false`; `corpus` is then relative to the package.
     ///
@@ -70,13 +98,14 @@ impl Runner {
             .is_some_and(|first| first == Launcher::COMMAND_LINE_FLAG)
         {
             args.remove(1);
-            return cli::run(args, &self.registry);
+            return cli::run(args, &self.registry, &self.config);
         }
         let options = TestArgs::parse_from(args).options;
         cli::exit_code(harness::run(
             &[corpus.as_ref().to_owned()],
             options,
             &self.registry,
+            &self.config,
             Launcher::Cargo,
         ))
     }
@@ -85,12 +114,12 @@ impl Runner {
     #[must_use = "return it from `main`"]
     pub fn main(self) -> ExitCode {
         self.run_for_run_line()
-            .unwrap_or_else(|| cli::run(env::args_os().collect(), &self.registry))
+            .unwrap_or_else(|| cli::run(env::args_os().collect(), &self.registry, &self.config))
     }
 
     /// A `RUN` line that names `spvcheck` or `FileCheck` starts this same program again.
     fn run_for_run_line(&self) -> Option<ExitCode> {
-        lit::run_as_tool_if_asked(|args| cli::run(args, &self.registry))
+        lit::run_as_tool_if_asked(|args| cli::run(args, &self.registry, &self.config))
     }
 }
 

@@ -80,7 +80,7 @@ impl Amber {
     pub(crate) fn transformed(&self, transform: &Transform) -> Result<Vec<Vec<u32>>, Fault> {
         self.shaders()
             .iter()
-            .map(|shader| Ok(transform.apply(shader)?.words))
+            .map(|shader| Ok(transform.apply(shader)?.words().to_vec()))
             .collect()
     }
 

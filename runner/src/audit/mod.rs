@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
-use spvcheck_engine::passes::Pass;
+use spvcheck_engine::passes::{Pass, Step};
 
 use crate::case::{Case, Expectations, Keyword, Variant};
-use crate::oracle::Engine;
-use crate::oracle::behaviour::Execution;
+use crate::oracle::{Engine, Execution};
 use crate::os::panic;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
@@ -75,7 +74,7 @@ impl Audit {
         audit
     }
 
-    fn add(&mut self, path: &Path, finding: Finding) {
+    fn add(&mut self, path: &Path, finding: TestAudit) {
         self.audited += 1;
         self.changing += usize::from(finding.changes_module);
         self.executed += usize::from(finding.execution == Execution::Same);
@@ -106,8 +105,8 @@ impl Audit {
     }
 }
 
-/// What one passing test is worth.
-struct Finding {
+/// What the audit shows of one passing test.
+struct TestAudit {
     /// `None` if every variant expects `UNCHANGED` or `ERROR`.
     holds_without_passes: Option<bool>,
     changes_module: bool,
@@ -123,11 +122,11 @@ struct Auditor<'a> {
 
 impl Auditor<'_> {
     /// `None` for a test that is left out.
-    fn test(&self, path: &Path) -> Result<Option<Finding>> {
+    fn test(&self, path: &Path) -> Result<Option<TestAudit>> {
         let Some(case) = Case::expected_to_pass(path, Source::read(path)?)? else {
             return Ok(None);
         };
-        let mut finding = Finding {
+        let mut finding = TestAudit {
             holds_without_passes: None,
             changes_module: false,
             execution: Execution::Waived,
@@ -139,27 +138,23 @@ impl Auditor<'_> {
         Ok(Some(finding))
     }
 
-    fn variant(&self, case: &Case, variant: &Variant, finding: &mut Finding) -> Result<()> {
-        let (input, transform) = (case.input(variant)?, case.transform(variant, self.engine)?);
+    fn variant(&self, case: &Case, variant: &Variant, finding: &mut TestAudit) -> Result<()> {
+        let (input, oracle) = (case.input(variant)?, case.oracle(variant, self.engine)?);
         let expectations = Expectations::of(case, variant)?;
-        let result = transform.apply(&input);
-        expectations.judge(&input, &result)?;
-        finding.passes.extend(
-            transform
-                .pipeline()
-                .into_iter()
-                .flat_map(|pipeline| pipeline.steps())
-                .map(|step| step.name()),
-        );
-        let Ok(output) = result else {
+        let judgement = oracle.judge(&input);
+        expectations.check(&input, &judgement.output)?;
+        finding
+            .passes
+            .extend(oracle.transform.steps().iter().map(Step::name));
+        let Ok(output) = &judgement.output else {
             return Ok(());
         };
-        finding.changes_module |= output.words != input.words();
+        finding.changes_module |= output.words() != input.words();
         finding.execution = case
-            .compare_behaviour(variant, &input, &output.words)?
+            .execution(variant, &judgement)?
             .max(finding.execution.clone());
         if case.directive(Keyword::Unchanged, variant).is_none() {
-            let holds = expectations.judge_output(&input, input.words()).is_ok();
+            let holds = expectations.check_output(&input, input.words()).is_ok();
             *finding.holds_without_passes.get_or_insert(true) &= holds;
         }
 
@@ -173,8 +168,12 @@ impl Auditor<'_> {
             if missed().contains(rewrite) {
                 continue;
             }
-            let without = transform.clone().without_rewrite(rewrite).apply(&input);
-            if expectations.judge(&input, &without).is_err() {
+            let without = oracle
+                .transform
+                .clone()
+                .without_rewrite(rewrite)
+                .apply(&input);
+            if expectations.check(&input, &without).is_err() {
                 missed().insert(rewrite);
             }
         }

@@ -4,9 +4,18 @@ use spvcheck_checks::Directive;
 
 use super::edit::{self, Edits};
 use super::generate::{Draft, Earlier};
-use super::{Mode, Outcome, Scope};
+use super::select::Scope;
+use super::transformed::Transformed;
 use crate::case::{CHECK, Case, Keyword};
 use crate::report::diagnostic::{Diagnostic, Result};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Mode {
+    /// Check only what the passes change. The file remembers this.
+    pub(crate) narrow: bool,
+    /// Replace hand-written checks.
+    pub(crate) force: bool,
+}
 
 /// The line that marks a file's checks as generated, and says how.
 fn marker(scope: Scope) -> &'static str {
@@ -71,7 +80,11 @@ impl<'a> Existing<'a> {
     }
 
     /// The test's text with checks for `outcomes`, if any of them calls for checks.
-    pub(super) fn rewrite(&self, outcomes: &[Outcome<'_>], mode: Mode) -> Result<Option<String>> {
+    pub(super) fn rewrite(
+        &self,
+        outcomes: &[Transformed<'_>],
+        mode: Mode,
+    ) -> Result<Option<String>> {
         let is_narrow = mode.narrow || matches!(self.marker, Some((_, Scope::Changes)));
         let scope = if is_narrow {
             Scope::Changes
@@ -151,8 +164,8 @@ impl<'a> Existing<'a> {
     }
 
     /// What to write checks for: each variant that has checks already, or no other expectation.
-    fn listings<'o>(&self, outcomes: &'o [Outcome<'_>]) -> Result<Vec<Listings<'o>>> {
-        let wants_checks = |outcome: &&Outcome<'_>| {
+    fn listings<'o>(&self, outcomes: &'o [Transformed<'_>]) -> Result<Vec<Listings<'o>>> {
+        let wants_checks = |outcome: &&Transformed<'_>| {
             let has = |keyword| self.case.directive(keyword, outcome.variant).is_some();
             let applies = |check: &Directive| {
                 check.prefix == CHECK || Some(check.prefix.as_str()) == outcome.variant.name()
@@ -191,8 +204,8 @@ struct Listings<'a> {
 }
 
 impl<'a> Listings<'a> {
-    fn of(outcome: &'a Outcome<'_>) -> Result<Self> {
-        let Outcome {
+    fn of(outcome: &'a Transformed<'_>) -> Result<Self> {
+        let Transformed {
             variant,
             input,
             output,

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use similar::DiffTag;
 use spvcheck_checks::{Dialect, Directive, Kind};
 
+use super::edit;
 use super::listing::{self, Instruction, id_regex, is_awkward_string, is_numbered};
-use super::{Scope, edit, select};
+use super::select::{self, Scope};
 
 /// A line's checks end in one of these, so that an added operand or digit is noticed.
 const LINE_END: &str = "{{$}}";

@@ -6,7 +6,8 @@ use spvcheck_engine::binary::{self, Header};
 use spvcheck_engine::compare::{self, Verdict};
 use spvcheck_engine::text::dump;
 
-use super::{Change, Outcome};
+use super::change::Change;
+use super::transformed::Transformed;
 use crate::case::{Case, Directive, Keyword};
 use crate::input::{AssemblyOptions, Input, Spelling};
 use crate::os::files;
@@ -26,7 +27,7 @@ const HEADER_COMMENTS: [&str; 5] = [
 pub(super) fn refresh(
     case: &Case,
     line: &Directive,
-    outcome: &Outcome<'_>,
+    outcome: &Transformed<'_>,
 ) -> Result<Option<Change>> {
     let path = case.golden_path(line);
     let refuse =
@@ -64,18 +65,20 @@ pub(super) fn refresh(
             bytes: binary::words_to_bytes(&outcome.output),
         }
     } else {
-        let old = Source::decode(name, saved);
-        let bytes = text(&old, &path, line, outcome)?;
-        match String::from_utf8(bytes) {
-            Ok(new) => Change::of(&path, &old, new),
+        let old = Source::decode(name, &saved);
+        let (kept, module) = text(&old, &path, line, outcome)?;
+        let change = Change::of(
+            &path,
+            &old,
+            [&kept, &*String::from_utf8_lossy(&module)].concat(),
+        );
+        match str::from_utf8(&module) {
+            Ok(_) => change,
             // A string of the module is not UTF-8, so the file cannot be in any other encoding.
-            Err(error) => {
-                let new = String::from_utf8_lossy(error.as_bytes()).into_owned();
-                Change {
-                    bytes: error.into_bytes(),
-                    ..Change::of(&path, &old, new)
-                }
-            }
+            Err(_) => Change {
+                bytes: [old.encode_narrow(&kept), module].concat(),
+                ..change
+            },
         }
     };
     if !holds(&change.bytes, line, outcome) {
@@ -88,7 +91,7 @@ pub(super) fn refresh(
 }
 
 /// Whether a golden file of `bytes` would pass.
-pub(super) fn holds(bytes: &[u8], line: &Directive, outcome: &Outcome<'_>) -> bool {
+pub(super) fn holds(bytes: &[u8], line: &Directive, outcome: &Transformed<'_>) -> bool {
     let is_exact = line.keyword == Keyword::GoldenExact;
     let options = AssemblyOptions {
         preserve_numeric_ids: is_exact,
@@ -106,18 +109,20 @@ pub(super) fn holds(bytes: &[u8], line: &Directive, outcome: &Outcome<'_>) -> bo
     })
 }
 
-/// The output in the form of `old`, after the text that `old` has before its module.
-fn text(old: &Source, path: &Path, line: &Directive, outcome: &Outcome<'_>) -> Result<Vec<u8>> {
+/// The text that `old` has before its module, and the output in the form of `old`.
+fn text(
+    old: &Source,
+    path: &Path,
+    line: &Directive,
+    outcome: &Transformed<'_>,
+) -> Result<(String, Vec<u8>)> {
     let is_new_dump = old.text().is_empty()
         && ["dump", "out"]
             .iter()
             .any(|extension| files::has_extension(path, extension));
     if let Some(start) = dump::find(old.text()).or(is_new_dump.then_some(0)) {
-        return Ok([
-            &old.text().as_bytes()[..start],
-            &dump::write(&outcome.output).map_err(Diagnostic::error)?,
-        ]
-        .concat());
+        let module = dump::write(&outcome.output).map_err(Diagnostic::error)?;
+        return Ok((old.text()[..start].to_owned(), module));
     }
     let comments = old
         .text()
@@ -136,16 +141,12 @@ fn text(old: &Source, path: &Path, line: &Directive, outcome: &Outcome<'_>) -> R
     } else {
         "\n"
     };
-    Ok([
-        comments.as_bytes(),
-        line_end.as_bytes(),
-        &assembly(&outcome.input, &outcome.output, spelling)?,
-    ]
-    .concat())
+    let module = assembly(&outcome.input, &outcome.output, spelling)?;
+    Ok((comments + line_end, module))
 }
 
 /// `words`, which were made from `input`, as text that assembles to a module of the same version.
-pub(super) fn assembly(input: &Input, words: &[u32], spelling: Spelling) -> Result<Vec<u8>> {
+fn assembly(input: &Input, words: &[u32], spelling: Spelling) -> Result<Vec<u8>> {
     let [_, major, minor, _] = Header::from_words(words)
         .map_err(Diagnostic::error)?
         .version
@@ -161,4 +162,9 @@ pub(super) fn assembly(input: &Input, words: &[u32], spelling: Spelling) -> Resu
         listing,
     ]
     .concat())
+}
+
+/// The module of `input` as the body of a new test.
+pub(crate) fn test_body(input: &Input, spelling: Spelling) -> Result<String> {
+    Ok(String::from_utf8_lossy(&assembly(input, input.words(), spelling)?).into_owned())
 }

@@ -4,8 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use similar::DiffTag;
 
-use super::Scope;
 use super::listing::{Instruction, is_awkward_string, is_numbered};
+
+/// What generated checks cover.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Scope {
+    /// Every function, and whatever else changed.
+    Functions,
+    Changes,
+}
 
 #[derive(Debug)]
 pub(super) struct Selection {

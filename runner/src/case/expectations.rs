@@ -2,10 +2,12 @@
 
 use spvcheck_checks::{CheckFile, Dialect, Options, ParseErrorKind, Reason, Verdict};
 
+use super::directives::{CHECK, Directive, Keyword};
+use super::file::{Case, Variant};
 use super::golden::Golden;
-use super::{CHECK, Case, Directive, Keyword, Variant, patterns};
+use super::patterns;
 use crate::input::Input;
-use crate::oracle::{Fault, FaultKind, Output};
+use crate::oracle::{Failure, Fault, FaultKind, Output};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::mismatch;
 use crate::report::source::Source;
@@ -83,16 +85,20 @@ impl<'a> Expectations<'a> {
     }
 
     /// Fails unless `result`, which came of transforming `input`, is what the variant expects.
-    pub(crate) fn judge(&self, input: &Input, result: &Result<Output, Fault>) -> Result<(), Unmet> {
+    pub(crate) fn check(
+        &self,
+        input: &Input,
+        result: &Result<Output, Fault>,
+    ) -> Result<(), Failure> {
         match (&self.refusal, result) {
-            (Some((line, pattern)), _) => self.judge_refusal(line, pattern, result),
-            (None, Ok(output)) => self.judge_output(input, &output.words),
-            (None, Err(fault)) => Err(fault.clone().into()),
+            (Some((line, pattern)), _) => self.check_refusal(line, pattern, result),
+            (None, Ok(output)) => self.check_output(input, output.words()),
+            (None, Err(fault)) => Err(transform_failure(fault)),
         }
     }
 
     /// Fails unless the module `output` meets the checks and equals the goldens.
-    pub(crate) fn judge_output(&self, input: &Input, output: &[u32]) -> Result<(), Unmet> {
+    pub(crate) fn check_output(&self, input: &Input, output: &[u32]) -> Result<(), Failure> {
         let source = self.case.source();
         if let Some(checks) = &self.checks {
             self.case
@@ -100,69 +106,41 @@ impl<'a> Expectations<'a> {
         }
         self.goldens
             .iter()
-            .try_for_each(|golden| golden.judge(source, input, output))
+            .try_for_each(|golden| golden.check(source, input, output))
     }
 
-    fn judge_refusal(
+    fn check_refusal(
         &self,
         line: &Directive,
         pattern: &CheckFile,
         result: &Result<Output, Fault>,
-    ) -> Result<(), Unmet> {
+    ) -> Result<(), Failure> {
         let unmet = |message: &str| {
             Diagnostic::error(message).at(self.case.source(), line.span.clone(), "")
         };
         let Err(fault) = result else {
-            return Err(unmet("the passes were expected to refuse the module, but did not").into());
+            let diagnostic = unmet("the passes were expected to refuse the module, but did not");
+            return Err(Failure::unmet(diagnostic));
         };
-        let message = match &fault.kind {
-            FaultKind::Refused(message) => message,
-            FaultKind::InvalidInput => fault.diagnostic.message(),
-            _ => return Err(fault.clone().into()),
-        };
+        let message = fault.refusal().ok_or_else(|| transform_failure(fault))?;
         match pattern.check(message.as_bytes()).verdict() {
             Verdict::Passed => Ok(()),
-            _ => Err(unmet("the module was refused with another message")
-                .block(fault.diagnostic.styled())
-                .into()),
+            _ => Err(Failure::unmet(
+                unmet("the module was refused with another message")
+                    .block(fault.diagnostic().styled()),
+            )),
         }
     }
 }
 
-/// Why a test failed.
-#[derive(Debug)]
-pub(crate) struct Unmet {
-    pub(crate) diagnostic: Diagnostic,
-    /// Whether the passes are at fault, which `XFAIL` excuses. If not, the test could not be run.
-    pub(crate) is_verdict: bool,
-}
-
-impl From<Diagnostic> for Unmet {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Self {
-            diagnostic,
-            is_verdict: true,
-        }
-    }
-}
-
-impl From<Fault> for Unmet {
-    fn from(Fault { kind, diagnostic }: Fault) -> Self {
-        match kind {
-            FaultKind::Unusable => Self { diagnostic, is_verdict: false },
-            FaultKind::InvalidInput => Self {
-                diagnostic: diagnostic.note("this is the test's input; `--skip-validation` on the PASSES line lets it through"),
-                is_verdict: false,
-            },
-            _ => diagnostic.into(),
-        }
-    }
-}
-
-impl From<Unmet> for Diagnostic {
-    fn from(unmet: Unmet) -> Self {
-        unmet.diagnostic
-    }
+/// How a test reports that its passes gave no output.
+pub(crate) fn transform_failure(fault: &Fault) -> Failure {
+    fault.failure().with(|diagnostic| match fault.kind() {
+        FaultKind::InvalidInput => diagnostic.note(
+            "this is the test's input; `--skip-validation` on the PASSES line lets it through",
+        ),
+        _ => diagnostic,
+    })
 }
 
 fn matcher_options(case: &Case) -> Options {
@@ -201,20 +179,26 @@ impl Case {
         variant: &Variant,
         input: &Input,
         output: &[u32],
-    ) -> Result<(), Unmet> {
+    ) -> Result<(), Failure> {
         let listing = Source::new(
             "output",
-            input.listing(output, variant.flags.output_spelling())?,
+            input
+                .listing(output, variant.flags.output_spelling())
+                .map_err(Failure::unmet)?,
         );
         let report = checks.check(listing.text().as_bytes());
         let Some(failure) = report.failures.first() else {
             return Ok(());
         };
         let is_malformed = matches!(failure.reason, Reason::Undefined(_));
-        Err(Unmet {
-            diagnostic: mismatch::failure(failure, self.source(), &listing),
-            is_verdict: report.verdict() == Verdict::Failed && !is_malformed,
-        })
+        let kind = match report.verdict() {
+            Verdict::Failed if !is_malformed => FaultKind::Expectation,
+            _ => FaultKind::Unusable,
+        };
+        Err(Failure::new(
+            kind,
+            mismatch::failure(failure, self.source(), &listing),
+        ))
     }
 }
 

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use spvcheck_engine::passes::Registry;
 
 use super::{Expectations, TestKind};
-use crate::lit::Conditions;
+use crate::conditions::Conditions;
 use crate::oracle::Engine;
 use crate::os::panic;
 use crate::report::diagnostic::Result;
@@ -59,20 +59,23 @@ fn mutate(rng: &mut Rng) -> Vec<u8> {
 /// All that the runner does with a file, short of running programs and shaders.
 fn run(bytes: Vec<u8>, engine: &Engine) -> Result<()> {
     let path = Path::new("absent/case.spvasm");
-    let source = Arc::new(Source::decode("case.spvasm", bytes.clone()));
+    let source = Arc::new(Source::decode("case.spvasm", &bytes));
     assert_eq!(
         source.encode(source.text()),
         bytes,
         "saving an unedited file changed it"
     );
     let kind = TestKind::parse(path, &source)?;
-    Conditions::evaluate(path, kind.comments()).map_err(|error| error.diagnostic(&source))?;
+    Conditions::evaluate(path, &source, kind.comments())?;
     let TestKind::Passes(case) = kind else {
         return Ok(());
     };
     for variant in case.variants() {
         let (expectations, input) = (Expectations::of(&case, variant)?, case.input(variant)?);
-        expectations.judge(&input, &case.transform(variant, engine)?.apply(&input))?;
+        expectations.check(
+            &input,
+            &case.oracle(variant, engine)?.transform.apply(&input),
+        )?;
     }
     Ok(())
 }

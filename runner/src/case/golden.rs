@@ -4,8 +4,10 @@ use spvcheck_engine::binary::BinaryError;
 use spvcheck_engine::compare::{self, Verdict};
 use spvcheck_engine::text::IdNames;
 
-use super::{Case, Directive, Keyword, Unmet, Variant};
+use super::directives::{Directive, Keyword};
+use super::file::{Case, Variant};
 use crate::input::{AssemblyOptions, Input, Spelling};
+use crate::oracle::Failure;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::diff::{self, ONE_SCREEN};
 use crate::report::module_diff::{self, Side};
@@ -45,20 +47,20 @@ impl<'a> Golden<'a> {
         })
     }
 
-    pub(super) fn judge(
+    pub(super) fn check(
         &self,
         source: &Source,
         input: &Input,
         output: &[u32],
-    ) -> Result<(), Unmet> {
+    ) -> Result<(), Failure> {
         let expected = self.module.as_ref().unwrap_or(input);
         let title = self.module.as_ref().map_or("input", Input::name);
         let error =
             |message: String| Diagnostic::error(message).at(source, self.line.span.clone(), "");
         let unreadable = |cause: BinaryError| {
-            error(format!(
+            Failure::unmet(error(format!(
                 "could not compare the output with {title}: {cause}"
-            ))
+            )))
         };
 
         let diff = if self.line.keyword == Keyword::GoldenExact {
@@ -77,17 +79,14 @@ impl<'a> Golden<'a> {
                     aligned_diff(title, expected, input, output).map_err(unreadable)?
                 }
                 _ => {
-                    let diagnostic = error(format!(
+                    return Err(error(format!(
                         "could not decide whether the output equals {title}"
-                    ));
-                    return Err(Unmet {
-                        diagnostic,
-                        is_verdict: false,
-                    });
+                    ))
+                    .into());
                 }
             }
         };
-        Err(Unmet::from(match self.module {
+        Err(Failure::unmet(match self.module {
             None => error("the passes changed the module".to_owned()).block(diff),
             Some(_) => error(format!("the output differs from {title}"))
                 .help("if the output is right, `spvcheck bless` updates the golden file")

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::Status;
 use crate::input::{AssemblyOptions, Input, Spelling};
 use crate::os::files;
 use crate::report::diagnostic::Result;
+use crate::report::status::Status;
 
 pub(super) const ABOUT: &str = "Assemble a module, to the same words as spirv-as";
 

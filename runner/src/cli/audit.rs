@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use spvcheck_engine::passes::Registry;
 
-use super::{Format, Status};
+use super::format::Format;
 use crate::audit::{Audit, Untested};
 use crate::harness;
 use crate::oracle::EngineArgs;
 use crate::report::diagnostic::Result;
+use crate::report::status::Status;
 use crate::report::terminal;
 
 pub(super) const ABOUT: &str =

@@ -5,12 +5,13 @@ use std::path::Path;
 use serde_json::json;
 use spvcheck_engine::passes::{Applied, Registry};
 
-use super::{Format, Status};
+use super::format::Format;
 use crate::harness::Launcher;
-use crate::input;
+use crate::input::Spellings;
 use crate::os::files;
 use crate::report::diagnostic::Result;
 use crate::report::diff::{self, ONE_SCREEN};
+use crate::report::status::Status;
 use crate::report::terminal;
 use crate::triage::bisect::{Culprit, find_culprit};
 use crate::triage::git::find_commit;
@@ -54,7 +55,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     let subject = args.subject.read()?;
     let engine = &args.subject.engine;
-    let probe = Probe::new(engine.engine(registry), args.test.clone(), engine.timeout);
+    let probe = Probe::new(engine.engine(registry), args.test.clone(), engine.timeout());
     if let (Some(range), Some(build)) = (&args.git, &args.build) {
         return blame_commit(&args, &probe, &subject, range, build);
     }
@@ -171,8 +172,8 @@ fn describe(culprit: &Culprit) -> String {
 
 /// Such as "%sum = OpIAdd in block %body of %main (a.spvasm:12)".
 fn place(job: &Job, applied: &Applied, words: &[u32]) -> String {
-    let names = job.names(words);
-    let spell = |number| input::spell(Some(&names), number);
+    let spellings = Spellings::from(job.names(words));
+    let spell = |number| spellings.id(number);
     let parts = [
         applied.result.map(|result| format!("{} =", spell(result))),
         Some(applied.op.to_string()),

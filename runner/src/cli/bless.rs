@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use spvcheck_engine::passes::Registry;
 
-use super::Status;
 use crate::bless::{Mode, Plan};
 use crate::harness;
 use crate::oracle::EngineArgs;
 use crate::os::{files, panic};
 use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::status::Status;
 use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Write or refresh the checks or the golden file of tests";

@@ -1,12 +1,12 @@
 //! `spvcheck completions`.
 
-use clap::{Arg, ArgAction, CommandFactory};
+use clap::{Arg, ArgAction, Command};
 use clap_complete::Shell;
 use spvcheck_engine::passes::Registry;
 
-use super::{Cli, Status};
 use crate::oracle::flags;
 use crate::report::diagnostic::Result;
+use crate::report::status::Status;
 use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Print a completion script for a shell";
@@ -21,8 +21,8 @@ pub(super) struct Args {
     shell: Shell,
 }
 
-pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
-    let mut command = Cli::command().mut_subcommand("opt", |opt| opt.args(opt_flags(registry)));
+pub(super) fn run(args: Args, command: Command, registry: &Registry) -> Result<Status> {
+    let mut command = command.mut_subcommand("opt", |opt| opt.args(opt_flags(registry)));
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "spvcheck", &mut script);
     terminal::write_stdout(&script)?;

@@ -7,10 +7,10 @@ use spvcheck_engine::binary::Header;
 use spvcheck_engine::compare::{self, Verdict};
 use spvcheck_engine::text::IdNames;
 
-use super::Status;
 use crate::input::{AssemblyOptions, Input};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::module_diff::{self, Side};
+use crate::report::status::Status;
 use crate::report::terminal;
 
 pub(super) const ABOUT: &str =

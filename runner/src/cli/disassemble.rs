@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anstream::{AutoStream, ColorChoice};
 use spvcheck_engine::text::dump;
 
-use super::Status;
 use crate::input::{AssemblyOptions, Input, Spelling};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::status::Status;
 use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Disassemble a module, to the same text as spirv-dis";

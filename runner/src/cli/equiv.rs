@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
-use spvcheck_engine::interp::{self, Options, Reason, Verdict};
-
-use super::Status;
-use crate::input::{AssemblyOptions, Input};
-use crate::oracle::behaviour;
+use crate::input::{AssemblyOptions, Input, Spellings};
 use crate::oracle::limits::LimitArgs;
+use crate::oracle::{Behaviour, Comparison};
 use crate::report::diagnostic::Result;
+use crate::report::status::Status;
 use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Run two modules on the same inputs, and compare their results";
@@ -26,7 +24,7 @@ pub(super) struct Args {
     after: PathBuf,
 
     /// The inputs to try; up to four times as many while some branch or constant has not had its turn
-    #[arg(long, value_name = "N", default_value_t = Options::thorough().inputs, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = Comparison::thorough(LimitArgs::default()).inputs(), value_parser = clap::value_parser!(u32).range(1..))]
     inputs: u32,
 
     /// Chooses the inputs
@@ -41,22 +39,25 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Status> {
-    let before = Input::read(&args.before, args.assembly)?.load()?;
-    let after = Input::read(&args.after, args.assembly)?.load()?;
-    let mut options = Options::thorough();
-    (options.inputs, options.seed) = (args.inputs, args.seed);
-    options.limits = args.limits.over(options.limits);
-    let (status, text) = match interp::compare(&before, &after, &options) {
-        Verdict::Same { inputs: 1, .. } => (Status::Success, "same on 1 input".to_owned()),
-        Verdict::Same { inputs, .. } => (Status::Success, format!("same on {inputs} inputs")),
-        Verdict::Different(difference) => (Status::Negative, format!("different: {difference}")),
-        Verdict::Inconclusive(Reason::NoEffects) => (
+    let before = Input::read(&args.before, args.assembly)?;
+    let after = Input::read(&args.after, args.assembly)?;
+    let comparison = Comparison::thorough(args.limits).with_inputs(args.inputs, args.seed);
+    // The two files need not spell an id alike.
+    let numbers = Spellings::default();
+    let (status, text) = match comparison.of_modules(before.module()?, after.module()?) {
+        Behaviour::Same { inputs: 1 } => (Status::Success, "same on 1 input".to_owned()),
+        Behaviour::Same { inputs } => (Status::Success, format!("same on {inputs} inputs")),
+        Behaviour::Different(difference) => (
+            Status::Negative,
+            format!("different: {}", difference.describe(&numbers)),
+        ),
+        Behaviour::Inconclusive(doubt) if doubt.is_lack_of_effects() => (
             Status::Success,
             "same: both end, and neither has an output, a store or a discard".to_owned(),
         ),
-        Verdict::Inconclusive(reason) => (
+        Behaviour::Inconclusive(doubt) => (
             Status::Inconclusive,
-            format!("inconclusive: {}", behaviour::explain(&reason)),
+            format!("inconclusive: {}", doubt.describe(&numbers)),
         ),
     };
     terminal::println(&text)?;

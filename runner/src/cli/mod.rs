@@ -9,6 +9,7 @@ mod completions;
 mod diff;
 mod disassemble;
 mod equiv;
+mod format;
 mod matching;
 mod new;
 mod opt;
@@ -23,20 +24,14 @@ mod val;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use spvcheck_engine::passes::Registry;
 
+use crate::harness::Config;
 use crate::os::files;
 use crate::report::diagnostic::Result;
 use crate::report::status::Status;
 use crate::report::terminal;
-
-/// The form of a command's answer.
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
 
 /// Tests SPIR-V transforms: matches CHECK lines, verifies the output, and runs the shader before and after
 #[derive(Parser)]
@@ -56,7 +51,7 @@ struct Cli {
     max_file_size: Option<u64>,
 }
 
-// Only the chosen command has its flags built, which shortens every start.
+// Only the chosen command has its flags built.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
@@ -99,9 +94,9 @@ enum Command {
 }
 
 impl Command {
-    fn run(self, registry: &Registry) -> Result<Status> {
+    fn run(self, registry: &Registry, config: &Config) -> Result<Status> {
         match self {
-            Self::Test(args) => test::run(args, registry),
+            Self::Test(args) => test::run(args, registry, config),
             Self::New(args) => new::run(args, registry),
             Self::Bless(args) => bless::run(args, registry),
             Self::Audit(args) => audit::run(args, registry),
@@ -118,13 +113,14 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Run(args) => run::run(args, registry),
             Self::Equiv(args) => equiv::run(args),
-            Self::Completions(args) => completions::run(args, registry),
+            Self::Completions(args) => completions::run(args, Cli::command(), registry),
         }
     }
 }
 
-/// Runs the command line `args`, which start with the program's name.
-pub(crate) fn run(mut args: Vec<OsString>, registry: &Registry) -> ExitCode {
+/// Runs the command line `args`, which start with the program's name. `config` is what the flags
+/// of `test` start from.
+pub(crate) fn run(mut args: Vec<OsString>, registry: &Registry, config: &Config) -> ExitCode {
     // Called the way that `--tool` calls an optimizer, we are one: `spvcheck IN.spv -o OUT.spv FLAGS`.
     if matches!(&args[..], [_, input, flag, ..] if flag == "-o" && files::has_extension(input.as_ref(), "spv"))
     {
@@ -146,7 +142,7 @@ pub(crate) fn run(mut args: Vec<OsString>, registry: &Registry) -> ExitCode {
     if let Some(limit) = cli.max_file_size {
         files::set_size_limit(limit);
     }
-    exit_code(cli.command.run(registry))
+    exit_code(cli.command.run(registry, config))
 }
 
 /// Prints the help that was asked for, or a complaint about the command line.

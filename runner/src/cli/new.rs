@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use spvcheck_engine::passes::Registry;
 
-use super::Status;
 use crate::bless::{self, Change, Mode, Plan};
 use crate::input::{Input, Spelling};
 use crate::oracle::{EngineArgs, Flags};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
+use crate::report::status::Status;
 use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Make a test from a module and some passes";
@@ -77,7 +77,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     let input = Input::read(&args.from, flags.assembly)?;
     let keeps_numbers = flags.assembly.preserve_numeric_ids && input.names().is_none();
     // Run on the module as given, so that a fault is shown at its own lines.
-    let is_unchanged = engine.transform(flags)?.apply(&input)?.words == input.words();
+    let is_unchanged = engine.transform(flags)?.apply(&input)?.words() == input.words();
 
     let mut text = header(&args, golden.as_deref(), is_unchanged);
     text += &bless::test_body(

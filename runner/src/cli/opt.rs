@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use spvcheck_engine::passes::{Registry, Report};
 
-use super::Status;
 use crate::cli::batch;
 use crate::input::Input;
 use crate::oracle::{Engine, Flags, Transform, flags};
 use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::status::Status;
 use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Run passes on a module, or on many";
@@ -119,9 +119,8 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
 fn optimize(transform: &Transform, input: &Path, output: &Path) -> Result<Report> {
     let flags = transform.flags();
     let input = Input::read(input, flags.assembly)?;
-    let mut module = transform.load(&input)?;
-    let result = transform.run(&input, &mut module, flags.validate_after_all)?;
-    input.save(&result.words, output, flags.output_spelling())?;
+    let result = transform.optimize(&input)?;
+    input.save(result.words(), output, flags.output_spelling())?;
     Ok(result.report)
 }
 

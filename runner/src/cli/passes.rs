@@ -5,8 +5,8 @@ use std::fmt::Write;
 use anstyle::Style;
 use spvcheck_engine::passes::{Pass, Pipeline, Registry, Step};
 
-use super::Status;
 use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::status::Status;
 use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "List the passes and their rewrites";

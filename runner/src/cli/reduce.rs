@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use spvcheck_engine::passes::Registry;
 
-use super::Status;
 use crate::os::files;
 use crate::os::process::DeferInterrupt;
 use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::status::Status;
 use crate::report::terminal;
 use crate::triage::reduce::{Reducer, output};
 use crate::triage::{Probe, SubjectArgs};
@@ -51,7 +51,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     }
     let engine = &args.subject.engine;
     let mut reducer = match Reducer::new(
-        Probe::new(engine.engine(registry), args.test.clone(), engine.timeout),
+        Probe::new(engine.engine(registry), args.test.clone(), engine.timeout()),
         &subject,
     )? {
         Ok(reducer) => reducer,

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use spvcheck_engine::passes::Registry;
 
-use super::Status;
 use crate::cli::batch;
 use crate::input::{AssemblyOptions, Input};
 use crate::oracle::{Engine, Flags};
 use crate::report::diagnostic::Result;
+use crate::report::status::Status;
 
 /// Names feed the numbering, so they are stripped last. The interface stays, because the stages of a
 /// pipeline must still match.
@@ -50,10 +50,8 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     let transform = Engine::Builtin(registry.clone()).transform(flags)?;
     batch::convert_all(&args.inputs, &args.out_dir, |input, output| {
         let input = Input::read(input, args.assembly)?;
-        let words = transform
-            .run(&input, &mut transform.load(&input)?, false)?
-            .words;
-        input.save(&words, output, transform.flags().output_spelling())
+        let result = transform.optimize(&input)?;
+        input.save(result.words(), output, transform.flags().output_spelling())
     })?;
     Ok(Status::Success)
 }

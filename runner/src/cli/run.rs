@@ -47,8 +47,8 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     };
     let modules = match amber.transformed(&args.engine.engine(registry).transform(flags)?) {
         Ok(modules) => modules,
-        Err(fault) if matches!(fault.kind, FaultKind::Crashed | FaultKind::InvalidOutput) => {
-            terminal::report(&fault.diagnostic);
+        Err(fault) if matches!(fault.kind(), FaultKind::Crashed | FaultKind::InvalidOutput) => {
+            terminal::report(&fault.diagnostic());
             return Ok(Status::Negative);
         }
         Err(fault) => return Err(fault.into()),

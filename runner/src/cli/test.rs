@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use spvcheck_engine::passes::Registry;
 
-use super::Status;
-use crate::harness::{self, Launcher, Options};
+use crate::harness::{self, Config, Launcher, Options};
 use crate::report::diagnostic::Result;
+use crate::report::status::Status;
 
 pub(super) const ABOUT: &str = "Run test files, in parallel";
 
@@ -29,6 +29,12 @@ pub(super) struct Args {
     options: Options,
 }
 
-pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
-    harness::run(&args.paths, args.options, registry, Launcher::CommandLine)
+pub(super) fn run(args: Args, registry: &Registry, config: &Config) -> Result<Status> {
+    harness::run(
+        &args.paths,
+        args.options,
+        registry,
+        config,
+        Launcher::CommandLine,
+    )
 }

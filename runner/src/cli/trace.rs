@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anstyle::Style;
 use spvcheck_engine::passes::Registry;
 
-use super::Status;
 use crate::os::files;
 use crate::report::diagnostic::Result;
+use crate::report::status::Status;
 use crate::report::{diff, terminal};
 use crate::triage::SubjectArgs;
 use crate::triage::trace::{Trace, html};

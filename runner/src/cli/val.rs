@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use spvcheck_engine::ir::{LoadError, Module};
+use spvcheck_engine::ir::LoadError;
 
-use super::Status;
 use crate::input::{AssemblyOptions, Input};
-use crate::oracle::verification::Verifier;
+use crate::oracle::verify_input;
 use crate::report::diagnostic::Result;
+use crate::report::status::Status;
 use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Verify a module: ids, dominance, types and structured control flow";
@@ -29,12 +29,10 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Status> {
     let input = Input::read(&args.input, args.assembly)?;
-    let verdict = match Module::from_words(input.words()) {
-        Ok(module) => Verifier::new(&input, args.assembly.target_env).input(&module),
-        Err(LoadError::Binary(error)) => return Err(input.binary_error(&error)),
-        Err(error) => Err(input.load_error(&error)),
-    };
-    Ok(Status::success_if(
-        verdict.inspect_err(terminal::report).is_ok(),
-    ))
+    if let Err(LoadError::Binary(error)) = input.spirv().module() {
+        return Err(input.binary_error(error));
+    }
+    let verdict = verify_input(&input, args.assembly.target_env);
+    let verdict = verdict.inspect_err(|fault| terminal::report(&fault.diagnostic()));
+    Ok(Status::success_if(verdict.is_ok()))
 }

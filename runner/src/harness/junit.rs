@@ -4,14 +4,14 @@ use std::path::Path;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Record, Verdict};
-use crate::oracle::behaviour::Execution;
+use super::results::{TestOutcome, TestResult};
+use crate::oracle::Execution;
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result, clip};
 
 const SUITE: &str = "spvcheck";
 
-pub(super) fn write(path: &Path, records: &[Record]) -> Result<()> {
+pub(super) fn write(path: &Path, records: &[TestResult]) -> Result<()> {
     let mut suite = TestSuite::new(SUITE);
     suite.add_test_cases(records.iter().map(test_case));
     suite.set_time(records.iter().map(|record| record.time).sum());
@@ -26,28 +26,28 @@ pub(super) fn write(path: &Path, records: &[Record]) -> Result<()> {
     Ok(files::write(path, xml.as_bytes())?)
 }
 
-fn test_case(record: &Record) -> TestCase {
-    let mut case = TestCase::new(record.name.as_str(), status(&record.verdict));
+fn test_case(record: &TestResult) -> TestCase {
+    let mut case = TestCase::new(record.name.as_str(), status(&record.outcome));
     case.set_classname(SUITE).set_time(record.time);
-    if let Verdict::Passed(Execution::Inconclusive(reason)) = &record.verdict {
+    if let TestOutcome::Passed(Execution::Inconclusive(reason)) = &record.outcome {
         case.set_system_out(format!("execution was inconclusive: {reason}"));
     }
     case
 }
 
-fn status(verdict: &Verdict) -> TestCaseStatus {
-    match verdict {
-        Verdict::Passed(_) | Verdict::FailedAsExpected => TestCaseStatus::success(),
-        Verdict::Skipped(reason) => {
+fn status(outcome: &TestOutcome) -> TestCaseStatus {
+    match outcome {
+        TestOutcome::Passed(_) | TestOutcome::FailedAsExpected => TestCaseStatus::success(),
+        TestOutcome::Skipped(reason) => {
             let mut status = TestCaseStatus::skipped();
             status.set_message(reason.as_str());
             status
         }
-        Verdict::Failed { diagnostic, .. } => {
+        TestOutcome::Failed(failure) => {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
             status
-                .set_message(&*clip(diagnostic.message()))
-                .set_description(diagnostic.to_string());
+                .set_message(&*clip(failure.message()))
+                .set_description(failure.to_string());
             status
         }
     }

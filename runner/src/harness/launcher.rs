@@ -3,7 +3,8 @@
 use std::env;
 use std::path::Path;
 
-use super::{Options, TestFile};
+use super::config::Config;
+use super::discover::TestFile;
 use crate::os::files;
 use crate::report::terminal;
 
@@ -26,25 +27,25 @@ impl Launcher {
         }
     }
 
-    pub(super) fn rerun_command(&self, name: &str, path: &Path, options: &Options) -> String {
+    pub(super) fn rerun_command(&self, name: &str, path: &Path, config: &Config) -> String {
         let mut words = self.start();
         words.extend(match self {
             Self::CommandLine => ["test".to_owned(), as_argument(path)],
             Self::Cargo => ["--exact".to_owned(), name.to_owned()],
         });
-        words.extend(tool_flag(options));
+        words.extend(tool_flag(config));
         words.extend(
-            options
+            config
                 .require_execution
                 .then(|| "--require-execution".to_owned()),
         );
         terminal::command_line(words)
     }
 
-    pub(super) fn bisect_command(&self, path: &Path, options: &Options) -> String {
+    pub(super) fn bisect_command(&self, path: &Path, config: &Config) -> String {
         let mut words = self.start_command_line();
         words.extend(["bisect".to_owned(), as_argument(path)]);
-        words.extend(tool_flag(options));
+        words.extend(tool_flag(config));
         terminal::command_line(words)
     }
 
@@ -85,9 +86,8 @@ impl Launcher {
     }
 }
 
-fn tool_flag(options: &Options) -> Option<String> {
-    options
-        .engine
+fn tool_flag(config: &Config) -> Option<String> {
+    config
         .tool
         .as_ref()
         .map(|tool| format!("--tool={}", tool.display()))

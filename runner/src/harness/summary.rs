@@ -1,39 +1,39 @@
 //! What libtest's own summary cannot say: how many of the tests that passed were executed.
 
-use super::{Record, Verdict};
-use crate::oracle::behaviour::Execution;
+use super::results::{TestOutcome, TestResult};
+use crate::oracle::Execution;
 
 /// One line and an empty one, or nothing if no test passed.
-pub(super) fn of(records: &[Record]) -> String {
-    let count = |is_counted: fn(&Verdict) -> bool| {
+pub(super) fn of(records: &[TestResult]) -> String {
+    let count = |is_counted: fn(&TestOutcome) -> bool| {
         records
             .iter()
-            .filter(|record| is_counted(&record.verdict))
+            .filter(|record| is_counted(&record.outcome))
             .count()
     };
     let counts = [
         (
-            count(|verdict| matches!(verdict, Verdict::Passed(Execution::Same))),
+            count(|outcome| matches!(outcome, TestOutcome::Passed(Execution::Same))),
             "the same before and after",
         ),
         (
-            count(|verdict| matches!(verdict, Verdict::Passed(Execution::Scripted))),
+            count(|outcome| matches!(outcome, TestOutcome::Passed(Execution::Scripted))),
             "as their scripts expect",
         ),
         (
-            count(|verdict| matches!(verdict, Verdict::Passed(Execution::Untouched))),
+            count(|outcome| matches!(outcome, TestOutcome::Passed(Execution::Untouched))),
             "left unchanged",
         ),
         (
-            count(|verdict| matches!(verdict, Verdict::Passed(Execution::Waived))),
+            count(|outcome| matches!(outcome, TestOutcome::Passed(Execution::Waived))),
             "not compared",
         ),
         (
-            count(|verdict| matches!(verdict, Verdict::FailedAsExpected)),
+            count(|outcome| matches!(outcome, TestOutcome::FailedAsExpected)),
             "marked XFAIL",
         ),
         (
-            count(|verdict| matches!(verdict, Verdict::Passed(Execution::Inconclusive(_)))),
+            count(|outcome| matches!(outcome, TestOutcome::Passed(Execution::Inconclusive(_)))),
             "inconclusive (--require-execution says why)",
         ),
     ];

@@ -1,9 +1,8 @@
 //! What the runner makes of passes that are faulty on purpose.
 
-use clap::{Args, FromArgMatches};
 use spvcheck_engine::grammar::Op;
 use spvcheck_engine::ir::{Id, Inst};
-use spvcheck_engine::passes::{Context, Pass, PassError, PassResult, Rewrite};
+use spvcheck_engine::passes::{Context, Pass, PassError, PassResult, Registry, Rewrite};
 
 use super::*;
 use crate::os::files;
@@ -63,28 +62,23 @@ const PASSES: [Pass; 5] = [
     Pass::per_function("subtract", "", &[DAMAGE], subtract),
 ];
 
-fn verdict(header: &str) -> Verdict {
+fn outcome(header: &str) -> TestOutcome {
     let mut registry = Registry::builtin();
     PASSES.into_iter().for_each(|pass| registry.add(pass));
-    let matches = Options::augment_args(clap::Command::new("test")).get_matches_from(["test"]);
-    let harness = Harness::new(
-        Options::from_arg_matches(&matches).unwrap(),
-        &registry,
-        Launcher::CommandLine,
-    );
+    let tester = Tester::new(Config::default(), &registry);
 
     let folder = files::scratch_folder().unwrap();
     let path = folder.path().join("case.spvasm");
     std::fs::write(&path, format!("{header}\n{MODULE}")).unwrap();
-    harness.verdict(&path)
+    tester.run(String::new(), &path).outcome
 }
 
 #[track_caller]
 fn assert_fails(header: &str, parts: &[&str]) {
-    let Verdict::Failed { diagnostic, .. } = verdict(header) else {
+    let TestOutcome::Failed(failure) = outcome(header) else {
         panic!("passed: {header}");
     };
-    let text = diagnostic.to_string();
+    let text = failure.to_string();
     for part in parts {
         assert!(text.contains(part), "no {part:?} in:\n{text}");
     }
@@ -106,8 +100,8 @@ fn a_panic_is_no_refusal() {
 #[test]
 fn a_refusal_is_matched_in_the_users_spellings() {
     assert!(matches!(
-        verdict("; PASSES: --decline\n; ERROR: %main has {{[0-9]}} heads"),
-        Verdict::Passed(_)
+        outcome("; PASSES: --decline\n; ERROR: %main has {{[0-9]}} heads"),
+        TestOutcome::Passed(_)
     ));
     assert_fails(
         "; PASSES: --decline\n; ERROR: tails",
@@ -130,7 +124,7 @@ fn a_wrong_value_fails_though_the_checks_hold() {
     let header = "; PASSES: --subtract\n; CHECK: OpISub";
     assert_fails(header, &["output location 0", "BEHAVIOUR: changes"]);
     assert!(matches!(
-        verdict(&format!("{header}\n; BEHAVIOUR: changes")),
-        Verdict::Passed(_)
+        outcome(&format!("{header}\n; BEHAVIOUR: changes")),
+        TestOutcome::Passed(_)
     ));
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use notify::{Event, RecursiveMode, Watcher};
 
-use super::Options;
+use super::options::Options;
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::status::Status;
@@ -15,9 +15,10 @@ use crate::report::terminal;
 /// Editors save in several steps; a run starts once this long passes without another.
 const QUIET_PERIOD: Duration = Duration::from_millis(100);
 
-/// Calls `run` now, and after each change to `roots` or to the `--tool`, until we are interrupted.
+/// Calls `run` now, and after each change to `roots` or to `tool`, until we are interrupted.
 pub(super) fn repeat(
     roots: &[PathBuf],
+    tool: Option<&PathBuf>,
     options: &Options,
     run: impl Fn() -> Result<Status>,
 ) -> Result<Status> {
@@ -48,7 +49,7 @@ pub(super) fn repeat(
     })
     .map_err(cannot_watch)?;
 
-    let tool = options.engine.tool.iter().filter(|tool| tool.is_file());
+    let tool = tool.filter(|tool| tool.is_file());
     for path in roots.iter().chain(tool) {
         // A file is watched through its folder: saving often replaces it, and its golden is beside it.
         let watching = if path.is_file() {

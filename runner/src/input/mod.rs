@@ -1,6 +1,9 @@
-//! A module as the user gave it, in any form, with the id spellings and lines of its text.
+//! A module as the user gave it, in any form: its words, its IR, and the id spellings and lines of
+//! its text.
 
 mod hex;
+mod spellings;
+mod spirv;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,6 +13,9 @@ use spvcheck_engine::ir::{LoadError, Module};
 use spvcheck_engine::text::{
     Assembler, Disassembler, IdNames, IdStyle, Origin, TargetEnv, TextError, dump,
 };
+
+pub(crate) use spellings::Spellings;
+pub(crate) use spirv::Spirv;
 
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
@@ -43,15 +49,15 @@ pub(crate) enum Spelling {
     Raw,
 }
 
-/// The words of a module, and where they came from.
+/// A module, and where it came from. A clone shares it.
 #[derive(Clone, Debug)]
 pub(crate) struct Input {
     name: String,
-    words: Vec<u32>,
-    text: Option<Text>,
+    spirv: Spirv,
+    text: Option<Arc<Text>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 struct Text {
     source: Arc<Source>,
     names: IdNames,
@@ -76,7 +82,7 @@ impl Input {
         if binary::is_binary(&bytes) {
             return Self::from_binary(name, &bytes);
         }
-        let source = Arc::new(Source::decode(name, bytes));
+        let source = Arc::new(Source::decode(name, &bytes));
         match hex::decode(source.text()) {
             Some(bytes) => Self::from_binary(
                 source.name().to_owned(),
@@ -98,7 +104,7 @@ impl Input {
 
     /// Reads assembly or a glslang dump.
     pub(crate) fn from_source(source: &Arc<Source>, options: AssemblyOptions) -> Result<Self> {
-        let bytes = source.literal_bytes();
+        let bytes = &*source.literal_bytes();
         let target_env = options
             .target_env
             .or_else(|| TargetEnv::from_version_comment(bytes));
@@ -118,15 +124,19 @@ impl Input {
         };
         Ok(Self {
             name: source.name().to_owned(),
-            words: assembly.words,
-            text: Some(text),
+            spirv: Spirv::new(assembly.words),
+            text: Some(Arc::new(text)),
         })
     }
 
     pub(crate) fn from_words(name: impl Into<String>, words: Vec<u32>) -> Self {
+        Self::from_spirv(name, Spirv::new(words))
+    }
+
+    pub(crate) fn from_spirv(name: impl Into<String>, spirv: Spirv) -> Self {
         Self {
             name: name.into(),
-            words,
+            spirv,
             text: None,
         }
     }
@@ -137,7 +147,11 @@ impl Input {
     }
 
     pub(crate) fn words(&self) -> &[u32] {
-        &self.words
+        self.spirv.words()
+    }
+
+    pub(crate) fn spirv(&self) -> &Spirv {
+        &self.spirv
     }
 
     /// How its text spells each id. A binary has no spellings.
@@ -145,14 +159,9 @@ impl Input {
         self.text.as_ref().map(|text| &text.names)
     }
 
-    /// Builds the IR.
-    pub(crate) fn load(&self) -> Result<Module> {
-        let mut module =
-            Module::from_words(&self.words).map_err(|error| self.load_error(&error))?;
-        if let Some(names) = self.names() {
-            module.set_id_spellings(names.clone());
-        }
-        Ok(module)
+    /// The IR, which is not verified.
+    pub(crate) fn module(&self) -> Result<&Module> {
+        self.spirv.module().map_err(|error| self.load_error(error))
     }
 
     pub(crate) fn load_error(&self, error: &LoadError) -> Diagnostic {
@@ -160,7 +169,7 @@ impl Input {
             LoadError::Binary(error) => self.binary_error(error),
             _ => self.error_at(
                 error.position(),
-                self.respell(&error.to_string(), &self.words),
+                self.spellings(self.words()).load_error(error),
             ),
         }
     }
@@ -174,7 +183,10 @@ impl Input {
             .origins
             .partition_point(|origin| origin.offset <= error.offset)
             .checked_sub(1);
-        self.error_at(position, self.respell(&error.kind.to_string(), &self.words))
+        self.error_at(
+            position,
+            self.spellings(self.words()).binary_error(&error.kind),
+        )
     }
 
     /// An error that quotes the instruction at `position`, or else names the file.
@@ -191,25 +203,10 @@ impl Input {
         Some((&text.source, text.origins.get(position)?.line))
     }
 
-    /// Replaces each `%12` in `message`, an id of the module `words`, by the user's spelling.
-    pub(crate) fn respell(&self, message: &str, words: &[u32]) -> String {
-        let Some(given) = self.names() else {
-            return message.to_owned();
-        };
-        let completed = given.completed(words);
-        let names = completed.as_ref().unwrap_or(given);
-        let mut pieces = message.split('%');
-        let mut respelled = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let (digits, rest) = piece.split_at(
-                piece
-                    .find(|c: char| !c.is_ascii_digit())
-                    .unwrap_or(piece.len()),
-            );
-            let name = digits.parse().ok().and_then(|number| names.get(number));
-            respelled.extend(["%", name.unwrap_or(digits), rest]);
-        }
-        respelled
+    /// How messages spell the ids of `words`, which were made from this module.
+    pub(crate) fn spellings(&self, words: &[u32]) -> Spellings {
+        let completed = |given: &IdNames| given.completed(words).unwrap_or_else(|_| given.clone());
+        self.names().map(completed).unwrap_or_default().into()
     }
 
     /// A disassembler for this module, or for one that was made from it.
@@ -265,13 +262,5 @@ fn text_error(source: &Source, error: &TextError) -> Diagnostic {
     match error.suggestion {
         Some(name) => diagnostic.help(format!("did you mean `{name}`?")),
         None => diagnostic,
-    }
-}
-
-/// The id `number` as a message shows it, with its `%`.
-pub(crate) fn spell(names: Option<&IdNames>, number: u32) -> String {
-    match names.and_then(|names| names.get(number)) {
-        Some(name) => format!("%{name}"),
-        None => format!("%{number}"),
     }
 }

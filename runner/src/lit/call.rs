@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::{io, process};
+use std::process;
 
-use super::execute::Stop;
+use super::stop::Stop;
 use super::tools;
 use crate::os::process::Exit;
 
@@ -74,9 +74,10 @@ impl<'a> Call<'a> {
         ))
     }
 
-    pub(super) fn process(&self, folder: &Path) -> io::Result<process::Command> {
-        let mut process = match tools::command(self.program, self.arguments) {
-            Some(ours) => ours?,
+    /// `host` is the program that holds our own tools.
+    pub(super) fn process(&self, folder: &Path, host: &Path) -> process::Command {
+        let mut process = match tools::command(host, self.program, self.arguments) {
+            Some(ours) => ours,
             None if Path::new(self.program).components().nth(1).is_some() => {
                 process::Command::new(folder.join(self.program))
             }
@@ -92,7 +93,7 @@ impl<'a> Call<'a> {
                 None => process.env_remove(name),
             };
         }
-        Ok(process)
+        process
     }
 
     /// What to say after how the program ended, unless that is how it should.

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Stdio};
 use std::time::Duration;
 
-use super::Config;
 use super::call::{Call, Environment, assignment};
 use super::shell::{Command, Redirect, STDOUT, Sequence, When, Word};
+use super::stop::Stop;
+use crate::conditions::FolderConfig;
 use crate::os::process::{Capture, Child, Exit};
 use crate::report::diagnostic::{Diagnostic, first_lines};
 use crate::report::terminal;
@@ -17,50 +18,43 @@ use crate::report::terminal;
 /// How much of a failed command's output is shown.
 const SHOWN_LINES: usize = 60;
 
-/// Why a line did not succeed.
-pub(super) enum Stop {
-    /// A command ended badly. What follows `||` or `;` still runs.
-    Failed(String),
-    /// A command could not start, which `not` does not turn into success.
-    Refused(String),
-    /// Time ran out or the system failed us, so there is no verdict.
-    Abandoned(String),
-}
-
-impl From<io::Error> for Stop {
-    fn from(error: io::Error) -> Self {
-        Self::Abandoned(format!("cannot run the line: {error}"))
-    }
-}
-
 fn refused(action: &'static str, path: impl AsRef<Path>, error: &io::Error) -> Stop {
     Stop::Refused(Diagnostic::io(action, path, error).message().to_owned())
 }
 
-pub(super) struct Session {
+/// What the runner gives to the commands of a test.
+#[derive(Clone, Copy)]
+pub(crate) struct Host<'a> {
+    /// The program that is `spvcheck`, `FileCheck` and the built-in tools.
+    pub(crate) program: &'a Path,
+    /// For each command.
+    pub(crate) timeout: Duration,
+    /// Variables of our environment that commands must not see.
+    pub(crate) hidden_variables: &'a [&'a str],
+}
+
+pub(super) struct Session<'a> {
     folder: PathBuf,
     pushed_folders: Vec<PathBuf>,
     environment: Environment,
-    /// For each command.
-    timeout: Duration,
+    host: Host<'a>,
     /// What the latest line ran and printed.
     pub(super) transcript: String,
 }
 
-impl Session {
-    pub(super) fn new(folder: &Path, config: &Config, timeout: Duration) -> Self {
+impl<'a> Session<'a> {
+    pub(super) fn new(folder: &Path, config: &FolderConfig, host: Host<'a>) -> Self {
         let mut environment: Environment = config
             .environment
             .iter()
             .map(|(name, value)| (name.into(), Some(value.into())))
             .collect();
-        // Blessing this suite must not rewrite the files that its RUN lines test.
-        environment.insert(crate::bless::VARIABLE.into(), None);
+        environment.extend(host.hidden_variables.iter().map(|name| (name.into(), None)));
         Self {
             folder: folder.to_owned(),
             pushed_folders: Vec::new(),
             environment,
-            timeout,
+            host,
             transcript: String::new(),
         }
     }
@@ -124,7 +118,7 @@ impl Session {
                 (None, output.try_clone()?)
             };
             let call = Call::parse(words, self.environment.clone())?;
-            let mut process = call.process(&self.folder)?;
+            let mut process = call.process(&self.folder, self.host.program);
             self.connect(
                 &mut process,
                 &command.redirects,
@@ -142,7 +136,7 @@ impl Session {
     fn wait_for_all(&self, children: Vec<(Call<'_>, Child)>) -> Result<(), Stop> {
         let mut outcome = Ok(());
         for (call, child) in children {
-            let (exit, program) = (child.wait(self.timeout)?, call.program.display());
+            let (exit, program) = (child.wait(self.host.timeout)?, call.program.display());
             if let Exit::TimedOut(_) = exit {
                 return Err(Stop::Abandoned(format!("`{program}` {exit}")));
             }

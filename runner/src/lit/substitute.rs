@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
-use super::{Config, expression};
+use crate::conditions::{FolderConfig, expression};
 
 /// A definition that uses itself never ends, and a few that double each other are as bad.
 const MAX_DEPTH: usize = 64;
@@ -31,7 +31,7 @@ pub(super) struct Substitutions<'a> {
 
 impl<'a> Substitutions<'a> {
     /// `test` is absolute, and `scratch` is a folder of the test's own.
-    pub(super) fn new(test: &Path, scratch: &Path, config: &'a Config) -> Self {
+    pub(super) fn new(test: &Path, scratch: &Path, config: &'a FolderConfig) -> Self {
         let (folder, name) = (
             crate::os::files::folder_of(test),
             test.file_name().unwrap_or_default(),
@@ -229,10 +229,10 @@ mod tests {
 
     /// The expansion of `line`, with each path in angle brackets.
     fn expand(definitions: &[&str], line: &str) -> Result<String, String> {
-        let config = Config {
+        let config = FolderConfig {
             features: vec!["fast".to_owned()],
             substitutions: [("%spv".to_owned(), "tool %S".to_owned())].into(),
-            ..Config::default()
+            ..FolderConfig::default()
         };
         let mut substitutions =
             Substitutions::new(Path::new("/a b/%t.spvasm"), Path::new("/scratch"), &config);

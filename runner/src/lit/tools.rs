@@ -1,7 +1,7 @@
 //! The programs that `RUN:` lines can use without installing them.
 //!
-//! Each is this very executable, started again with a marker and the tool's name before its
-//! arguments. So it has its own streams, folder and time limit like any other command, and inside
+//! Each is a program of ours, usually this very one, started with a marker and the tool's name before
+//! its arguments. So it has its own streams, folder and time limit like any other command, and inside
 //! someone's test binary `spvcheck` knows their passes.
 
 use std::ffi::{OsStr, OsString};
@@ -116,15 +116,15 @@ impl Arguments<'_> {
     }
 }
 
-/// The command to add `arguments` to, if `program` is one of ours.
-pub(super) fn command(program: &OsStr, arguments: &[OsString]) -> Option<io::Result<Command>> {
+/// The command to add `arguments` to, if `program` is one of the tools in `host`.
+pub(super) fn command(host: &Path, program: &OsStr, arguments: &[OsString]) -> Option<Command> {
     let is_ours = program == "spvcheck"
         || program == "FileCheck"
         || Tool::named(program)?.understands(arguments);
     is_ours.then(|| {
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(host);
         command.arg(MARKER).arg(program);
-        Ok(command)
+        command
     })
 }
 

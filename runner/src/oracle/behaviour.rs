@@ -1,82 +1,122 @@
-//! Runs a module before and after a transform.
+//! Whether two modules compute the same. No other file calls the engine's comparison.
 
-use spvcheck_engine::interp::{self, Difference, Options, Reason, Verdict};
+use spvcheck_engine::interp::{self, Options, Reason, Verdict};
 use spvcheck_engine::ir::Module;
 use spvcheck_engine::verify::verify;
 
-use crate::input::Input;
-use crate::oracle::limits::{self, LimitArgs};
-use crate::report::diagnostic::{Diagnostic, Result, first_lines};
-use crate::report::diff::ONE_SCREEN;
+use super::limits::{self, LimitArgs};
+use crate::input::{Spellings, Spirv};
 
-/// What running a test's module showed, short of a difference. The order is that of interest: a
-/// test with several variants counts as the greatest.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Execution {
-    /// There was no output to run, or the test says `BEHAVIOUR: changes`.
-    Waived,
-    /// The output is the input, word for word.
-    Untouched,
-    /// An Amber script ran it, and got what it expects.
-    Scripted,
-    /// It gave the same results before and after, on every input tried.
-    Same,
-    /// Before and after could not be compared, for this reason.
-    Inconclusive(String),
+/// How hard two modules are compared.
+#[derive(Clone, Debug)]
+pub(crate) struct Comparison {
+    options: Options,
+    /// Whether to run modules that may be invalid. A test does not: they have no meaning to keep.
+    runs_invalid: bool,
 }
 
-/// Compares what `input` and the module `output` compute. A difference is an error.
-pub(crate) fn compare(
-    input: &Input,
-    output: &[u32],
-    are_verified: bool,
-    limits: LimitArgs,
-) -> Result<Execution> {
-    if input.words() == output {
-        return Ok(Execution::Untouched);
+/// What running a module before and after showed.
+#[derive(Debug)]
+pub(crate) enum Behaviour {
+    /// The same results, on this many inputs.
+    Same {
+        inputs: u32,
+    },
+    Inconclusive(Doubt),
+    Different(Difference),
+}
+
+/// Why two modules could not be compared.
+#[derive(Debug)]
+pub(crate) enum Doubt {
+    InvalidInput,
+    InvalidOutput,
+    Undecided(Reason),
+}
+
+/// An input on which two modules disagree.
+#[derive(Debug)]
+pub(crate) struct Difference(Box<interp::Difference>);
+
+impl Comparison {
+    /// For every test of a corpus.
+    pub(crate) fn quick(limits: LimitArgs) -> Self {
+        Self::new(Options::default(), limits, false)
     }
-    // An invalid module has no meaning to keep.
-    let load = |words| {
-        Module::from_words(words)
-            .ok()
-            .filter(|module| are_verified || verify(module).is_empty())
-    };
-    let Some(before) = load(input.words()) else {
-        return Ok(Execution::Inconclusive("the input is not valid".to_owned()));
-    };
-    let Some(after) = load(output) else {
-        return Ok(Execution::Inconclusive(
-            "the output is not valid".to_owned(),
-        ));
-    };
-    let mut options = Options::default();
-    options.limits = limits.over(options.limits);
-    match interp::compare(&before, &after, &options) {
-        Verdict::Same { .. } => Ok(Execution::Same),
-        Verdict::Inconclusive(reason) => Ok(Execution::Inconclusive(
-            input.respell(&explain(&reason), output),
-        )),
-        Verdict::Different(difference) => Err(Diagnostic::error(
-            "the passes changed what the module computes",
-        )
-        .block(show(&difference, input, output))),
+
+    /// For one pair of modules that the user asks about.
+    pub(crate) fn thorough(limits: LimitArgs) -> Self {
+        Self::new(Options::thorough(), limits, true)
     }
-}
 
-/// A screenful of the difference between `input` and the module `output`, in the user's spellings.
-pub(crate) fn show(difference: &Difference, input: &Input, output: &[u32]) -> String {
-    first_lines(
-        &input.respell(&format!("\n{difference}"), output),
-        ONE_SCREEN,
-    )
-}
-
-/// The reason, with the flag that would remove it, if there is one.
-pub(crate) fn explain(reason: &Reason) -> String {
-    match reason {
-        Reason::CannotRun(_, error) if let Some(advice) = limits::advice(error) => {
-            format!("{reason} ({advice})")
+    fn new(mut options: Options, limits: LimitArgs, runs_invalid: bool) -> Self {
+        options.limits = limits.over(options.limits);
+        Self {
+            options,
+            runs_invalid,
         }
-        _ => reason.to_string(),
+    }
+
+    /// How many inputs it tries at least.
+    pub(crate) fn inputs(&self) -> u32 {
+        self.options.inputs
+    }
+
+    pub(crate) fn with_inputs(mut self, inputs: u32, seed: u64) -> Self {
+        (self.options.inputs, self.options.seed) = (inputs, seed);
+        self
+    }
+
+    /// Compares the input of a transform with its output.
+    pub(super) fn of_transform(
+        &self,
+        input: &Spirv,
+        output: &Spirv,
+        are_verified: bool,
+    ) -> Behaviour {
+        let can_run =
+            |module: &&Module| are_verified || self.runs_invalid || verify(module).is_empty();
+        match [input, output].map(|spirv| spirv.module().ok().filter(can_run)) {
+            [None, _] => Behaviour::Inconclusive(Doubt::InvalidInput),
+            [_, None] => Behaviour::Inconclusive(Doubt::InvalidOutput),
+            [Some(before), Some(after)] => self.of_modules(before, after),
+        }
+    }
+
+    pub(crate) fn of_modules(&self, before: &Module, after: &Module) -> Behaviour {
+        match interp::compare(before, after, &self.options) {
+            Verdict::Same { inputs, .. } => Behaviour::Same { inputs },
+            Verdict::Inconclusive(reason) => Behaviour::Inconclusive(Doubt::Undecided(reason)),
+            Verdict::Different(difference) => Behaviour::Different(Difference(difference.into())),
+        }
+    }
+}
+
+impl Doubt {
+    /// Whether both modules end, and neither does anything that could be compared.
+    pub(crate) fn is_lack_of_effects(&self) -> bool {
+        matches!(self, Self::Undecided(Reason::NoEffects))
+    }
+
+    /// The reason, with the flag that would remove it, if there is one.
+    pub(crate) fn describe(&self, spellings: &Spellings) -> String {
+        let reason = match self {
+            Self::InvalidInput => return "the input is not valid".to_owned(),
+            Self::InvalidOutput => return "the output is not valid".to_owned(),
+            Self::Undecided(reason) => reason,
+        };
+        let text = spellings.in_plain_text(&reason.to_string());
+        match reason {
+            Reason::CannotRun(_, error) if let Some(advice) = limits::advice(error) => {
+                format!("{text} ({advice})")
+            }
+            _ => text,
+        }
+    }
+}
+
+impl Difference {
+    pub(crate) fn describe(&self, spellings: &Spellings) -> String {
+        spellings.in_plain_text(&self.0.to_string())
     }
 }

@@ -9,15 +9,15 @@ use crate::report::diagnostic::Diagnostic;
 pub(crate) struct LimitArgs {
     /// Stop an invocation after this many steps [default: 20000000 for a script, 1000000 for `equiv`, 100000 for a test's comparison]
     #[arg(long, value_name = "N")]
-    max_steps: Option<u64>,
+    pub(crate) max_steps: Option<u64>,
 
     /// The memory that a shader or a script's buffers may take; K, M and G suffixes are allowed [default: 256M]
     #[arg(long, value_name = "SIZE", value_parser = files::parse_size)]
-    max_memory: Option<u64>,
+    pub(crate) max_memory: Option<u64>,
 
     /// The invocations that a dispatch may have [default: 16777216]
     #[arg(long, value_name = "N")]
-    max_invocations: Option<u64>,
+    pub(crate) max_invocations: Option<u64>,
 }
 
 impl LimitArgs {

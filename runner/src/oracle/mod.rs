@@ -1,12 +1,26 @@
-//! Transform, verify, compare.
+//! Transform, verify, compare: the one judge of what passes do to a module.
+//!
+//! An [`Oracle`] verifies the input, runs the passes, verifies what each of them leaves and then the
+//! words that were saved, and runs the module before and after. Its [`Judgement`] is data, which
+//! `render` turns into a [`Failure`] for people. A [`Transform`] is the same without the comparison.
 
-pub(crate) mod behaviour;
+mod behaviour;
+mod failure;
+mod fault;
 pub(crate) mod flags;
+mod judge;
 pub(crate) mod limits;
+mod render;
 mod tool;
 mod transform;
 pub(crate) mod verification;
 
+pub(crate) use behaviour::{Behaviour, Comparison};
+pub use failure::Failure;
+pub(crate) use fault::Fault;
+pub use fault::FaultKind;
 pub(crate) use flags::{FlagError, Flags};
+pub use judge::Execution;
+pub(crate) use judge::{Judgement, Oracle};
 pub(crate) use tool::Tool;
-pub(crate) use transform::{Engine, EngineArgs, Fault, FaultKind, Output, Transform, run_step};
+pub(crate) use transform::{DEFAULT_TIMEOUT, Engine, EngineArgs, Output, Transform, verify_input};

@@ -4,14 +4,19 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use spvcheck_engine::ir::Module;
-use spvcheck_engine::passes::{self, Fuel, PassRecord, Pipeline, Registry, Report, Run, Step};
+use spvcheck_engine::passes::{self, Fuel, PassRecord, Pipeline, Registry, Report, Step};
+use spvcheck_engine::text::TargetEnv;
+use spvcheck_engine::verify::Target;
 
+use super::fault::{Cause, Fault, Progress};
 use super::flags::{self, FlagError, Flags};
 use super::tool::Tool;
-use crate::input::Input;
-use crate::oracle::verification::Verifier;
-use crate::os::{self, panic, process};
-use crate::report::diagnostic::{Diagnostic, Result};
+use super::verification;
+use crate::input::{Input, Spirv};
+use crate::os::{panic, process};
+
+/// How long a program may run, unless the user says otherwise.
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The flags that choose an [`Engine`].
 #[derive(clap::Args, Clone, Debug)]
@@ -20,20 +25,18 @@ pub(crate) struct EngineArgs {
     #[arg(long, value_name = "PROGRAM")]
     pub(crate) tool: Option<PathBuf>,
 
-    /// Kill a program that is still running after this long
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = process::parse_seconds)]
-    pub(crate) timeout: Duration,
+    /// Kill a program that is still running after this long [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = process::parse_seconds)]
+    pub(crate) timeout: Option<Duration>,
 }
 
 impl EngineArgs {
+    pub(crate) fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(DEFAULT_TIMEOUT)
+    }
+
     pub(crate) fn engine(&self, registry: &Registry) -> Engine {
-        match &self.tool {
-            Some(program) => Engine::Tool(Tool {
-                program: program.clone(),
-                timeout: self.timeout,
-            }),
-            None => Engine::Builtin(registry.clone()),
-        }
+        Engine::new(registry, self.tool.clone(), self.timeout())
     }
 }
 
@@ -45,6 +48,14 @@ pub(crate) enum Engine {
 }
 
 impl Engine {
+    /// `tool` if there is one, and otherwise our own passes.
+    pub(crate) fn new(registry: &Registry, tool: Option<PathBuf>, timeout: Duration) -> Self {
+        match tool {
+            Some(program) => Self::Tool(Tool { program, timeout }),
+            None => Self::Builtin(registry.clone()),
+        }
+    }
+
     /// Looks the passes up. A tool's flags are not checked.
     pub(crate) fn transform(&self, flags: Flags) -> Result<Transform, FlagError> {
         let action = match self {
@@ -77,55 +88,18 @@ fn flag_error(error: passes::FlagError) -> FlagError {
     FlagError { flag, message }
 }
 
-/// Why a transform gave no usable output.
-#[derive(Clone, Debug)]
-pub(crate) struct Fault {
-    pub(crate) kind: FaultKind,
-    pub(crate) diagnostic: Diagnostic,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum FaultKind {
-    /// Nothing was tried: a tool could not be started, say.
-    Unusable,
-    InvalidInput,
-    /// A pass or a tool declined the module, with this message.
-    Refused(String),
-    /// A pass panicked, or a tool was killed or ran out of time.
-    Crashed,
-    InvalidOutput,
-}
-
-impl Fault {
-    pub(super) fn new(kind: FaultKind, diagnostic: Diagnostic) -> Self {
-        Self { kind, diagnostic }
-    }
-}
-
-impl From<Diagnostic> for Fault {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Self::new(FaultKind::Unusable, diagnostic)
-    }
-}
-
-impl From<os::Error> for Fault {
-    fn from(error: os::Error) -> Self {
-        Diagnostic::from(error).into()
-    }
-}
-
-impl From<Fault> for Diagnostic {
-    fn from(fault: Fault) -> Self {
-        fault.diagnostic
-    }
-}
-
 /// What a transform made.
 #[derive(Debug)]
 pub(crate) struct Output {
-    pub(crate) words: Vec<u32>,
+    pub(crate) spirv: Spirv,
     /// What each pass did. It is empty for a tool.
     pub(crate) report: Report,
+}
+
+impl Output {
+    pub(crate) fn words(&self) -> &[u32] {
+        self.spirv.words()
+    }
 }
 
 /// Passes that are ready to run on any number of modules.
@@ -147,11 +121,11 @@ impl Transform {
         &self.flags
     }
 
-    /// The pipeline, unless a tool does the work.
-    pub(crate) fn pipeline(&self) -> Option<&Pipeline> {
+    /// Our own passes, in order. There are none if a tool does the work.
+    pub(crate) fn steps(&self) -> &[Step] {
         match &self.action {
-            Action::Pipeline(pipeline) => Some(pipeline),
-            Action::Tool(_) => None,
+            Action::Pipeline(pipeline) => pipeline.steps(),
+            Action::Tool(_) => &[],
         }
     }
 
@@ -161,101 +135,123 @@ impl Transform {
         self
     }
 
-    /// Transforms `input`. Unless the flags say `--skip-validation`, the input and the output of
-    /// every pass are verified.
+    /// Transforms `input`. Unless the flags say `--skip-validation`, it verifies the input, the module
+    /// after each pass, and the words that are saved.
     pub(crate) fn apply(&self, input: &Input) -> Result<Output, Fault> {
-        match &self.action {
-            // A tool may know instructions that our IR refuses.
-            Action::Tool(tool) if self.flags.skip_validation => self.run_tool(tool, input, false),
-            _ => self.run(input, &mut self.load(input)?, !self.flags.skip_validation),
-        }
+        self.apply_watched(input, |_, _, _| ())
+    }
+
+    /// Like [`apply`](Self::apply). `watch` sees the module after each of our own passes, before
+    /// that is verified.
+    pub(crate) fn apply_watched(
+        &self,
+        input: &Input,
+        watch: impl FnMut(&Step, &PassRecord, &Module),
+    ) -> Result<Output, Fault> {
+        self.run(input, !self.flags.skip_validation, watch)
+    }
+
+    /// Transforms `input` as an optimizer does: outputs are verified only if the flags say
+    /// `--validate-after-all`.
+    pub(crate) fn optimize(&self, input: &Input) -> Result<Output, Fault> {
+        self.run(input, self.flags.validate_after_all, |_, _, _| ())
     }
 
     /// The IR of `input`, verified unless the flags say `--skip-validation`.
-    pub(crate) fn load(&self, input: &Input) -> Result<Module, Fault> {
-        let invalid = |diagnostic| Fault::new(FaultKind::InvalidInput, diagnostic);
-        let module = input.load().map_err(invalid)?;
-        if !self.flags.skip_validation {
-            self.verifier(input).input(&module).map_err(invalid)?;
-        }
-        Ok(module)
+    pub(crate) fn load<'a>(&self, input: &'a Input) -> Result<&'a Module, Fault> {
+        load_input(input, (!self.flags.skip_validation).then(|| self.target()))
     }
 
-    /// Transforms `input`, whose IR is `module`. That is used up as working space.
-    pub(crate) fn run(
+    /// Verifies `output`, which `culprit` made from `input`.
+    pub(crate) fn verify(&self, input: &Input, output: &Spirv, culprit: &str) -> Result<(), Fault> {
+        verification::load(output, Some(self.target()))
+            .map(drop)
+            .map_err(|invalid| Fault::new(input, Cause::InvalidOutput(culprit.into(), invalid)))
+    }
+
+    fn target(&self) -> Target {
+        verification::target(self.flags.assembly.target_env)
+    }
+
+    fn run(
         &self,
         input: &Input,
-        module: &mut Module,
-        verify_each: bool,
+        verifies: bool,
+        watch: impl FnMut(&Step, &PassRecord, &Module),
     ) -> Result<Output, Fault> {
-        match &self.action {
-            Action::Pipeline(pipeline) => self.run_passes(pipeline, input, module, verify_each),
-            Action::Tool(tool) => self.run_tool(tool, input, verify_each),
+        let fault = |cause| Fault::new(input, cause);
+        let (words, report, saver) = match &self.action {
+            Action::Pipeline(pipeline) => {
+                let mut module = self.load(input)?.clone();
+                if let Some(names) = input.names() {
+                    module.set_id_spellings(names.clone());
+                }
+                let report = self.run_passes(pipeline, &mut module, verifies, watch);
+                let report = report.map_err(fault)?;
+                (module.to_words(), report, "saving the output".into())
+            }
+            Action::Tool(tool) => {
+                // A tool may know instructions that our IR refuses.
+                if !self.flags.skip_validation {
+                    self.load(input)?;
+                }
+                let words = tool.run(input.words(), self.flags.for_optimizer());
+                let words = words.map_err(fault)?;
+                (words, Report::default(), tool.program.to_string_lossy())
+            }
+        };
+        let is_changed = words != input.words();
+        let spirv = Spirv::new(words);
+        if verifies && is_changed {
+            self.verify(input, &spirv, &saver)?;
         }
-    }
-
-    fn verifier<'a>(&self, input: &'a Input) -> Verifier<'a> {
-        Verifier::new(input, self.flags.assembly.target_env)
-    }
-
-    fn run_tool(&self, tool: &Tool, input: &Input, verify: bool) -> Result<Output, Fault> {
-        let words = tool.run(input.words(), &self.flags.for_optimizer())?;
-        if verify {
-            self.verifier(input)
-                .output_words(&words, &tool.program.to_string_lossy())
-                .map_err(|diagnostic| Fault::new(FaultKind::InvalidOutput, diagnostic))?;
-        }
-        Ok(Output {
-            words,
-            report: Report::default(),
-        })
+        Ok(Output { spirv, report })
     }
 
     fn run_passes(
         &self,
         pipeline: &Pipeline,
-        input: &Input,
         module: &mut Module,
-        verify_each: bool,
-    ) -> Result<Output, Fault> {
+        verifies: bool,
+        mut watch: impl FnMut(&Step, &PassRecord, &Module),
+    ) -> Result<Report, Cause> {
         let mut run = pipeline.start(module, self.flags.fuel.map_or(Fuel::UNLIMITED, Fuel::new));
         for rewrite in &self.disabled {
             run.disable(rewrite);
         }
+        let mut report = Report::default();
         for step in pipeline.steps() {
-            let record = run_step(&mut run, step, input)?;
-            if verify_each && record.is_some_and(|record| record.rewrites() > 0) {
-                self.verifier(input)
-                    .output(run.module(), &step.flag())
-                    .map_err(|diagnostic| Fault::new(FaultKind::InvalidOutput, diagnostic))?;
+            let outcome = panic::isolate(|| run.step());
+            let progress = || Progress {
+                pass: step.name(),
+                rewrites: report.rewrites,
+                last: run.last_rewrite().cloned(),
+            };
+            let record = match outcome {
+                Ok(Ok(Some(record))) => record,
+                Ok(Ok(None)) => break,
+                Ok(Err(error)) => return Err(Cause::Refusal(error, progress())),
+                Err(panic) => return Err(Cause::Panic(step.flag(), panic, progress())),
+            };
+            watch(step, &record, run.module());
+            if verifies && record.rewrites() > 0 {
+                verification::check(run.module(), self.target())
+                    .map_err(|invalid| Cause::InvalidOutput(step.flag(), invalid))?;
             }
+            report.rewrites += record.rewrites();
+            report.passes.push(record);
         }
-        let report = run.finish().map_err(Diagnostic::error)?;
-        Ok(Output {
-            words: module.to_words(),
-            report,
-        })
+        report.last = run.last_rewrite().cloned();
+        Ok(report)
     }
 }
 
-/// Runs `step`, which is the next of `run`. There is no record once the fuel has run out.
-pub(crate) fn run_step(
-    run: &mut Run<'_>,
-    step: &Step,
-    input: &Input,
-) -> Result<Option<PassRecord>, Fault> {
-    match panic::isolate(|| run.step()) {
-        Ok(Ok(record)) => Ok(record),
-        Ok(Err(error)) => {
-            let message = input.respell(&error.to_string(), input.words());
-            Err(Fault::new(
-                FaultKind::Refused(message.clone()),
-                input.error_at(None, message),
-            ))
-        }
-        Err(panic) => Err(Fault::new(
-            FaultKind::Crashed,
-            input.error_at(None, format!("{} {panic}", step.flag())),
-        )),
-    }
+/// The IR of `input`, if that is valid in `env`.
+pub(crate) fn verify_input(input: &Input, env: Option<TargetEnv>) -> Result<&Module, Fault> {
+    load_input(input, Some(verification::target(env)))
+}
+
+fn load_input(input: &Input, target: Option<Target>) -> Result<&Module, Fault> {
+    verification::load(input.spirv(), target)
+        .map_err(|invalid| Fault::new(input, Cause::InvalidInput(invalid)))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 pub(super) type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error("cannot {action} {what}: {reason}")]
     Io {

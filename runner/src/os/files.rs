@@ -167,6 +167,14 @@ pub(crate) fn scratch_folder() -> Result<tempfile::TempDir> {
     folder.map_err(|error| Error::io("create a folder in", std::env::temp_dir(), &error))
 }
 
+/// A scratch folder, and the path of the file `name` in it, which holds `bytes`.
+pub(crate) fn scratch_file(name: &str, bytes: &[u8]) -> Result<(tempfile::TempDir, PathBuf)> {
+    let folder = scratch_folder()?;
+    let path = folder.path().join(name);
+    fs::write(&path, bytes).map_err(|error| Error::io("write", &path, &error))?;
+    Ok((folder, path))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

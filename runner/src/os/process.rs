@@ -1,6 +1,6 @@
 //! Child processes that have a time limit and do not outlive us.
 //!
-//! No shell is involved. On Unix each child leads a process group of its own, and the whole group
+//! On Unix each child leads a process group of its own, and the whole group
 //! is killed when the child ends, when its time is up, and when we are interrupted or terminated.
 
 use std::io::{self, Read};
@@ -86,6 +86,18 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     };
     let finished = Child::spawn(command).and_then(finish);
     finished.map_err(|error| Error::io("run", command.get_program(), &error))
+}
+
+/// A command line of the user's, for the system's shell.
+pub(crate) fn shell(line: &str) -> Command {
+    let (program, flag) = if cfg!(windows) {
+        ("cmd", "/C")
+    } else {
+        ("sh", "-c")
+    };
+    let mut command = Command::new(program);
+    command.args([flag, line]);
+    command
 }
 
 /// Parses a positive number of seconds, for a flag.

@@ -111,6 +111,12 @@ impl Diagnostic {
         &self.0.message
     }
 
+    /// The file and the line of the primary place.
+    pub(crate) fn location(&self) -> Option<(&str, usize)> {
+        let excerpt = self.0.excerpts.first()?;
+        Some((&excerpt.file, excerpt.line))
+    }
+
     /// The diagnostic with ANSI styles and no final newline. `Display` gives it without styles.
     pub(crate) fn styled(&self) -> String {
         let parts = &*self.0;

@@ -1,11 +1,14 @@
 //! Text files as people save them.
 //!
-//! A [`Source`] holds UTF-8 with `\n` line ends, whatever was on disk: CRLF, a byte-order mark,
-//! UTF-16, or Latin-1 bytes among UTF-8. It can write edited text back in the same form.
+//! A [`Source`] holds UTF-8 with `\n` line ends, whatever was on disk. A byte that is no UTF-8, as in a
+//! Latin-1 comment, shows as U+FFFD, but is assembled and saved as the byte that it was.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::os::{self, files};
 
@@ -14,18 +17,10 @@ use crate::os::{self, files};
 pub(crate) struct Source {
     name: String,
     text: String,
-    encoding: Encoding,
-    byte_order_mark: &'static [u8],
+    encoding: &'static Encoding,
+    byte_order_mark: Vec<u8>,
     /// The file after its byte-order mark, with UTF-16 turned to UTF-8, if that differs from `text`.
     saved: Option<Vec<u8>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Encoding {
-    /// Any byte that is not part of a UTF-8 sequence is read as Latin-1.
-    Utf8,
-    Utf16Le,
-    Utf16Be,
 }
 
 impl Source {
@@ -34,42 +29,38 @@ impl Source {
         Self {
             name: name.into(),
             text: text.into(),
-            encoding: Encoding::Utf8,
-            byte_order_mark: b"",
+            encoding: UTF_8,
+            byte_order_mark: Vec::new(),
             saved: None,
         }
     }
 
     /// Reads the file at `path`, or standard input for `-`.
     pub(crate) fn read(path: &Path) -> Result<Self, os::Error> {
-        Ok(Self::decode(files::input_name(path), files::read(path)?))
+        Ok(Self::decode(files::input_name(path), &files::read(path)?))
     }
 
-    pub(crate) fn decode(name: impl Into<String>, mut bytes: Vec<u8>) -> Self {
-        let (encoding, byte_order_mark) = detect_encoding(&bytes);
-        bytes.drain(..byte_order_mark.len());
-        let bytes = match encoding {
-            Encoding::Utf8 => bytes,
-            Encoding::Utf16Le => from_utf16(&bytes, u16::from_le_bytes),
-            Encoding::Utf16Be => from_utf16(&bytes, u16::from_be_bytes),
+    pub(crate) fn decode(name: impl Into<String>, bytes: &[u8]) -> Self {
+        // A byte-order mark overrides this. Without one, UTF-16 shows in the zero halves of ASCII.
+        let unmarked = match bytes {
+            [1..=0x7f, 0, 1..=0x7f, 0, ..] => UTF_16LE,
+            [0, 1..=0x7f, 0, 1..=0x7f, ..] => UTF_16BE,
+            _ => UTF_8,
         };
-        let (text, saved) = match String::from_utf8(bytes) {
-            Ok(text) if !text.contains('\r') => (text, None),
-            Ok(text) => (
-                normalize(text.as_bytes(), line_end(text.as_bytes())),
-                Some(text.into_bytes()),
-            ),
-            Err(error) => (
-                normalize(error.as_bytes(), line_end(error.as_bytes())),
-                Some(error.into_bytes()),
-            ),
+        let (decoded, encoding, _) = unmarked.decode(bytes);
+        let (mark, body) = bytes.split_at(Encoding::for_bom(bytes).map_or(0, |(_, size)| size));
+        let saved = if encoding == UTF_8 {
+            body
+        } else {
+            decoded.as_bytes()
         };
+        let text = normalize(&decoded, line_end(saved));
         Self {
             name: name.into(),
-            text,
             encoding,
-            byte_order_mark,
-            saved,
+            byte_order_mark: mark.to_vec(),
+            saved: (saved != text.as_bytes()).then(|| saved.to_vec()),
+            text,
         }
     }
 
@@ -82,13 +73,21 @@ impl Source {
         &self.text
     }
 
-    /// The bytes to assemble. In a file whose first line ends in a bare `\n`, a `\r` or a stray
-    /// byte within a string literal is part of the module, so nothing is normalized.
-    pub(crate) fn literal_bytes(&self) -> &[u8] {
-        match &self.saved {
-            Some(saved) if line_end(saved) == "\n" => saved,
-            _ => self.text.as_bytes(),
+    /// The bytes to assemble. In a file whose first line ends in a bare `\n`, a `\r` within a string
+    /// literal is part of the module, so nothing is normalized.
+    pub(crate) fn literal_bytes(&self) -> Cow<'_, [u8]> {
+        let Some(saved) = &self.saved else {
+            return self.text.as_bytes().into();
+        };
+        let end = line_end(saved);
+        if end == "\n" {
+            return saved.into();
         }
+        let lines = saved_lines(saved).flat_map(|line| match line.strip_suffix(end.as_bytes()) {
+            Some(content) => [content, b"\n"],
+            None => [line, b""],
+        });
+        lines.collect::<Vec<_>>().concat().into()
     }
 
     /// The line, counted from 1, that holds the byte at `offset`.
@@ -117,37 +116,26 @@ impl Source {
     /// The bytes to save for `edited`, a new version of the text. Lines that the file already had
     /// keep their bytes; new ones get its encoding and line end.
     pub(crate) fn encode(&self, edited: &str) -> Vec<u8> {
-        let body = match &self.saved {
-            Some(saved) => restore_lines(saved, edited),
-            None => edited.as_bytes().to_vec(),
-        };
+        let body = self.encode_narrow(edited);
+        let wide = |bytes: fn(u16) -> [u8; 2]| to_utf16(&body, bytes);
         let body = match self.encoding {
-            Encoding::Utf8 => body,
-            Encoding::Utf16Le => to_utf16(&body, u16::to_le_bytes),
-            Encoding::Utf16Be => to_utf16(&body, u16::to_be_bytes),
+            encoding if encoding == UTF_16LE => wide(u16::to_le_bytes),
+            encoding if encoding == UTF_16BE => wide(u16::to_be_bytes),
+            _ => body,
         };
-        [self.byte_order_mark, &body].concat()
+        [&self.byte_order_mark[..], &body].concat()
+    }
+
+    /// Like [`encode`](Self::encode), but never as UTF-16, and with no byte-order mark.
+    pub(crate) fn encode_narrow(&self, edited: &str) -> Vec<u8> {
+        match &self.saved {
+            Some(saved) => restore_lines(saved, edited),
+            None => edited.into(),
+        }
     }
 }
 
-fn detect_encoding(bytes: &[u8]) -> (Encoding, &'static [u8]) {
-    match bytes {
-        [0xef, 0xbb, 0xbf, ..] => (Encoding::Utf8, b"\xef\xbb\xbf"),
-        [0xff, 0xfe, ..] => (Encoding::Utf16Le, b"\xff\xfe"),
-        [0xfe, 0xff, ..] => (Encoding::Utf16Be, b"\xfe\xff"),
-        // Without a mark, UTF-16 shows in the zero halves of its first ASCII characters.
-        [1..=0x7f, 0, 1..=0x7f, 0, ..] => (Encoding::Utf16Le, b""),
-        [0, 1..=0x7f, 0, 1..=0x7f, ..] => (Encoding::Utf16Be, b""),
-        _ => (Encoding::Utf8, b""),
-    }
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Vec<u8> {
-    let units = bytes.as_chunks().0.iter().copied().map(unit);
-    let chars = char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER));
-    chars.collect::<String>().into_bytes()
-}
-
+/// `encoding_rs` only reads UTF-16.
 fn to_utf16(utf8: &[u8], bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     String::from_utf8_lossy(utf8)
         .encode_utf16()
@@ -165,23 +153,27 @@ fn line_end(bytes: &[u8]) -> &'static str {
 }
 
 /// `line_end` is that of the whole file: a single line does not always show it.
-fn normalize(bytes: &[u8], line_end: &str) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().copied().map(char::from));
-    }
+fn normalize(text: &str, line_end: &str) -> String {
     text.replace(if line_end == "\r" { "\r" } else { "\r\n" }, "\n")
+}
+
+/// Each line with its end.
+fn saved_lines(saved: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let last_byte = if line_end(saved) == "\r" {
+        b'\r'
+    } else {
+        b'\n'
+    };
+    saved.split_inclusive(move |&byte| byte == last_byte)
 }
 
 /// Spells each line of `edited` as `saved` spelled it.
 fn restore_lines(saved: &[u8], edited: &str) -> Vec<u8> {
     let line_end = line_end(saved);
-    let last_byte = if line_end == "\r" { b'\r' } else { b'\n' };
     let mut spellings: HashMap<String, VecDeque<&[u8]>> = HashMap::new();
-    for line in saved.split_inclusive(|&byte| byte == last_byte) {
+    for line in saved_lines(saved) {
         spellings
-            .entry(normalize(line, line_end))
+            .entry(normalize(&String::from_utf8_lossy(line), line_end))
             .or_default()
             .push_back(line);
     }
@@ -210,7 +202,6 @@ mod tests {
             to_utf16(format!("\u{feff}{crlf}").as_bytes(), u16::to_le_bytes),
             to_utf16(format!("\u{feff}{text}").as_bytes(), u16::to_be_bytes),
             to_utf16(text.as_bytes(), u16::to_le_bytes),
-            text.chars().map(|c| u8::try_from(c).unwrap()).collect(),
         ]
     }
 
@@ -218,7 +209,7 @@ mod tests {
     fn every_form_reads_alike_and_is_written_back_in_its_own() {
         let (text, edited) = ("; größe\nOpNop\n", "; größe\n; CHECK: x\nOpNop\n");
         for (bytes, expected) in saved_forms(text).into_iter().zip(saved_forms(edited)) {
-            let source = Source::decode("a", bytes.clone());
+            let source = Source::decode("a", &bytes);
             assert_eq!(source.text(), text, "{bytes:?}");
             assert_eq!(source.encode(text), bytes);
             assert_eq!(source.encode(edited), expected);
@@ -227,10 +218,11 @@ mod tests {
 
     #[test]
     fn mixed_encodings_and_line_ends_survive_an_edit() {
-        let source = Source::decode("a", b"; \xe9\r\n\"\xc3\xa9\"\n".to_vec());
-        assert_eq!(source.text(), "; é\n\"é\"\n");
+        let source = Source::decode("a", b"; \xe9\r\n\"\xc3\xa9\"\n");
+        assert_eq!(source.text(), "; \u{fffd}\n\"é\"\n");
+        assert_eq!(*source.literal_bytes(), *b"; \xe9\n\"\xc3\xa9\"\n");
         assert_eq!(
-            source.encode("; é\nnew\n\"é\"\n"),
+            source.encode("; \u{fffd}\nnew\n\"é\"\n"),
             b"; \xe9\r\nnew\r\n\"\xc3\xa9\"\n"
         );
     }
@@ -238,7 +230,7 @@ mod tests {
     #[test]
     fn a_last_line_that_ends_in_a_lone_carriage_return_keeps_its_bytes() {
         let saved = b"OpNop\n; \xb7\r";
-        let source = Source::decode("a", saved.to_vec());
+        let source = Source::decode("a", saved);
         assert_eq!(source.encode(source.text()), saved);
     }
 

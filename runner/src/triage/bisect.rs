@@ -1,12 +1,11 @@
 //! Finding the first pass, and the single rewrite, after which a fault shows.
 
-use spvcheck_engine::passes::{Applied, Fuel};
+use spvcheck_engine::passes::Applied;
 
 use super::job::Job;
-use super::probe::{Probe, Symptom};
+use super::probe::Probe;
 use super::split::single_passes;
-use crate::oracle::Engine;
-use crate::os::panic;
+use crate::oracle::{Engine, Failure, Fault, Output};
 use crate::report::diagnostic::{Diagnostic, Result};
 
 /// The step at fault.
@@ -20,12 +19,12 @@ pub(crate) struct Culprit {
     /// The module just before the step, and just after if the step gave one.
     pub(crate) before: Option<Vec<u32>>,
     pub(crate) after: Option<Vec<u32>>,
-    pub(crate) symptom: Symptom,
+    pub(crate) symptom: Failure,
     pub(crate) trials: u32,
 }
 
 /// Narrows down `symptom`, which the whole of `job` shows.
-pub(crate) fn find_culprit(probe: &Probe, job: &Job, symptom: Symptom) -> Result<Culprit> {
+pub(crate) fn find_culprit(probe: &Probe, job: &Job, symptom: Failure) -> Result<Culprit> {
     let probe = probe.focused_on(symptom.kind);
     if let Some(own) = probe.examine_input(job)? {
         return Err(own.diagnostic.context("the input already has the fault"));
@@ -42,8 +41,8 @@ struct Search<F> {
     trials: u32,
 }
 
-impl<F: FnMut(u64) -> Result<Option<Symptom>>> Search<F> {
-    fn at(&mut self, amount: u64) -> Result<Option<Symptom>> {
+impl<F: FnMut(u64) -> Result<Option<Failure>>> Search<F> {
+    fn at(&mut self, amount: u64) -> Result<Option<Failure>> {
         self.trials += 1;
         (self.examine)(amount)
     }
@@ -53,8 +52,8 @@ impl<F: FnMut(u64) -> Result<Option<Symptom>>> Search<F> {
         &mut self,
         mut low: u64,
         mut high: u64,
-        mut symptom: Symptom,
-    ) -> Result<(u64, Symptom)> {
+        mut symptom: Failure,
+    ) -> Result<(u64, Failure)> {
         while low < high {
             let middle = low + (high - low) / 2;
             match self.at(middle)? {
@@ -70,7 +69,7 @@ fn find_pass(probe: &Probe, job: &Job) -> Result<Culprit> {
     let passes = single_passes(&probe.engine, &job.flags)?;
     let prefix = |count: u64| job.with_passes(&passes[..count as usize]);
     let mut search = Search {
-        examine: |count| Ok(probe.examine(&prefix(count), None)?.symptom()),
+        examine: |count| probe.examine(&prefix(count), None),
         trials: 0,
     };
     let symptom = search.at(passes.len() as u64)?.ok_or_else(|| {
@@ -84,11 +83,8 @@ fn find_pass(probe: &Probe, job: &Job) -> Result<Culprit> {
             .context("the tool has the fault without any pass"));
     };
     let output = |count| {
-        let mut job = prefix(count);
-        job.flags.skip_validation = true;
-        probe
-            .transform(&job, None)
-            .map(|result| result.ok().map(|output| output.words))
+        unverified(probe, &prefix(count), None)
+            .map(|result| result.ok().map(|output| output.words().to_vec()))
     };
     let flag = passes[guilty as usize].trim_start_matches('-');
     Ok(Culprit {
@@ -102,16 +98,12 @@ fn find_pass(probe: &Probe, job: &Job) -> Result<Culprit> {
     })
 }
 
-fn find_rewrite(probe: &Probe, job: &Job, symptom: Symptom) -> Result<Culprit> {
+fn find_rewrite(probe: &Probe, job: &Job, symptom: Failure) -> Result<Culprit> {
     let mut search = Search {
-        examine: |fuel| Ok(probe.examine(job, Some(fuel))?.symptom()),
+        examine: |fuel| probe.examine(job, Some(fuel)),
         trials: 0,
     };
-    let whole = replay(
-        probe,
-        job,
-        job.flags.fuel.map_or(Fuel::UNLIMITED, Fuel::new),
-    )?;
+    let whole = replay(probe, job, None)?;
     let (low, high, symptom) = match whole.failed_in {
         None => (0, whole.rewrites, symptom),
         // A pass that fails does not say how far it got, so look for an amount that is enough.
@@ -129,10 +121,10 @@ fn find_rewrite(probe: &Probe, job: &Job, symptom: Symptom) -> Result<Culprit> {
         }
     };
     let (fuel, symptom) = search.least(low, high, symptom)?;
-    let after = replay(probe, job, Fuel::new(fuel))?;
+    let after = replay(probe, job, Some(fuel))?;
     let before = fuel
         .checked_sub(1)
-        .map(|less| replay(probe, job, Fuel::new(less)))
+        .map(|less| replay(probe, job, Some(less)))
         .transpose()?;
     let pass = after
         .failed_in
@@ -158,7 +150,6 @@ fn find_rewrite(probe: &Probe, job: &Job, symptom: Symptom) -> Result<Culprit> {
 }
 
 /// A run of our own passes, without verification.
-#[derive(Default)]
 struct Replay {
     /// The rewrites of the passes that finished.
     rewrites: u64,
@@ -168,22 +159,29 @@ struct Replay {
     words: Option<Vec<u32>>,
 }
 
-fn replay(probe: &Probe, job: &Job, fuel: Fuel) -> Result<Replay> {
-    let transform = probe.engine.transform(job.flags.clone())?;
-    let mut replay = Replay::default();
-    let Some(pipeline) = transform.pipeline() else {
-        return Ok(replay);
-    };
-    let mut module = job.input.load()?;
-    let mut run = pipeline.start(&mut module, fuel);
-    for step in pipeline.steps() {
-        let Ok(Ok(record)) = panic::isolate_quietly(|| run.step()) else {
-            replay.failed_in = Some(step.name());
-            break;
-        };
-        replay.rewrites += record.map_or(0, |record| record.rewrites());
-    }
-    replay.last = run.last_rewrite().cloned();
-    replay.words = replay.failed_in.is_none().then(|| run.module().to_words());
-    Ok(replay)
+fn replay(probe: &Probe, job: &Job, fuel: Option<u64>) -> Result<Replay> {
+    Ok(match unverified(probe, job, fuel)? {
+        Ok(output) => Replay {
+            rewrites: output.report.rewrites,
+            failed_in: None,
+            words: Some(output.words().to_vec()),
+            last: output.report.last,
+        },
+        Err(fault) => {
+            let progress = fault.progress().ok_or_else(|| fault.diagnostic())?;
+            Replay {
+                rewrites: progress.rewrites,
+                last: progress.last.clone(),
+                failed_in: Some(progress.pass),
+                words: None,
+            }
+        }
+    })
+}
+
+/// What the job's passes make, be it valid or not.
+fn unverified(probe: &Probe, job: &Job, fuel: Option<u64>) -> Result<Result<Output, Fault>> {
+    let mut job = job.clone();
+    job.flags.skip_validation = true;
+    Ok(probe.transform(&job, fuel)?.apply(&job.input))
 }

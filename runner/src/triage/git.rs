@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::job::Subject;
-use super::probe::{Probe, Symptom, shell, stop_if_interrupted};
-use crate::oracle::{Engine, Tool};
+use super::probe::{Probe, stop_if_interrupted};
+use crate::oracle::{Engine, Failure, Tool};
 use crate::os::files;
 use crate::os::process::{self, DeferInterrupt};
 use crate::report::diagnostic::{Diagnostic, Result, first_lines};
@@ -18,12 +18,12 @@ pub(crate) struct Blame {
     /// The full hash.
     pub(crate) commit: String,
     pub(crate) title: String,
-    pub(crate) symptom: Symptom,
+    pub(crate) symptom: Failure,
 }
 
-enum Outcome {
+enum CommitState {
     Good,
-    Bad(Symptom),
+    Bad(Failure),
     DoesNotBuild(Diagnostic),
 }
 
@@ -54,19 +54,23 @@ pub(crate) fn find_commit(
     let judge = || tree.judge(probe, tool, subject, build);
 
     let mut symptom = match judge()? {
-        Outcome::Bad(symptom) => symptom,
-        Outcome::Good => return Ok(None),
-        Outcome::DoesNotBuild(error) => return Err(error.context("the bad commit does not build")),
+        CommitState::Bad(symptom) => symptom,
+        CommitState::Good => return Ok(None),
+        CommitState::DoesNotBuild(error) => {
+            return Err(error.context("the bad commit does not build"));
+        }
     };
     tree.git(&["checkout", "--quiet", "--force", "--detach", &good])?;
     match judge()? {
-        Outcome::Good => {}
-        Outcome::Bad(symptom) => {
+        CommitState::Good => {}
+        CommitState::Bad(symptom) => {
             return Err(symptom
                 .diagnostic
                 .context("the good commit already has the fault"));
         }
-        Outcome::DoesNotBuild(error) => return Err(error.context("the good commit does not build")),
+        CommitState::DoesNotBuild(error) => {
+            return Err(error.context("the good commit does not build"));
+        }
     }
     let mut said = tree.git(&["bisect", "start", &bad, &good])?;
     while !said
@@ -75,9 +79,9 @@ pub(crate) fn find_commit(
         .is_some_and(|line| line.contains(" is the first "))
     {
         let verdict = match judge()? {
-            Outcome::Good => "good",
-            Outcome::DoesNotBuild(_) => "skip",
-            Outcome::Bad(found) => {
+            CommitState::Good => "good",
+            CommitState::DoesNotBuild(_) => "skip",
+            CommitState::Bad(found) => {
                 symptom = found;
                 "bad"
             }
@@ -164,10 +168,16 @@ impl Worktree {
     }
 
     /// Builds the commit that is checked out, and tries the tool that this makes.
-    fn judge(&self, probe: &Probe, tool: &Tool, subject: &Subject, build: &str) -> Result<Outcome> {
+    fn judge(
+        &self,
+        probe: &Probe,
+        tool: &Tool,
+        subject: &Subject,
+        build: &str,
+    ) -> Result<CommitState> {
         let commit = self.git(&["log", "-1", "--format=%h %s"])?;
         let outcome = match self.build(build)? {
-            Some(failure) => Outcome::DoesNotBuild(failure),
+            Some(failure) => CommitState::DoesNotBuild(failure),
             None => {
                 let built = self.here.join(&tool.program);
                 let is_bare_name = tool.program.components().count() == 1;
@@ -184,13 +194,13 @@ impl Worktree {
                 probe.checks = probe.command.is_none();
                 probe
                     .first_faulty(subject)?
-                    .map_or(Outcome::Good, |(_, symptom)| Outcome::Bad(symptom))
+                    .map_or(CommitState::Good, |(_, symptom)| CommitState::Bad(symptom))
             }
         };
         let word = match outcome {
-            Outcome::Good => "good",
-            Outcome::Bad(_) => "bad ",
-            Outcome::DoesNotBuild(_) => "skip",
+            CommitState::Good => "good",
+            CommitState::Bad(_) => "bad ",
+            CommitState::DoesNotBuild(_) => "skip",
         };
         terminal::eprintln(&format!("{word} {commit}"));
         // A build may change tracked files, which would stop the next checkout.
@@ -205,7 +215,7 @@ impl Worktree {
                 "the current folder is not in this commit",
             )));
         }
-        let mut command = shell(line);
+        let mut command = process::shell(line);
         confine(&mut command, &self.here);
         let done = process::run(&mut command, Duration::MAX)?;
         stop_if_interrupted()?;

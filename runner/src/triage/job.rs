@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use spvcheck_engine::binary;
-use spvcheck_engine::interp::{self, Limits};
 use spvcheck_engine::text::IdNames;
 
-use crate::amber::Amber;
 use crate::case::{Case, Keyword, TestKind, Variant};
+use crate::harness::Script;
 use crate::input::{Input, Spelling};
 use crate::oracle::limits::LimitArgs;
-use crate::oracle::{EngineArgs, Flags};
+use crate::oracle::{Comparison, EngineArgs, Flags};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
@@ -47,7 +46,7 @@ pub(crate) struct Job {
     /// What tells it from the file's other jobs, if there are any.
     pub(crate) label: Option<String>,
     pub(super) origin: Origin,
-    pub(super) comparison: interp::Options,
+    pub(super) comparison: Comparison,
 }
 
 #[derive(Clone)]
@@ -56,7 +55,7 @@ pub(super) enum Origin {
     Test(Arc<Case>, Variant),
     /// The job's module is shader `index`. `modules` are what the script runs for the others.
     Script {
-        script: Arc<Amber>,
+        script: Arc<Script>,
         index: usize,
         modules: Vec<Vec<u32>>,
     },
@@ -66,8 +65,7 @@ impl SubjectArgs {
     pub(crate) fn read(&self) -> Result<Subject> {
         let (name, bytes) = (files::input_name(&self.input), files::read(&self.input)?);
         let given = self.passes.as_deref().map(Flags::parse_line).transpose()?;
-        let source =
-            (!binary::is_binary(&bytes)).then(|| Arc::new(Source::decode(&name, bytes.clone())));
+        let source = (!binary::is_binary(&bytes)).then(|| Arc::new(Source::decode(&name, &bytes)));
         let jobs = match source {
             Some(source) if is_script(&self.input, &source) => self.script_jobs(source, given)?,
             Some(source) if given.is_none() && has_passes_line(&source) => {
@@ -86,14 +84,12 @@ impl SubjectArgs {
     }
 
     fn job(&self, input: Input, flags: Flags, origin: Origin) -> Job {
-        let mut comparison = interp::Options::thorough();
-        comparison.limits = self.limits.over(comparison.limits);
         Job {
             input,
             flags,
             label: None,
             origin,
-            comparison,
+            comparison: Comparison::thorough(self.limits),
         }
     }
 
@@ -118,13 +114,10 @@ impl SubjectArgs {
     }
 
     fn script_jobs(&self, source: Arc<Source>, given: Option<Flags>) -> Result<Vec<Job>> {
-        let script = Arc::new(Amber::parse(
-            source,
-            &self.input,
-            self.limits.over(Limits::default()),
-        )?);
-        let flags = given.or(script.passes()?).unwrap_or_default();
+        let script = Arc::new(Script::parse(source, &self.input, self.limits)?);
+        let flags = given.or(script.amber.passes()?).unwrap_or_default();
         let modules: Vec<Vec<u32>> = script
+            .amber
             .shaders()
             .iter()
             .map(|shader| shader.words().to_vec())
@@ -143,7 +136,7 @@ impl SubjectArgs {
                 ..self.job(shader.clone(), flags.clone(), origin)
             }
         };
-        Ok(script.shaders().iter().enumerate().map(job).collect())
+        Ok(script.amber.shaders().iter().enumerate().map(job).collect())
     }
 }
 

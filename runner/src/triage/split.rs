@@ -12,12 +12,7 @@ use crate::report::diagnostic::Result;
 pub(super) fn single_passes(engine: &Engine, flags: &Flags) -> Result<Vec<String>> {
     let Engine::Tool(tool) = engine else {
         let transform = engine.transform(flags.clone())?;
-        return Ok(transform
-            .pipeline()
-            .into_iter()
-            .flat_map(|pipeline| pipeline.steps())
-            .map(Step::flag)
-            .collect());
+        return Ok(transform.steps().iter().map(Step::flag).collect());
     };
     let is_preset = |flag: &String| flag == "-O" || flag == "-Os";
     let help = if flags.passes.iter().any(is_preset) {

@@ -7,14 +7,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use encoding_rs::Encoding;
 use spvcheck_checks::{CheckFile, Dialect, Options, ParseErrorKind, Reason, Report, Verdict};
 
-use super::Status;
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
+use crate::report::status::Status;
 use crate::report::{mismatch, terminal};
-pub(super) use spelling::respell;
 
 pub(super) const ABOUT: &str = "Match CHECK lines against any text, as FileCheck does";
 
@@ -149,6 +149,15 @@ impl Args {
     }
 }
 
+fn command() -> clap::Command {
+    <Args as clap::Args>::augment_args(clap::Command::new("match"))
+}
+
+/// The whole command line as our parser wants it, if `args` call for `match`.
+pub(super) fn respell(args: &[OsString]) -> Option<Vec<OsString>> {
+    spelling::respell(args, command)
+}
+
 pub(super) fn run(args: Args) -> Result<Status> {
     match args.color {
         Some(true) => anstream::ColorChoice::Always.write_global(),
@@ -244,11 +253,8 @@ struct Text {
 impl Text {
     fn read(path: &Path) -> Result<Self> {
         let (name, mut bytes) = (files::input_name(path), files::read(path)?);
-        if matches!(
-            bytes[..],
-            [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..]
-        ) {
-            bytes = Source::decode(&name, bytes).text().into();
+        if Encoding::for_bom(&bytes).is_some() {
+            bytes = Source::decode(&name, &bytes).text().into();
         }
         Ok(Self { name, bytes })
     }

@@ -3,13 +3,14 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use clap::Args as _;
-
-use super::Args;
+use clap::Command;
 
 /// If `args` call for `match`, by naming it or by the program's own name, gives them as the
-/// parser wants them, after the options in `FILECHECK_OPTS`.
-pub(crate) fn respell(args: &[OsString]) -> Option<Vec<OsString>> {
+/// parser wants them, after the options in `FILECHECK_OPTS`. `command` builds that parser.
+pub(super) fn respell(
+    args: &[OsString],
+    command: impl FnOnce() -> Command,
+) -> Option<Vec<OsString>> {
     let rest = match args {
         [program, rest @ ..] if Path::new(program).file_stem().is_some_and(is_filecheck) => rest,
         [_, command, rest @ ..] if command == "match" => rest,
@@ -25,7 +26,7 @@ pub(crate) fn respell(args: &[OsString]) -> Option<Vec<OsString>> {
     Some(
         [
             vec!["spvcheck".into(), "match".into()],
-            respell_options(words),
+            respell_options(words, &command()),
         ]
         .concat(),
     )
@@ -38,8 +39,7 @@ fn is_filecheck(name: &OsStr) -> bool {
         .is_some_and(|name| name.eq_ignore_ascii_case("FileCheck"))
 }
 
-fn respell_options(mut words: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    let command = Args::augment_args(clap::Command::new("match"));
+fn respell_options(mut words: impl Iterator<Item = OsString>, command: &Command) -> Vec<OsString> {
     let mut respelt = Vec::new();
     while let Some(word) = words.next() {
         let Some(option) = word
@@ -115,7 +115,10 @@ mod tests {
             ),
             ("-input-file - -- -v", "--input-file=- -- -v"),
         ] {
-            let respelt = respell_options(given.split(' ').map(OsString::from));
+            let respelt = respell_options(
+                given.split(' ').map(OsString::from),
+                &crate::cli::matching::command(),
+            );
             assert_eq!(respelt.join(OsStr::new(" ")), expected);
         }
     }

@@ -2,9 +2,9 @@
 
 use spvcheck_engine::grammar::Op;
 use spvcheck_engine::ir::{At, Editor, Id, Inst, Module, Type, View};
-use spvcheck_engine::passes::{Fuel, Pipeline, Registry};
 
 use super::defined;
+use super::passes::run_passes;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Cut {
@@ -37,14 +37,6 @@ pub(super) fn apply(module: &Module, cuts: &[Cut]) -> Option<Module> {
     run_passes(&mut smaller, &passes)?;
     defined::keep_defined(module, &mut smaller);
     Some(smaller)
-}
-
-pub(super) fn run_passes(module: &mut Module, flags: &[&str]) -> Option<()> {
-    Pipeline::parse(&Registry::builtin(), flags)
-        .ok()?
-        .run(module, Fuel::UNLIMITED)
-        .ok()
-        .map(drop)
 }
 
 fn make(edit: &mut Editor<'_>, cut: Cut) {

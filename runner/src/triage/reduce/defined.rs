@@ -3,7 +3,7 @@
 use spvcheck_engine::grammar::{Op, StorageClass};
 use spvcheck_engine::ir::{Editor, Id, Inst, Module, Type, View};
 
-use super::cuts::run_passes;
+use super::passes::run_passes;
 
 /// Gives `candidate` nulls for the undefined values that `original` did not have.
 pub(super) fn keep_defined(original: &Module, candidate: &mut Module) {

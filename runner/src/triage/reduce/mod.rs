@@ -7,6 +7,7 @@ mod cuts;
 mod defined;
 mod families;
 pub(crate) mod output;
+mod passes;
 
 use std::collections::HashSet;
 use std::sync::Mutex;
@@ -16,10 +17,10 @@ use spvcheck_engine::ir::Module;
 use spvcheck_engine::verify::{Target, verify_for};
 
 use super::job::{Job, Origin, Subject};
-use super::probe::{Kind, Probe, Symptom, stop_if_interrupted};
+use super::probe::{Probe, stop_if_interrupted};
 use super::split::single_passes;
-use crate::input::Input;
-use crate::oracle::verification;
+use crate::input::{Input, Spirv};
+use crate::oracle::{Failure, FaultKind, verification, verify_input};
 use crate::os::panic;
 use crate::report::diagnostic::Result;
 use cuts::Cut;
@@ -29,7 +30,7 @@ use families::FAMILIES;
 pub(crate) struct Reducer {
     probe: Probe,
     /// The fault to keep; `None` if the user's command decides.
-    symptom: Option<Symptom>,
+    symptom: Option<Failure>,
     pub(crate) job: Job,
     module: Module,
     target: Target,
@@ -55,25 +56,20 @@ impl Reducer {
         };
         if let Some(failed) = symptom
             .as_mut()
-            .filter(|symptom| symptom.kind == Kind::Expect)
+            .filter(|symptom| symptom.kind == FaultKind::Expectation)
         {
             if let Some(own) = probe.examine_input(&job)? {
                 return Err(own.diagnostic.context("the input already has the fault"));
             }
             // A shader that need not paint the expected picture can shrink much further.
-            if let Some(wrong_value) = probe
-                .focused_on(Kind::Behaviour)
-                .examine(&job, None)?
-                .symptom()
-            {
+            if let Some(wrong_value) = probe.focused_on(FaultKind::Behaviour).examine(&job, None)? {
                 *failed = wrong_value;
             }
         }
         let probe = symptom
             .as_ref()
             .map_or(probe.clone(), |symptom| probe.focused_on(symptom.kind));
-        let module = job.input.load()?;
-        verification::Verifier::new(&job.input, job.flags.assembly.target_env).input(&module)?;
+        let module = verify_input(&job.input, job.flags.assembly.target_env)?.clone();
         let target = verification::target(job.flags.assembly.target_env);
         Ok(Ok(Reducer {
             probe,
@@ -109,15 +105,15 @@ impl Reducer {
         (self.instruction_count(), self.job.input.words().len())
     }
 
-    fn with_module(&self, words: Vec<u32>) -> Job {
+    fn with_module(&self, spirv: Spirv) -> Job {
         Job {
-            input: Input::from_words(self.job.input.name(), words),
+            input: Input::from_spirv(self.job.input.name(), spirv),
             ..self.job.clone()
         }
     }
 
     fn accept(&mut self, job: Job) -> Result<()> {
-        self.module = job.input.load()?;
+        self.module = job.input.module()?.clone();
         self.job = job;
         Ok(())
     }
@@ -127,14 +123,13 @@ impl Reducer {
         let Some(wanted) = &self.symptom else {
             return Ok(self.probe.run_command(job.input.words())?.is_none());
         };
-        if wanted.kind == Kind::Expect && self.probe.examine_input(job)?.is_some() {
+        if wanted.kind == FaultKind::Expectation && self.probe.examine_input(job)?.is_some() {
             return Ok(false);
         }
         Ok(self
             .probe
             .examine(job, None)?
-            .symptom()
-            .is_some_and(|found| is_same_fault(wanted, &found)))
+            .is_some_and(|found| found.is_like(wanted)))
     }
 
     /// Drops the passes that do not matter, and applies to the module those that only prepare the fault.
@@ -162,7 +157,8 @@ impl Reducer {
             && let Ok(output) = self
                 .probe
                 .transform(&self.job.with_passes(std::slice::from_ref(first)), None)?
-            && let advanced = self.with_module(output.words).with_passes(rest)
+                .apply(&self.job.input)
+            && let advanced = self.with_module(output.spirv).with_passes(rest)
             && self.shows_fault(&advanced)?
         {
             self.accept(advanced)?;
@@ -229,7 +225,7 @@ impl Reducer {
         if !is_smaller || !is_new() || !verify_for(&module, self.target).is_empty() {
             return Ok(None);
         }
-        let job = self.with_module(words);
+        let job = self.with_module(Spirv::new(words));
         if self.shows_fault(&job)? {
             return Ok(Some(job));
         }
@@ -245,7 +241,7 @@ impl Reducer {
             && self
                 .symptom
                 .as_ref()
-                .is_some_and(|symptom| symptom.kind == Kind::Expect)
+                .is_some_and(|symptom| symptom.kind == FaultKind::Expectation)
     }
 }
 
@@ -256,16 +252,4 @@ fn first_interesting(probe: &Probe, subject: &Subject) -> Result<Option<Job>> {
         }
     }
     Ok(None)
-}
-
-/// A crash must stay the same crash. Numbers in its message change as the module shrinks.
-fn is_same_fault(wanted: &Symptom, found: &Symptom) -> bool {
-    let wording = |symptom: &Symptom| {
-        let message = symptom.diagnostic.message();
-        message
-            .rsplit_once("panicked")
-            .map_or(message, |(_, rest)| rest)
-            .replace(|c: char| c.is_ascii_digit(), "")
-    };
-    wanted.kind == found.kind && (wanted.kind != Kind::Crash || wording(wanted) == wording(found))
 }

@@ -11,7 +11,7 @@ use layout::std_shapes::shapes::{Arrow, Element, ShapeKind};
 use layout::topo::layout::VisualGraph;
 use spvcheck_engine::ir::{Id, Module};
 
-use super::html::Text;
+use super::escape::Escaped;
 use crate::os::panic;
 
 /// Layout takes more than linear time, and nobody can read a larger graph.
@@ -138,7 +138,7 @@ impl RenderBackend for Svg {
             r#"<text x="{:.0}" y="{:.0}">{}</text>"#,
             centre.x,
             centre.y,
-            Text(text)
+            Escaped(text)
         );
     }
 

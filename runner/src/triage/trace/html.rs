@@ -1,13 +1,14 @@
 //! A trace as one page that needs no other file and runs no script.
 
-use std::fmt::{self, Write};
+use std::fmt::Write;
 
 use similar::{DiffTag, TextDiff};
 use spvcheck_engine::ir::{Id, Module};
 
+use super::escape::Escaped;
 use super::graph::Graph;
 use super::{Stage, Trace};
-use crate::input;
+use crate::input::Spellings;
 use crate::report::diagnostic::Result;
 use crate::report::diff::PATIENCE;
 
@@ -21,18 +22,6 @@ const ARROW_HEAD: &str = r#"<svg width="0" height="0"><marker id="head" viewBox=
 
 const LEGEND: &str = r#"<p class="summary">Solid edges are branches; <b class="merge">dashed</b> ones lead to merge blocks and <b class="continue">dotted</b> ones to continue targets.</p>"#;
 
-/// Text that stays text in HTML and SVG.
-pub(super) struct Text<'a>(pub &'a str);
-
-impl fmt::Display for Text<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character {
-            '&' | '<' | '>' | '"' | '\'' => write!(f, "&#{};", u32::from(character)),
-            _ => f.write_char(character),
-        })
-    }
-}
-
 #[derive(Default)]
 struct Page {
     nav: String,
@@ -45,7 +34,7 @@ pub(crate) fn render(title: &str, traces: &[Trace<'_>]) -> Result<String> {
     for trace in traces {
         page.add_trace(trace)?;
     }
-    let (title, style, Page { nav, main, .. }) = (Text(title), include_str!("page.css"), page);
+    let (title, style, Page { nav, main, .. }) = (Escaped(title), include_str!("page.css"), page);
     Ok(format!(
         "{HEAD}\n<title>{title}</title>\n<style>\n{style}</style>\n{ARROW_HEAD}\n<nav><h1>{title}</h1>\n{nav}</nav>\n<main>{main}</main>\n</html>\n"
     ))
@@ -54,13 +43,13 @@ pub(crate) fn render(title: &str, traces: &[Trace<'_>]) -> Result<String> {
 impl Page {
     fn add_trace(&mut self, trace: &Trace<'_>) -> Result<()> {
         if let Some(label) = &trace.job.label {
-            let _ = writeln!(self.nav, "<h2>{}</h2>", Text(label));
+            let _ = writeln!(self.nav, "<h2>{}</h2>", Escaped(label));
         }
         let input = trace.job.input.words();
         let body = format!(
             "{}<pre>{}</pre>",
             graphs(trace, None, input),
-            Text(&trace.job.listing(input)?)
+            Escaped(&trace.job.listing(input)?)
         );
         self.add_section("input", "", &body);
         for (before, stage) in trace.steps() {
@@ -72,7 +61,7 @@ impl Page {
                 "",
                 &format!(
                     r#"<pre class="failure">{}</pre>"#,
-                    Text(&failure.to_string())
+                    Escaped(&failure.to_string())
                 ),
             );
         }
@@ -84,15 +73,15 @@ impl Page {
             let _ = writeln!(
                 self.nav,
                 r#"<span title="no change, {}">{}</span>"#,
-                Text(&stage.summary()),
-                Text(&stage.flag)
+                Escaped(&stage.summary()),
+                Escaped(&stage.flag)
             );
             return Ok(());
         };
         let diff = side_by_side(&trace.job.listing(before)?, &trace.job.listing(after)?);
         let body = format!(
             r#"<p class="summary">{}</p>{diff}{}"#,
-            Text(&stage.summary()),
+            Escaped(&stage.summary()),
             graphs(trace, Some(before), after)
         );
         let total: u64 = stage.rewrites.iter().map(|(_, count)| count).sum();
@@ -109,7 +98,7 @@ impl Page {
     }
 
     fn add_section(&mut self, title: &str, badge: &str, body: &str) {
-        let (number, title) = (self.sections, Text(title));
+        let (number, title) = (self.sections, Escaped(title));
         self.sections += 1;
         let _ = writeln!(
             self.nav,
@@ -128,7 +117,7 @@ fn side_by_side(old: &str, new: &str) -> String {
         .timeout(PATIENCE)
         .diff_slices(&old, &new);
     let cell = |line: Option<&&str>, class: &str| match line {
-        Some(line) => format!(r#"<td class="{class}">{}</td>"#, Text(line)),
+        Some(line) => format!(r#"<td class="{class}">{}</td>"#, Escaped(line)),
         None => "<td></td>".to_owned(),
     };
     let mut table = String::from("<table><tr><th>before</th><th>after</th></tr>\n");
@@ -174,7 +163,7 @@ fn graphs(trace: &Trace<'_>, before: Option<&[u32]>, after: &[u32]) -> String {
         let _ = writeln!(
             html,
             r#"<h3>{}</h3><div class="graphs">{figures}</div>"#,
-            Text(&name)
+            Escaped(&name)
         );
     }
     html
@@ -185,8 +174,8 @@ fn functions(trace: &Trace<'_>, words: &[u32]) -> Vec<(String, Graph)> {
     let Ok(module) = Module::from_words(words) else {
         return Vec::new();
     };
-    let names = trace.job.names(words);
-    let spell = |id: Id| input::spell(Some(&names), module.number(id));
+    let spellings = Spellings::from(trace.job.names(words));
+    let spell = |id: Id| spellings.id(module.number(id));
     module
         .functions()
         .map(|function| (spell(function), Graph::of(&module, function, spell)))

@@ -1,17 +1,15 @@
 //! Recording the module after each pass.
 
+mod escape;
 mod graph;
 pub(crate) mod html;
 
 use std::time::{Duration, Instant};
 
-use spvcheck_engine::passes::{Fuel, Pipeline};
-
 use super::job::Job;
 use super::split::single_passes;
 use crate::input::Input;
-use crate::oracle::verification::Verifier;
-use crate::oracle::{Engine, Flags, run_step};
+use crate::oracle::{Engine, Flags, Transform};
 use crate::report::diagnostic::{Diagnostic, Result};
 
 /// What one pass did.
@@ -49,18 +47,17 @@ pub(crate) struct Trace<'a> {
 impl<'a> Trace<'a> {
     pub(crate) fn record(engine: &Engine, job: &'a Job) -> Result<Trace<'a>> {
         let transform = engine.transform(job.flags.clone())?;
-        let mut module = transform.load(&job.input)?;
-        let mut trace = Trace {
-            job,
-            stages: Vec::new(),
-            failure: None,
+        transform.load(&job.input)?;
+        let mut stages = Vec::new();
+        let outcome = match engine {
+            Engine::Builtin(_) => run_pipeline(&transform, job, &mut stages),
+            Engine::Tool(_) => run_tool(engine, &transform, job, &mut stages),
         };
-        trace.failure = match transform.pipeline() {
-            Some(pipeline) => trace.run_pipeline(pipeline, &mut module),
-            None => trace.run_tool(engine),
-        }
-        .err();
-        Ok(trace)
+        Ok(Trace {
+            job,
+            stages,
+            failure: outcome.err(),
+        })
     }
 
     /// Each stage with the module that it began with.
@@ -72,67 +69,41 @@ impl<'a> Trace<'a> {
                 Some((std::mem::replace(current, after), stage))
             })
     }
+}
 
-    fn verifier(&self) -> Option<Verifier<'a>> {
-        let job = self.job;
-        (!job.flags.skip_validation)
-            .then(|| Verifier::new(&job.input, job.flags.assembly.target_env))
-    }
+fn run_pipeline(transform: &Transform, job: &Job, stages: &mut Vec<Stage>) -> Result<()> {
+    transform.apply_watched(&job.input, |step, record, module| {
+        stages.push(Stage {
+            flag: step.flag(),
+            words: (record.rewrites() > 0).then(|| module.to_words()),
+            time: record.time,
+            rewrites: record.counts.clone(),
+        });
+    })?;
+    Ok(())
+}
 
-    fn run_pipeline(
-        &mut self,
-        pipeline: &Pipeline,
-        module: &mut spvcheck_engine::ir::Module,
-    ) -> Result<()> {
-        let mut run = pipeline.start(
-            module,
-            self.job.flags.fuel.map_or(Fuel::UNLIMITED, Fuel::new),
-        );
-        for step in pipeline.steps() {
-            let Some(record) = run_step(&mut run, step, &self.job.input)? else {
-                break;
-            };
-            let changed = record.rewrites() > 0;
-            let words = changed.then(|| run.module().to_words());
-            self.stages.push(Stage {
-                flag: step.flag(),
-                words,
-                time: record.time,
-                rewrites: record.counts,
-            });
-            if let Some(verifier) = self.verifier().filter(|_| changed) {
-                verifier.output(run.module(), &step.flag())?;
-            }
+/// Runs the tool once for each pass of `whole`, on what the run before gave.
+fn run_tool(engine: &Engine, whole: &Transform, job: &Job, stages: &mut Vec<Stage>) -> Result<()> {
+    let mut current = job.input.spirv().clone();
+    for flag in single_passes(engine, &job.flags)? {
+        let flags = Flags {
+            passes: vec![flag.clone()],
+            skip_validation: true,
+            ..job.flags.clone()
+        };
+        let before = Input::from_spirv(job.input.name(), current);
+        let started = Instant::now();
+        current = engine.transform(flags)?.apply(&before)?.spirv;
+        stages.push(Stage {
+            flag: flag.clone(),
+            words: (current.words() != before.words()).then(|| current.words().to_vec()),
+            time: started.elapsed(),
+            rewrites: Vec::new(),
+        });
+        if !job.flags.skip_validation {
+            whole.verify(&job.input, &current, &flag)?;
         }
-        Ok(())
     }
-
-    /// Runs the tool once for each pass, on what the run before gave.
-    fn run_tool(&mut self, engine: &Engine) -> Result<()> {
-        let mut current = self.job.input.words().to_vec();
-        for flag in single_passes(engine, &self.job.flags)? {
-            let flags = Flags {
-                passes: vec![flag.clone()],
-                skip_validation: true,
-                ..self.job.flags.clone()
-            };
-            let started = Instant::now();
-            let words = engine
-                .transform(flags)?
-                .apply(&Input::from_words(self.job.input.name(), current.clone()))?
-                .words;
-            let (time, changed) = (started.elapsed(), words != current);
-            self.stages.push(Stage {
-                flag: flag.clone(),
-                words: changed.then(|| words.clone()),
-                time,
-                rewrites: Vec::new(),
-            });
-            if let Some(verifier) = self.verifier() {
-                verifier.output_words(&words, &flag)?;
-            }
-            current = words;
-        }
-        Ok(())
-    }
+    Ok(())
 }

@@ -1,10 +1,10 @@
 //! lit's boolean expressions over features: `vulkan && !(system-windows || gpu-{{.*}})`.
 
-use spvcheck_checks::{CheckFile, Dialect, Options, Verdict};
+use regex::bytes::RegexBuilder;
 
 const MAX_NESTING: usize = 100;
 
-pub(super) fn evaluate(text: &str, features: &[String]) -> Result<bool, String> {
+pub(crate) fn evaluate(text: &str, features: &[String]) -> Result<bool, String> {
     let mut parser = Parser {
         rest: text,
         features,
@@ -103,18 +103,18 @@ impl Parser<'_> {
 
 /// Whether `pattern`, a name with `{{regex}}` parts, matches all of some feature.
 fn matches_any(pattern: &str, features: &[String]) -> Result<bool, String> {
-    let grouped = pattern.replace("{{", "{{(").replace("}}", ")}}");
-    let mut options = Options::default();
-    options.dialect = Dialect::Effcee;
-    let check = ["CHECK: {{^}}", &grouped, "{{$}}"].concat();
-    let file = CheckFile::parse(check.as_bytes(), &options).map_err(|error| error.to_string())?;
-    let mut verdicts = features
-        .iter()
-        .map(|feature| file.check(feature.as_bytes()).verdict());
-    match verdicts.find(|&verdict| verdict != Verdict::Failed) {
-        Some(Verdict::Unchecked) => Err(format!("`{pattern}` takes too long to match")),
-        verdict => Ok(verdict.is_some()),
+    let mut whole = String::from("^");
+    let mut rest = pattern;
+    while let Some((literal, after)) = rest.split_once("{{") {
+        let (part, after) = after.split_once("}}").unwrap_or((after, ""));
+        whole.extend([&regex::escape(literal), "(?:", part, ")"]);
+        rest = after;
     }
+    whole.extend([&regex::escape(rest), "$"]);
+    // Without Unicode, `\d` and `\w` need no tables.
+    let regex = RegexBuilder::new(&whole).unicode(false).build();
+    let regex = regex.map_err(|error| format!("`{pattern}` is no pattern: {error}"))?;
+    Ok(features.iter().any(|name| regex.is_match(name.as_bytes())))
 }
 
 #[cfg(test)]
@@ -132,6 +132,7 @@ mod tests {
             ("!!a && !(b)", true),
             ("target={{arm|x86}}-{{\\d+}}", true),
             ("target={{x86}}", false),
+            ("target.{{.*}}", false),
         ] {
             assert_eq!(evaluate(text, &features), Ok(value), "{text}");
         }

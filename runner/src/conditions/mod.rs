@@ -1,9 +1,16 @@
-//! `REQUIRES:`, `UNSUPPORTED:` and `XFAIL:`, which any test may have.
+//! `REQUIRES:`, `UNSUPPORTED:` and `XFAIL:`, which any kind of test may have.
+
+mod config;
+pub(crate) mod expression;
+pub(crate) mod lines;
 
 use std::path::Path;
 
-use super::script::{self, Keyword};
-use super::{Config, LitError, expression};
+pub(crate) use config::FolderConfig;
+
+use self::lines::Keyword;
+use crate::report::diagnostic::Result;
+use crate::report::source::Source;
 
 /// What a test's conditions come to.
 #[derive(Debug, Default)]
@@ -15,9 +22,9 @@ pub(crate) struct Conditions {
 }
 
 impl Conditions {
-    /// Evaluates the conditions in `text`, the comments of the file at `path`.
-    pub(crate) fn evaluate(path: &Path, text: &str) -> Result<Self, LitError> {
-        let mut lines = script::read(text)?;
+    /// Evaluates the conditions in `comments`, which are those of `source`, the file at `path`.
+    pub(crate) fn evaluate(path: &Path, source: &Source, comments: &str) -> Result<Self> {
+        let mut lines = lines::read(source, comments)?;
         lines.retain(|line| {
             matches!(
                 line.keyword,
@@ -28,7 +35,7 @@ impl Conditions {
         if lines.is_empty() {
             return Ok(conditions);
         }
-        let config = Config::find(path)?;
+        let config = FolderConfig::find(path)?;
         for line in &lines {
             for condition in line
                 .text
@@ -38,7 +45,7 @@ impl Conditions {
             {
                 let holds = (line.keyword == Keyword::Xfail && condition == "*")
                     || expression::evaluate(condition, &config.features)
-                        .map_err(|message| LitError::at(line, message))?;
+                        .map_err(|message| line.error(source, message))?;
                 match (line.keyword, holds) {
                     (Keyword::Requires, false) => {
                         conditions.unsupported = Some(format!("requires {condition}"))

@@ -5,30 +5,31 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::LitError;
+use crate::os::files;
+use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
 
 const FILE_NAME: &str = "spvcheck.toml";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Config {
-    pub(super) features: Vec<String>,
-    pub(super) substitutions: BTreeMap<String, String>,
-    pub(super) environment: BTreeMap<String, String>,
+pub(crate) struct FolderConfig {
+    pub(crate) features: Vec<String>,
+    pub(crate) substitutions: BTreeMap<String, String>,
+    pub(crate) environment: BTreeMap<String, String>,
     /// The folder of the file, if there is one.
     #[serde(skip)]
-    pub(super) root: Option<PathBuf>,
+    pub(crate) root: Option<PathBuf>,
 }
 
-impl Config {
+impl FolderConfig {
     /// Reads the nearest file in the folders above `test`.
-    pub(super) fn find(test: &Path) -> Result<Self, LitError> {
-        let folder = crate::os::files::folder_of(test)
+    pub(crate) fn find(test: &Path) -> Result<Self> {
+        let folder = files::folder_of(test)
             .canonicalize()
-            .map_err(LitError::new)?;
-        let mut files = folder.ancestors().map(|folder| folder.join(FILE_NAME));
-        let mut config = files
+            .map_err(Diagnostic::error)?;
+        let mut candidates = folder.ancestors().map(|folder| folder.join(FILE_NAME));
+        let mut config = candidates
             .find(|file| file.is_file())
             .map_or_else(|| Ok(Self::default()), |file| Self::read(&file))?;
         let system = if cfg!(target_os = "macos") {
@@ -40,10 +41,10 @@ impl Config {
         Ok(config)
     }
 
-    fn read(path: &Path) -> Result<Self, LitError> {
-        let source = Source::read(path).map_err(LitError::new)?;
+    fn read(path: &Path) -> Result<Self> {
+        let source = Source::read(path)?;
         let refuse = |offset: usize, message: &str| {
-            LitError::new(format!(
+            Diagnostic::error(format!(
                 "{}:{}: {message}",
                 source.name(),
                 source.line_of(offset)

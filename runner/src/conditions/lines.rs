@@ -1,9 +1,10 @@
 //! Finds lit's directives in a test, and joins their continuation lines.
 
-use super::LitError;
+use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Keyword {
+pub(crate) enum Keyword {
     Run,
     Define,
     Redefine,
@@ -25,17 +26,24 @@ const KEYWORDS: [(&str, Keyword); 7] = [
 ];
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Line {
-    pub(super) keyword: Keyword,
+pub(crate) struct Line {
+    pub(crate) keyword: Keyword,
     /// Of its first line in the file.
-    pub(super) number: usize,
-    pub(super) text: String,
+    pub(crate) number: usize,
+    pub(crate) text: String,
 }
 
-/// The directives of `text`, up to an `END.` line. As in lit, one may start anywhere in its line.
-pub(super) fn read(text: &str) -> Result<Vec<Line>, LitError> {
+impl Line {
+    pub(crate) fn error(&self, source: &Source, message: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::error(message).at_line(source, self.number, "")
+    }
+}
+
+/// The directives in the `comments` of `source`, up to an `END.` line. As in lit, one may start
+/// anywhere in its line.
+pub(crate) fn read(source: &Source, comments: &str) -> Result<Vec<Line>> {
     let mut lines: Vec<Line> = Vec::new();
-    for (text, number) in text.lines().zip(1..) {
+    for (text, number) in comments.lines().zip(1..) {
         let Some((keyword, value)) = find_keyword(text) else {
             if text.trim_end().ends_with("END.") {
                 break;
@@ -62,8 +70,8 @@ pub(super) fn read(text: &str) -> Result<Vec<Line>, LitError> {
         }
     }
     match lines.last() {
-        Some(last) if last.text.ends_with('\\') => Err(LitError::at(
-            last,
+        Some(last) if last.text.ends_with('\\') => Err(last.error(
+            source,
             "this directive ends in `\\`, and no line of its kind continues it",
         )),
         _ => Ok(lines),
@@ -112,7 +120,7 @@ mod tests {
     #[test]
     fn continuations_are_joined_and_lines_numbered() {
         let text = "; RUN: a %(line) \\\n; prose\n; RUN: | b %(line - 2) %(lines)\n// REDEFINE: %{x} = 1  \\\n// REDEFINE:   2\n; END.\n; RUN: c";
-        let lines = read(text).unwrap();
+        let lines = read(&Source::new("a", text), text).unwrap();
         let found: Vec<_> = lines
             .iter()
             .map(|line| (line.keyword, line.number, line.text.as_str()))
@@ -129,7 +137,8 @@ mod tests {
     #[test]
     fn an_unfinished_continuation_is_refused() {
         for text in ["\nRUN: a \\", "\nRUN: a \\\nDEFINE: %{b} = c\nRUN: d"] {
-            assert_eq!(read(text).unwrap_err().line, Some(2), "{text}");
+            let error = read(&Source::new("a", text), text).unwrap_err();
+            assert_eq!(error.location(), Some(("a", 2)), "{text}");
         }
     }
 }

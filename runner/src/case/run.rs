@@ -1,0 +1,40 @@
+//! Runs every variant of a test.
+
+use super::expectations::Expectations;
+use super::file::{Case, Variant};
+use crate::oracle::{Engine, Execution, Failure};
+use crate::report::diagnostic::Result;
+
+pub(crate) fn run(case: &Case, engine: &Engine) -> Result<Execution, Failure> {
+    // Every variant is looked over before any runs, so that an expected failure hides no slip.
+    let prepare = |variant| {
+        Ok((
+            variant,
+            case.oracle(variant, engine)?,
+            Expectations::of(case, variant)?,
+        ))
+    };
+    let prepared = case
+        .variants()
+        .iter()
+        .map(prepare)
+        .collect::<Result<Vec<_>>>()?;
+    let mut overall = Execution::Waived;
+    for (variant, oracle, expectations) in prepared {
+        let judgement = oracle.judge(&case.input(variant)?);
+        let execution = expectations
+            .check(&judgement.input, &judgement.output)
+            .and_then(|()| case.execution(variant, &judgement))
+            .map_err(|failure| name_variant(failure, case, variant))?;
+        overall = overall.max(execution);
+    }
+    Ok(overall)
+}
+
+fn name_variant(failure: Failure, case: &Case, variant: &Variant) -> Failure {
+    if case.variants().len() == 1 {
+        return failure;
+    }
+    let line = &case.source().text()[variant.line.span.clone()];
+    failure.with(|diagnostic| diagnostic.note(format!("under `{line}`")))
+}

@@ -1,0 +1,72 @@
+//! How tests are run, whoever asks.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::case::TestLimits;
+use crate::oracle::DEFAULT_TIMEOUT;
+use crate::oracle::limits::LimitArgs;
+
+/// Set to anything but 0, it turns [`Config::bless`] on for a run that reads flags.
+pub(super) const BLESS_VARIABLE: &str = "SPVCHECK_BLESS";
+
+/// How a [`Runner`](crate::Runner) runs tests. Start from the default, and set fields.
+///
+/// Most fields are flags of `spvcheck test`, under the same names.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// Another optimizer to test, called as `PROGRAM IN.spv -o OUT.spv FLAGS...`.
+    pub tool: Option<PathBuf>,
+    /// How long a program that a test starts may run. The default is a minute.
+    pub timeout: Duration,
+    /// Fail a test whose behaviour before and after could not be compared.
+    pub require_execution: bool,
+    /// Also run the tests that `REQUIRES` or `UNSUPPORTED` rule out.
+    pub include_ignored: bool,
+    /// Write or refresh each test's checks and goldens before running it.
+    pub bless: bool,
+    /// The steps that an invocation may take, in place of the default.
+    pub max_steps: Option<u64>,
+    /// The bytes that a shader or a script's buffers may take, in place of the default.
+    pub max_memory: Option<u64>,
+    /// The invocations that a dispatch may have, in place of the default.
+    pub max_invocations: Option<u64>,
+    /// The work that matching one test's checks may take, in place of the default.
+    pub max_match_steps: Option<u64>,
+    /// The `spvcheck` command that `RUN` lines start, also for `FileCheck` and the built-in tools.
+    ///
+    /// The default is the running program, but for [`Runner::run`](crate::Runner::run), which may be
+    /// called from any program: there it is the `spvcheck` on `PATH`.
+    pub program: Option<PathBuf>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            tool: None,
+            timeout: DEFAULT_TIMEOUT,
+            require_execution: false,
+            include_ignored: false,
+            bless: false,
+            max_steps: None,
+            max_memory: None,
+            max_invocations: None,
+            max_match_steps: None,
+            program: None,
+        }
+    }
+}
+
+impl Config {
+    pub(super) fn limits(&self) -> TestLimits {
+        TestLimits {
+            execution: LimitArgs {
+                max_steps: self.max_steps,
+                max_memory: self.max_memory,
+                max_invocations: self.max_invocations,
+            },
+            max_match_steps: self.max_match_steps,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! How tests ended.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::oracle::{Execution, Failure};
+
+/// One test that has ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TestResult {
+    /// Its path below the folder that was searched, with `/` on every system.
+    pub name: String,
+    /// Its file.
+    pub path: PathBuf,
+    /// How it ended.
+    pub outcome: TestOutcome,
+    /// How long it took.
+    pub time: Duration,
+    /// Whether it failed by the fault of some pass or rewrite, which `bisect` can find.
+    pub(super) can_bisect: bool,
+}
+
+/// How a test ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum TestOutcome {
+    /// All that it states holds. The value says whether behaviour was compared.
+    Passed(Execution),
+    /// It failed, as its `XFAIL` line says.
+    FailedAsExpected,
+    /// `REQUIRES` or `UNSUPPORTED` rule it out, for this reason.
+    Skipped(String),
+    /// It failed, or could not be run.
+    Failed(Failure),
+}
+
+impl TestResult {
+    /// Why it failed, if it did.
+    pub fn failure(&self) -> Option<&Failure> {
+        match &self.outcome {
+            TestOutcome::Failed(failure) => Some(failure),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! A fault as it is reported.
+
+use std::fmt;
+
+use super::fault::FaultKind;
+use crate::os;
+use crate::report::diagnostic::Diagnostic;
+
+/// Why a test failed. It displays as the whole report, without colours.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub(crate) kind: FaultKind,
+    pub(crate) diagnostic: Diagnostic,
+    pub(super) crash_signature: Option<String>,
+}
+
+impl Failure {
+    pub(crate) fn new(kind: FaultKind, diagnostic: Diagnostic) -> Self {
+        Self {
+            kind,
+            diagnostic,
+            crash_signature: None,
+        }
+    }
+
+    /// An expectation that did not hold.
+    pub(crate) fn unmet(diagnostic: Diagnostic) -> Self {
+        Self::new(FaultKind::Expectation, diagnostic)
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> FaultKind {
+        self.kind
+    }
+
+    /// The headline of the report.
+    pub fn message(&self) -> &str {
+        self.diagnostic.message()
+    }
+
+    /// The file and the line, counted from 1, that the report points at first.
+    pub fn location(&self) -> Option<(&str, usize)> {
+        self.diagnostic.location()
+    }
+
+    /// The same failure with more in its report.
+    pub(crate) fn with(self, add: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
+        Self {
+            diagnostic: add(self.diagnostic),
+            ..self
+        }
+    }
+
+    /// Whether both are of one kind and, if they are crashes, the same crash.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.crash_signature == other.crash_signature
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.diagnostic.fmt(f)
+    }
+}
+
+impl std::error::Error for Failure {}
+
+/// An error is no verdict on the passes.
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::new(FaultKind::Unusable, diagnostic)
+    }
+}
+
+impl From<os::Error> for Failure {
+    fn from(error: os::Error) -> Self {
+        Diagnostic::from(error).into()
+    }
+}
+
+impl From<Failure> for Diagnostic {
+    fn from(failure: Failure) -> Self {
+        failure.diagnostic
+    }
+}

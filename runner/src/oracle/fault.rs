@@ -1,0 +1,133 @@
+//! Why a transform gave no usable output, as data.
+
+use std::path::PathBuf;
+
+use spvcheck_engine::binary::BinaryError;
+use spvcheck_engine::passes::{Applied, RunError};
+
+use super::verification::Invalid;
+use crate::input::Input;
+use crate::os;
+use crate::os::process::Exit;
+
+/// What went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// Nothing could be checked: the test is malformed, say, or a tool could not be started.
+    Unusable,
+    /// The module was invalid before any pass.
+    InvalidInput,
+    /// A pass or a tool declined the module.
+    Refused,
+    /// A pass panicked, or a tool was killed or ran out of time.
+    Crashed,
+    /// A pass or a tool made an invalid module.
+    InvalidOutput,
+    /// The output computes something other than the input does.
+    Behaviour,
+    /// Something that the test states did not hold: a check, a golden, a `RUN` line or an `EXPECT`.
+    Expectation,
+}
+
+impl FaultKind {
+    /// Whether the passes are at fault, which `XFAIL` excuses. If not, they could not be judged.
+    pub(crate) fn is_verdict(self) -> bool {
+        !matches!(self, Self::Unusable | Self::InvalidInput)
+    }
+}
+
+/// Why the passes made nothing usable of an input.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub(super) input: Input,
+    pub(super) cause: Box<Cause>,
+}
+
+#[derive(Debug)]
+pub(super) enum Cause {
+    System(os::Error),
+    InvalidInput(Invalid),
+    Refusal(RunError, Progress),
+    /// The pass's flag, and "panicked at PLACE: MESSAGE".
+    Panic(String, String, Progress),
+    Tool(PathBuf, ToolFault),
+    /// The pass or the tool that made it, and the module.
+    InvalidOutput(String, Invalid),
+}
+
+impl From<os::Error> for Cause {
+    fn from(error: os::Error) -> Self {
+        Self::System(error)
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum ToolFault {
+    /// It ended badly when given `flags`, after it had printed `said`.
+    Failed {
+        exit: Exit,
+        flags: Vec<String>,
+        said: String,
+    },
+    NoOutput,
+    Unreadable(os::Error),
+    NoBinary(BinaryError),
+}
+
+/// How far our own passes had got when one of them stopped.
+#[derive(Debug)]
+pub(crate) struct Progress {
+    /// The name of that pass.
+    pub(crate) pass: &'static str,
+    /// The rewrites of the passes before it.
+    pub(crate) rewrites: u64,
+    /// The rewrite that spent the last unit of fuel, if one had begun.
+    pub(crate) last: Option<Applied>,
+}
+
+impl Fault {
+    pub(super) fn new(input: &Input, cause: Cause) -> Self {
+        Self {
+            input: input.clone(),
+            cause: Box::new(cause),
+        }
+    }
+
+    pub(crate) fn kind(&self) -> FaultKind {
+        /// From here on a status reports a signal or a Rust panic, not a considered refusal.
+        const FIRST_CRASH_STATUS: i32 = 101;
+
+        match &*self.cause {
+            Cause::System(_) => FaultKind::Unusable,
+            Cause::InvalidInput(_) => FaultKind::InvalidInput,
+            Cause::Refusal(..) => FaultKind::Refused,
+            Cause::Panic(..) => FaultKind::Crashed,
+            Cause::Tool(_, ToolFault::Failed { exit, .. }) => match exit.code() {
+                Some(1..FIRST_CRASH_STATUS) => FaultKind::Refused,
+                _ => FaultKind::Crashed,
+            },
+            Cause::Tool(..) | Cause::InvalidOutput(..) => FaultKind::InvalidOutput,
+        }
+    }
+
+    /// `None` unless one of our own passes panicked or refused the module.
+    pub(crate) fn progress(&self) -> Option<&Progress> {
+        match &*self.cause {
+            Cause::Refusal(_, progress) | Cause::Panic(.., progress) => Some(progress),
+            _ => None,
+        }
+    }
+
+    /// What tells a crash from another. It has no digits, which change as a module shrinks.
+    pub(super) fn crash_signature(&self) -> Option<String> {
+        let text = match (&*self.cause, self.kind()) {
+            (Cause::Panic(_, panic, _), _) => panic.clone(),
+            (Cause::Tool(_, ToolFault::Failed { exit, .. }), FaultKind::Crashed) => {
+                exit.to_string()
+            }
+            _ => return None,
+        };
+        Some(text.replace(|c: char| c.is_ascii_digit(), ""))
+    }
+}

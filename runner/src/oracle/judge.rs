@@ -1,0 +1,68 @@
+//! A transform, and the comparison of what goes in with what comes out.
+
+use super::behaviour::{Behaviour, Comparison};
+use super::fault::Fault;
+use super::transform::{Output, Transform};
+use crate::input::Input;
+
+/// Passes, and how to hold them to account. It can judge any number of modules.
+#[derive(Clone, Debug)]
+pub(crate) struct Oracle {
+    pub(crate) transform: Transform,
+    /// `None` if the passes may change results.
+    pub(crate) comparison: Option<Comparison>,
+}
+
+/// What the passes did to one module.
+#[derive(Debug)]
+pub(crate) struct Judgement {
+    pub(crate) input: Input,
+    pub(crate) output: Result<Output, Fault>,
+    pub(super) compared: Compared,
+}
+
+#[derive(Debug)]
+pub(super) enum Compared {
+    /// There was no output, or no comparison was asked for.
+    Waived,
+    /// The output is the input, word for word.
+    Untouched,
+    Ran(Behaviour),
+}
+
+impl Oracle {
+    pub(crate) fn judge(&self, input: &Input) -> Judgement {
+        let output = self.transform.apply(input);
+        let compared = match (&self.comparison, &output) {
+            (None, _) | (_, Err(_)) => Compared::Waived,
+            (_, Ok(output)) if output.words() == input.words() => Compared::Untouched,
+            (Some(comparison), Ok(output)) => {
+                let are_verified = !self.transform.flags().skip_validation;
+                Compared::Ran(comparison.of_transform(input.spirv(), &output.spirv, are_verified))
+            }
+        };
+        Judgement {
+            input: input.clone(),
+            output,
+            compared,
+        }
+    }
+}
+
+/// What running the module of a test that passed showed.
+///
+/// The order is that of interest: a test with several variants counts as the greatest.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Execution {
+    /// There was no output to run, or the test says `BEHAVIOUR: changes`.
+    Waived,
+    /// The output is the input, word for word.
+    Untouched,
+    /// An Amber script ran it, and got what it expects.
+    Scripted,
+    /// It gave the same results before and after, on every input tried.
+    Same,
+    /// Before and after could not be compared, for this reason.
+    Inconclusive(String),
+}
