@@ -72,3 +72,9 @@ pub mod text;
 pub mod verify;
 
 pub use optimize::{OptimizeError, OptimizeOptions, optimize};
+#[doc(hidden)]
+#[path = "interp/device"]
+pub mod device {
+    pub mod command;
+    pub mod format;
+}
