@@ -72,6 +72,7 @@ pub mod text;
 pub mod verify;
 
 pub use optimize::{OptimizeError, OptimizeOptions, optimize};
+#[cfg(feature = "interpreter")]
 #[doc(hidden)]
 #[path = "interp/device"]
 pub mod device {

@@ -30,6 +30,8 @@ mod oracle;
 mod os;
 mod report;
 mod triage;
+#[cfg(feature = "vulkan")]
+mod vulkan;
 
 pub use harness::{Config, TestOutcome, TestResult};
 pub use library::{Runner, with_rspirv};

@@ -14,7 +14,7 @@ use spvcheck_engine::passes::{Context, Pass, PassError, PassResult, Registry, Re
 
 use crate::harness::{self, Config, Launcher, TestFile, TestResult, Tester};
 use crate::oracle::Failure;
-use crate::{cli, lit};
+use crate::{amber, cli, lit};
 
 /// spvcheck with passes of your own, as a test binary, as a command, or called from code.
 #[derive(Clone, Debug, Default)]
@@ -89,7 +89,7 @@ impl Runner {
     /// the first of them is `--spvcheck`, the rest are run as by [`main`](Self::main).
     #[must_use = "return it from `main`, or failed tests go unnoticed"]
     pub fn test(self, corpus: impl AsRef<Path>) -> ExitCode {
-        if let Some(code) = self.run_for_run_line() {
+        if let Some(code) = self.run_as_child() {
             return code;
         }
         let mut args: Vec<OsString> = env::args_os().collect();
@@ -113,13 +113,15 @@ impl Runner {
     /// Runs the whole `spvcheck` command line on the arguments of the process.
     #[must_use = "return it from `main`"]
     pub fn main(self) -> ExitCode {
-        self.run_for_run_line()
+        self.run_as_child()
             .unwrap_or_else(|| cli::run(env::args_os().collect(), &self.registry, &self.config))
     }
 
-    /// A `RUN` line that names `spvcheck` or `FileCheck` starts this same program again.
-    fn run_for_run_line(&self) -> Option<ExitCode> {
+    /// A `RUN` line that names `spvcheck` or `FileCheck` starts this same program again, and so
+    /// does a script that runs on a driver.
+    fn run_as_child(&self) -> Option<ExitCode> {
         lit::run_as_tool_if_asked(|args| cli::run(args, &self.registry, &self.config))
+            .or_else(amber::run_as_child_if_asked)
     }
 }
 

@@ -1,42 +1,42 @@
-//! The data types of Amber buffers: their names, their layout and the numbers in them.
+//! The data types of Amber buffers: their names and their layout.
 
-use std::fmt;
+use std::sync::Arc;
 
-use half::f16;
+use spvcheck_engine::device::format::{Format, Numeric};
+
+use super::number::{Component, Kind, Number};
+
+/// The alignment of a structure under `STD140`.
+const STD140_ALIGNMENT: usize = 16;
 
 /// The type of a buffer's elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(super) struct DataType {
+    /// The numbers of one element, in the order that a script gives them. There is at least one.
+    fields: Arc<[Field]>,
+    /// The bytes of one element, padding included.
+    pub size: usize,
+    alignment: usize,
+    /// How an element is read as a vertex attribute or a texel, if it can be.
+    pub format: Option<Format>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Field {
+    pub offset: usize,
     pub component: Component,
-    columns: usize,
-    rows: usize,
-    /// The components that a column takes up, padding included.
-    padded_rows: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Component {
-    kind: Kind,
-    pub bytes: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
-    Signed,
-    Unsigned,
-    Float,
-}
-
-/// A number as written in a script or read from a buffer.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Number {
-    Integer(i128),
-    Float(f64),
 }
 
 impl DataType {
-    /// Reads a name such as `int32`, `vec3<float>` or `mat2x4<float>[]`.
+    /// Reads a name such as `int32`, `vec3<float>`, `mat2x4<float>[]` or `R8G8_UNORM`.
     pub fn parse(name: &str, std140: bool) -> Option<Self> {
+        // The conformance scripts expect a data type's first number to be red, even in these.
+        let red_first = name
+            .strip_prefix("B8G8R8")
+            .map(|rest| format!("R8G8B8{rest}"));
+        if let Some(format) = Format::named(red_first.as_deref().unwrap_or(name)) {
+            return Some(Self::of_format(format));
+        }
         let element = name.strip_suffix("[]");
         let is_array = element.is_some();
         let element = element.unwrap_or(name);
@@ -58,160 +58,134 @@ impl DataType {
             ] => (size(columns), size(rows)),
             _ => return None,
         };
+        let component = Component::parse(component)?;
         let is_padded = rows == 3 || (std140 && (is_array || columns > 1));
+        let column = component.bytes * if is_padded { 4 } else { rows };
+        let field = |index| Field {
+            offset: index / rows * column + index % rows * component.bytes,
+            component,
+        };
         Some(Self {
-            component: Component::parse(component)?,
-            columns,
-            rows,
-            padded_rows: if is_padded { 4 } else { rows },
+            fields: (0..columns * rows).map(field).collect(),
+            size: columns * column,
+            alignment: column,
+            format: vector_format(component, rows).filter(|_| columns == 1),
+        })
+    }
+
+    /// A script gives the bits of each channel in the order of memory, or those of a packed texel.
+    pub fn of_format(format: Format) -> Self {
+        let (kind, count) = match format.numeric {
+            _ if format.is_packed => (Kind::Unsigned, 1),
+            Numeric::Sfloat => (Kind::Float, format.channel_count()),
+            _ if format.is_signed() => (Kind::Signed, format.channel_count()),
+            _ => (Kind::Unsigned, format.channel_count()),
+        };
+        let bytes = format.size / count;
+        let field = |index| Field {
+            offset: index * bytes,
+            component: Component { kind, bytes },
+        };
+        Self {
+            fields: (0..count).map(field).collect(),
+            size: format.size,
+            alignment: bytes,
+            format: Some(format),
+        }
+    }
+
+    /// Lays out `members`, of which there is at least one, each at its own offset if it has one.
+    /// `None` if two of them overlap, or one ends beyond `stride`.
+    pub fn structure(
+        members: &[(&Self, Option<u32>)],
+        stride: Option<u32>,
+        std140: bool,
+    ) -> Option<Self> {
+        let (mut fields, mut end) = (Vec::new(), 0usize);
+        let mut alignment = if std140 { STD140_ALIGNMENT } else { 1 };
+        for &(member, offset) in members {
+            let next = end.checked_next_multiple_of(member.alignment)?;
+            let start = offset.map_or(next, |offset| offset as usize);
+            end = start.checked_add(member.size).filter(|_| start >= end)?;
+            alignment = alignment.max(member.alignment);
+            fields.extend(member.fields.iter().map(|&field| Field {
+                offset: start + field.offset,
+                ..field
+            }));
+        }
+        let aligned = end.checked_next_multiple_of(alignment)?;
+        let size = stride.map_or(aligned, |stride| stride as usize);
+        (size >= end).then(|| Self {
+            fields: fields.into(),
+            size,
+            alignment,
+            format: None,
         })
     }
 
     /// The numbers that one element takes.
-    pub fn components(self) -> usize {
-        self.columns * self.rows
+    pub fn components(&self) -> usize {
+        self.fields.len()
     }
 
-    /// The bytes of one element, padding included.
-    pub fn size(self) -> usize {
-        self.columns * self.padded_rows * self.component.bytes
+    /// Whether the same bytes hold the same numbers in both.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.size == other.size && self.fields == other.fields
     }
 
-    /// Where the `index`th number of a buffer lies.
-    pub fn offset_of(self, index: usize) -> usize {
-        (index / self.rows * self.padded_rows + index % self.rows) * self.component.bytes
+    /// The `index`th number of a buffer.
+    pub fn field(&self, index: usize) -> Field {
+        let (element, field) = (
+            index / self.components(),
+            self.fields[index % self.components()],
+        );
+        Field {
+            offset: element
+                .saturating_mul(self.size)
+                .saturating_add(field.offset),
+            ..field
+        }
+    }
+
+    /// The number that the byte at `offset` is part of. A byte of padding is one by itself.
+    pub fn field_at(&self, offset: usize) -> Field {
+        let first = offset / self.size * self.components();
+        let mut fields = (first..first + self.components()).map(|index| self.field(index));
+        let found = fields.find(|it| (it.offset..it.offset + it.component.bytes).contains(&offset));
+        let (kind, bytes) = (Kind::Unsigned, 1);
+        found.unwrap_or(Field {
+            offset,
+            component: Component { kind, bytes },
+        })
+    }
+
+    /// Each number in `bytes`.
+    pub fn numbers(&self, bytes: &[u8]) -> impl Iterator<Item = Number> {
+        let fields = (0..).map(|index| self.field(index));
+        fields.map_while(|Field { offset, component }| component.read(bytes, offset))
     }
 
     /// Lays out `elements` whole elements, taking each number from `number`.
-    pub fn encode(self, elements: usize, number: impl Fn(usize) -> Number) -> Vec<u8> {
-        let mut bytes = vec![0; elements * self.size()];
-        let width = self.component.bytes;
+    pub fn encode(&self, elements: usize, number: impl Fn(usize) -> Number) -> Vec<u8> {
+        let mut bytes = vec![0; elements * self.size];
         for index in 0..elements * self.components() {
-            let bits = self.component.bits(number(index)).to_le_bytes();
-            bytes[self.offset_of(index)..][..width].copy_from_slice(&bits[..width]);
+            let Field { offset, component } = self.field(index);
+            let bits = component.bits(number(index)).to_le_bytes();
+            bytes[offset..][..component.bytes].copy_from_slice(&bits[..component.bytes]);
         }
         bytes
     }
 }
 
-impl Component {
-    pub fn parse(name: &str) -> Option<Self> {
-        let (kind, bytes) = match name {
-            "int8" => (Kind::Signed, 1),
-            "int16" => (Kind::Signed, 2),
-            "int32" => (Kind::Signed, 4),
-            "int64" => (Kind::Signed, 8),
-            "uint8" => (Kind::Unsigned, 1),
-            "uint16" => (Kind::Unsigned, 2),
-            "uint32" => (Kind::Unsigned, 4),
-            "uint64" => (Kind::Unsigned, 8),
-            "float16" => (Kind::Float, 2),
-            "float" => (Kind::Float, 4),
-            "double" => (Kind::Float, 8),
-            _ => return None,
-        };
-        Some(Self { kind, bytes })
-    }
-
-    /// Reads a number of this type. An integer may be written as a whole float, as in `FILL 0.0`.
-    pub fn number(self, text: &str) -> Option<Number> {
-        let (sign, digits) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
-        let magnitude = match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
-            Some(hex) => Some(u64::from_str_radix(hex, 16).ok()?),
-            None => digits.parse().ok(),
-        };
-        let integer = magnitude.map(|magnitude| sign * i128::from(magnitude));
-        let float = text.parse::<f64>().ok();
-        if self.kind == Kind::Float {
-            return float.or(integer.map(|n| n as f64)).map(Number::Float);
-        }
-        let whole = float.filter(|x| x.fract() == 0.0 && x.abs() < u64::MAX as f64);
-        integer.or(whole.map(|x| x as i128)).map(Number::Integer)
-    }
-
-    /// The bits that Amber stores for `number`. Integers wrap to the type's width.
-    pub fn bits(self, number: Number) -> u64 {
-        match (self.kind, self.bytes, number) {
-            (Kind::Float, 2, _) => truncate_to_half(number.to_f64() as f32).into(),
-            (Kind::Float, 4, _) => (number.to_f64() as f32).to_bits().into(),
-            (Kind::Float, _, _) => number.to_f64().to_bits(),
-            (_, _, Number::Integer(n)) => n as u64 & u64::MAX >> self.unused_bits(),
-            (_, _, Number::Float(x)) => self.bits(Number::Integer(x as i128)),
-        }
-    }
-
-    /// The number at `offset`, unless the buffer ends before it does.
-    pub fn read(self, buffer: &[u8], offset: usize) -> Option<Number> {
-        let mut bytes = [0; 8];
-        bytes[..self.bytes].copy_from_slice(buffer.get(offset..)?.get(..self.bytes)?);
-        Some(self.decode(u64::from_le_bytes(bytes)))
-    }
-
-    /// What a component must hold to equal `number`. Amber compares halves as floats.
-    pub fn nearest(self, number: Number) -> Number {
-        match (self.kind, self.bytes) {
-            (Kind::Float, 2) => Number::Float((number.to_f64() as f32).into()),
-            _ => self.decode(self.bits(number)),
-        }
-    }
-
-    fn decode(self, bits: u64) -> Number {
-        let unused = self.unused_bits();
-        match (self.kind, self.bytes) {
-            (Kind::Float, 2) => Number::Float(f16::from_bits(bits as u16).into()),
-            (Kind::Float, 4) => Number::Float(f32::from_bits(bits as u32).into()),
-            (Kind::Float, _) => Number::Float(f64::from_bits(bits)),
-            (Kind::Signed, _) => Number::Integer(((bits << unused) as i64 >> unused).into()),
-            (Kind::Unsigned, _) => Number::Integer(bits.into()),
-        }
-    }
-
-    fn unused_bits(self) -> usize {
-        64 - 8 * self.bytes
-    }
-}
-
-/// Amber rounds halves toward zero and flushes their denormals.
-fn truncate_to_half(value: f32) -> u16 {
-    const DROPPED_MANTISSA: u32 = (1 << (f32::MANTISSA_DIGITS - f16::MANTISSA_DIGITS)) - 1;
-    let kept = if value.is_nan() {
-        value
-    } else if value.abs() < f16::MIN_POSITIVE.to_f32() {
-        0f32.copysign(value)
-    } else {
-        f32::from_bits(value.to_bits() & !DROPPED_MANTISSA)
+fn vector_format(component: Component, len: usize) -> Option<Format> {
+    let channel = |letter| format!("{letter}{}", 8 * component.bytes);
+    let channels: String = "RGBA".chars().take(len).map(channel).collect();
+    let numeric = match component.kind {
+        Kind::Signed => "SINT",
+        Kind::Unsigned => "UINT",
+        Kind::Float => "SFLOAT",
     };
-    f16::from_f32(kept).to_bits()
-}
-
-impl Number {
-    pub fn to_f64(self) -> f64 {
-        match self {
-            Self::Integer(n) => n as f64,
-            Self::Float(x) => x,
-        }
-    }
-
-    /// `self + count * step`.
-    pub fn advance(self, step: Self, count: usize) -> Self {
-        match (self, step) {
-            (Self::Integer(first), Self::Integer(step)) => {
-                Self::Integer(first.wrapping_add(step.wrapping_mul(count as i128)))
-            }
-            _ => Self::Float(self.to_f64() + step.to_f64() * count as f64),
-        }
-    }
-}
-
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Integer(n) => write!(f, "{n}"),
-            // A float's shortest spelling is shorter than that of the double that equals it.
-            Self::Float(x) if f64::from(x as f32) == x => write!(f, "{:?}", x as f32),
-            Self::Float(x) => write!(f, "{x:?}"),
-        }
-    }
+    Format::named(&format!("{channels}_{numeric}"))
 }
 
 #[cfg(test)]
@@ -220,31 +194,33 @@ mod tests {
 
     #[test]
     fn padding_follows_amber() {
-        let size = |name, std140| DataType::parse(name, std140).unwrap().size();
+        let size = |name, std140| DataType::parse(name, std140).unwrap().size;
         assert_eq!(size("float", true), 4);
         assert_eq!(size("int32[]", true), 16);
         assert_eq!(size("int32[]", false), 4);
         assert_eq!(size("vec3<float>", false), 16);
+        assert_eq!(size("R32G32B32_SFLOAT", false), 12);
         assert_eq!(size("vec2<float>", true), 8);
         assert_eq!(size("mat3x2<float>", false), 24);
         assert_eq!(size("mat3x2<float>", true), 48);
         for name in ["vec5<float>", "<float>", "vec2<>", "int", "vec2<float"] {
-            assert_eq!(DataType::parse(name, false), None, "{name}");
+            assert!(DataType::parse(name, false).is_none(), "{name}");
         }
     }
 
     #[test]
-    fn numbers_are_stored_as_amber_stores_them() {
-        let bits = |name, text| {
-            let component = Component::parse(name).unwrap();
-            component.number(text).map(|number| component.bits(number))
+    fn members_are_aligned_and_may_not_overlap() {
+        let [float, pair] =
+            ["float", "vec2<float>"].map(|name| DataType::parse(name, false).unwrap());
+        let layout = |offset, stride, std140| {
+            let members = [(&float, None), (&pair, offset), (&float, None)];
+            let ty = DataType::structure(&members, stride, std140)?;
+            Some([1, 3, 4].map(|index| ty.field(index).offset))
         };
-        assert_eq!(bits("int8", "-2"), Some(0xfe));
-        assert_eq!(bits("uint32", "0xFFFFFFFF"), Some(0xffff_ffff));
-        assert_eq!(bits("int32", "0.0"), Some(0));
-        assert_eq!(bits("int32", "0.5"), None);
-        assert_eq!(bits("float", "-0"), Some(0x8000_0000));
-        assert_eq!(bits("float16", "1.9999"), Some(0x3fff));
-        assert_eq!(bits("float16", "-0.00001"), Some(0x8000));
+        assert_eq!(layout(None, None, false), Some([8, 16, 24]));
+        assert_eq!(layout(None, None, true), Some([8, 16, 32]));
+        assert_eq!(layout(Some(4), Some(40), true), Some([4, 12, 40]));
+        assert_eq!(layout(Some(2), None, false), None);
+        assert_eq!(layout(None, Some(16), false), None);
     }
 }

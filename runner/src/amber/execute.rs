@@ -1,256 +1,221 @@
-//! Carries out a script's commands.
+//! Carries out a script's commands. Only dispatches and draws differ between the back ends.
 
-use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::collections::HashMap;
 
-use indicatif::ProgressBar;
-use spvcheck_engine::interp::{self, Device, Framebuffer, Shader};
-use spvcheck_engine::ir::Module;
+use serde::{Deserialize, Serialize};
+use spvcheck_engine::device::command::{Draw, View};
+use spvcheck_engine::interp::{self, Limits};
 
-use super::script::{Action, Attachment, Code, Format, Pipeline, PipelineKind, Rect};
-use super::{Amber, expect, script};
+use super::expect;
+use super::script::{Action, Command, Script};
 use crate::oracle::limits;
-use crate::report::diagnostic::{Diagnostic, Result};
-use crate::report::terminal;
 
-/// A command that ends sooner than this shows no progress bar.
-const PROGRESS_DELAY: Duration = Duration::from_millis(300);
 /// The most failed expectations that are spelled out.
 const MAX_FAILURES: usize = 10;
+/// What a command in a `REPEAT` counts as besides its own invocations, and the bytes that count as one.
+const INVOCATIONS_PER_COMMAND: u64 = 100;
+const BYTES_PER_INVOCATION: usize = 16;
 
-/// What a run of a script gave.
-pub(crate) struct Outcome {
-    /// The first few failed expectations.
-    pub(crate) failures: Vec<Diagnostic>,
-    /// How many failed in all.
-    pub(crate) failed: usize,
-    /// The framebuffer that was last cleared or drawn to.
-    image: Option<([u32; 2], Vec<u8>)>,
+/// What runs shaders. Each command gives the invocations that it took, as far as they are known.
+pub(super) trait Backend {
+    /// Hears the line of each command before it is carried out.
+    fn starting(&mut self, _line: usize) {}
+
+    fn dispatch(
+        &mut self,
+        contents: &mut [Vec<u8>],
+        pipeline: usize,
+        workgroups: [u32; 3],
+    ) -> Result<u64, Halt>;
+
+    fn draw(&mut self, contents: &mut [Vec<u8>], pipeline: usize, draw: &Draw)
+    -> Result<u64, Halt>;
 }
 
-impl Outcome {
-    /// The framebuffer that was last cleared or drawn to, as a PNG file.
-    pub(crate) fn png(&self) -> Result<Vec<u8>> {
-        let ([width, height], pixels) = self
-            .image
-            .as_ref()
-            .ok_or_else(|| Diagnostic::error("the script draws no image"))?;
-        let mut file = Vec::new();
-        let mut encoder = png::Encoder::new(&mut file, *width, *height);
-        encoder.set_color(png::ColorType::Rgba);
-        let mut writer = encoder.write_header().map_err(Diagnostic::error)?;
-        writer
-            .write_image_data(pixels)
-            .and_then(|()| writer.finish())
-            .map_err(Diagnostic::error)?;
-        Ok(file)
+/// Why a script was not run to its end.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Halt {
+    pub cause: Cause,
+    pub message: String,
+    pub help: Option<String>,
+    pub line: Option<usize>,
+}
+
+/// What is at fault when a script cannot be run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Cause {
+    /// The script, or a limit.
+    Unusable,
+    /// This machine lacks a program, or its device a feature.
+    Lacking,
+    /// The driver crashed, hung or gave an error.
+    Driver,
+}
+
+impl Halt {
+    pub fn new(cause: Cause, message: impl ToString) -> Self {
+        Self {
+            cause,
+            message: message.to_string(),
+            help: None,
+            line: None,
+        }
+    }
+}
+
+impl From<interp::Error> for Halt {
+    fn from(error: interp::Error) -> Self {
+        Self {
+            help: limits::advice(&error).map(str::to_owned),
+            ..Self::new(Cause::Unusable, error)
+        }
+    }
+}
+
+/// What a run of a script found.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Findings {
+    /// The line of each of the first few failed expectations, and what is wrong.
+    pub failures: Vec<(usize, String)>,
+    /// How many failed in all.
+    pub failed: usize,
+    /// The pipeline that was last cleared or drawn with, of those that have a colour target.
+    pub last_drawn: Option<usize>,
+    /// What its first colour target holds in the end.
+    #[serde(skip)]
+    pub picture: Vec<u8>,
+}
+
+impl Findings {
+    pub fn picture_view(&self, script: &Script) -> Option<View> {
+        let pipeline = script.pipelines.get(self.last_drawn?)?;
+        pipeline.targets.values().next().copied()
     }
 }
 
 struct Run<'a> {
-    amber: &'a Amber,
-    /// By shader, its module unless it is `PASSTHROUGH`.
-    modules: Vec<Option<Module>>,
+    script: &'a Script,
+    backend: &'a mut dyn Backend,
+    limits: Limits,
     contents: Vec<Vec<u8>>,
-    last_framebuffer: Option<usize>,
-    show_progress: bool,
+    clear_colours: HashMap<usize, [u8; 4]>,
+    findings: Findings,
 }
 
-pub(super) fn run(amber: &Amber, modules: &[Vec<u32>], show_progress: bool) -> Result<Outcome> {
-    let script = &amber.script;
-    let mut given = modules.iter();
-    let load = |shader: &script::Shader| {
-        let words = matches!(shader.code, Code::Assembly { .. })
-            .then(|| given.next().map_or(&[][..], Vec::as_slice));
-        let module = words.map(Module::from_words).transpose();
-        module.map_err(|error| {
-            Diagnostic::error(error).at_line(&amber.source, shader.line, "in this shader")
-        })
-    };
+pub(super) fn run(
+    script: &Script,
+    backend: &mut dyn Backend,
+    limits: Limits,
+) -> Result<Findings, Halt> {
+    let buffers = script.buffers.iter();
     let mut run = Run {
-        amber,
-        modules: script.shaders.iter().map(load).collect::<Result<_>>()?,
-        contents: script
-            .buffers
-            .iter()
-            .map(|buffer| buffer.bytes.clone())
-            .collect(),
-        last_framebuffer: None,
-        show_progress,
-    };
-    let mut outcome = Outcome {
-        failures: Vec::new(),
-        failed: 0,
-        image: None,
+        script,
+        backend,
+        limits,
+        contents: buffers.map(|buffer| buffer.bytes.clone()).collect(),
+        clear_colours: HashMap::new(),
+        findings: Findings::default(),
     };
     for command in &script.commands {
-        let at_command =
-            |diagnostic: Diagnostic| diagnostic.at_line(&amber.source, command.line, "");
-        let failure = run
-            .act(&command.action)
-            .map_err(|error| at_command(limits::diagnostic(&error)))?;
-        outcome.failed += usize::from(failure.is_some());
-        if outcome.failures.len() < MAX_FAILURES {
-            outcome
-                .failures
-                .extend(failure.map(Diagnostic::error).map(at_command));
-        }
+        run.carry_out(command)?;
     }
-    outcome.image = run
-        .last_framebuffer
-        .map(|buffer| (run.size(buffer), run.contents.swap_remove(buffer)));
-    Ok(outcome)
+    if let Some(view) = run.findings.picture_view(script) {
+        run.findings.picture = run.contents.swap_remove(view.buffer);
+    }
+    Ok(run.findings)
 }
 
 impl Run<'_> {
-    /// Gives what is wrong if the action is an expectation that fails.
-    fn act(&mut self, action: &Action) -> Result<Option<String>, interp::Error> {
-        let script = &self.amber.script;
-        match *action {
-            Action::Clear {
-                framebuffer,
-                colour,
-            } => {
-                self.contents[framebuffer].as_chunks_mut().0.fill(colour);
-                self.last_framebuffer = Some(framebuffer);
+    /// Gives the invocations that the command counts as.
+    fn carry_out(&mut self, command: &Command) -> Result<u64, Halt> {
+        self.backend.starting(command.line);
+        self.act(command).map_err(|halt| Halt {
+            line: halt.line.or(Some(command.line)),
+            ..halt
+        })
+    }
+
+    fn act(&mut self, command: &Command) -> Result<u64, Halt> {
+        let invocations = |bytes: usize| (bytes / BYTES_PER_INVOCATION) as u64;
+        match command.action {
+            Action::SetClearColour { pipeline, colour } => {
+                self.clear_colours.insert(pipeline, colour);
+                Ok(0)
+            }
+            Action::Clear { pipeline } => {
+                self.note_drawn(pipeline);
+                let colour = self.clear_colours.get(&pipeline).copied();
+                let targets = self.script.pipelines[pipeline].targets.values();
+                let clear = |&view| self.clear(view, colour.unwrap_or_default());
+                Ok(invocations(targets.map(clear).sum()))
+            }
+            Action::Copy { from, to } => {
+                if self.contents[from].len() != self.contents[to].len() {
+                    return Err(Halt::new(Cause::Unusable, "the two buffers differ in size"));
+                }
+                self.contents[to] = self.contents[from].clone();
+                Ok(invocations(self.contents[to].len()))
             }
             Action::Dispatch {
                 pipeline,
                 workgroups,
-            } => self.dispatch(&script.pipelines[pipeline], workgroups)?,
-            Action::Draw {
-                pipeline,
-                area,
-                cells,
-            } => self.draw(&script.pipelines[pipeline], area, cells)?,
+            } => (self.backend).dispatch(&mut self.contents, pipeline, workgroups),
+            Action::Draw { pipeline, ref draw } => {
+                self.note_drawn(pipeline);
+                self.backend.draw(&mut self.contents, pipeline, draw)
+            }
             Action::Expect {
                 buffer,
                 ref expectation,
             } => {
-                return Ok(expect::check(script, &self.contents, buffer, expectation).err());
+                let checked = expect::check(self.script, &self.contents, buffer, expectation);
+                if let Err(fault) = checked {
+                    self.findings.failed += 1;
+                    if self.findings.failures.len() < MAX_FAILURES {
+                        self.findings.failures.push((command.line, fault));
+                    }
+                }
+                Ok(invocations(self.contents[buffer].len()))
+            }
+            Action::Repeat {
+                count,
+                ref commands,
+            } => self.repeat(count, commands),
+        }
+    }
+
+    /// All rounds together may take the invocations of one dispatch. Each round is taken as the
+    /// measure of those to come, so that a count that is far too high is refused after the first.
+    fn repeat(&mut self, count: u32, commands: &[Command]) -> Result<u64, Halt> {
+        let mut spent = 0;
+        for rounds_left in (0..u64::from(count)).rev() {
+            let mut round = 1;
+            for command in commands {
+                round += INVOCATIONS_PER_COMMAND + self.carry_out(command)?;
+            }
+            spent += round;
+            let foreseen = round.saturating_mul(rounds_left).saturating_add(spent);
+            if rounds_left > 0 && foreseen > self.limits.invocations {
+                return Err(interp::Error::InvocationLimit(self.limits.invocations).into());
             }
         }
-        Ok(None)
+        Ok(spent)
     }
 
-    fn size(&self, buffer: usize) -> [u32; 2] {
-        match self.amber.script.buffers[buffer].format {
-            Format::Image { width, height } => [width, height],
-            Format::Data(_) => [0, 0],
+    fn note_drawn(&mut self, pipeline: usize) {
+        if !self.script.pipelines[pipeline].targets.is_empty() {
+            self.findings.last_drawn = Some(pipeline);
         }
     }
 
-    /// `None` for a `PASSTHROUGH` shader.
-    fn shader(&self, attachment: &Attachment) -> Result<Option<Shader>, interp::Error> {
-        let Attachment {
-            shader,
-            entry_point,
-            specialization,
-        } = attachment;
-        let stage = self.amber.script.shaders[*shader].stage;
-        let prepare = |module| {
-            Shader::new(
-                module,
-                stage,
-                entry_point,
-                specialization,
-                self.amber.limits,
-            )
-        };
-        self.modules[*shader].as_ref().map(prepare).transpose()
+    /// Gives the number of bytes. An image of integers takes the channels as they are.
+    fn clear(&mut self, view: View, colour: [u8; 4]) -> usize {
+        let format = view.image.format;
+        let scale = if format.is_integer() { 1.0 } else { 255.0 };
+        let mut texel = vec![0; format.size];
+        format.write(&mut texel, colour.map(|channel| f64::from(channel) / scale));
+        let level = &mut self.contents[view.buffer][view.image.bytes_of(view.level)];
+        level.copy_from_slice(&texel.repeat(level.len() / format.size));
+        level.len()
     }
-
-    fn dispatch(&mut self, pipeline: &Pipeline, workgroups: [u32; 3]) -> Result<(), interp::Error> {
-        if let PipelineKind::Compute(attachment) = &pipeline.kind
-            && let Some(shader) = self.shader(attachment)?
-        {
-            let total = workgroups
-                .iter()
-                .fold(1u64, |total, &count| total.saturating_mul(count.into()));
-            self.with_device(pipeline, total, |device| {
-                device.dispatch(&shader, workgroups)
-            })?;
-        }
-        Ok(())
-    }
-
-    fn draw(
-        &mut self,
-        pipeline: &Pipeline,
-        area: Rect,
-        cells: [u32; 2],
-    ) -> Result<(), interp::Error> {
-        if let PipelineKind::Graphics {
-            vertex,
-            fragment,
-            framebuffer,
-        } = &pipeline.kind
-            && let (vertex, Some(fragment)) = (self.shader(vertex)?, self.shader(fragment)?)
-        {
-            let size @ [width, height] = self.size(*framebuffer);
-            let mut pixels = std::mem::take(&mut self.contents[*framebuffer]);
-            let target = Framebuffer::new(width, &mut pixels);
-            let vertices = grid(area, cells, size);
-            self.with_device(pipeline, height.into(), |device| {
-                device.draw(vertex.as_ref(), &fragment, &vertices, target)
-            })?;
-            self.contents[*framebuffer] = pixels;
-            self.last_framebuffer = Some(*framebuffer);
-        }
-        Ok(())
-    }
-
-    /// Runs a command of `total` workgroups or rows.
-    fn with_device<T>(
-        &mut self,
-        pipeline: &Pipeline,
-        total: u64,
-        command: impl FnOnce(&mut Device<'_>) -> T,
-    ) -> T {
-        let (start, shown, count) = (Instant::now(), OnceLock::new(), ProgressBar::hidden());
-        let progress = |done| {
-            count.inc(done);
-            if self.show_progress && start.elapsed() > PROGRESS_DELAY {
-                shown
-                    .get_or_init(|| terminal::progress_bar(total, "running"))
-                    .set_position(count.position());
-            }
-        };
-        let result = command(
-            &mut Device::new(&mut self.contents, &pipeline.bindings, self.amber.limits)
-                .with_progress(&progress),
-        );
-        if let Some(bar) = shown.get() {
-            bar.finish_and_clear();
-        }
-        result
-    }
-}
-
-/// Two triangles for each cell, split from its top left to its bottom right.
-fn grid(area: Rect, [columns, rows]: [u32; 2], [width, height]: [u32; 2]) -> Vec<[f32; 4]> {
-    let along = |start: u32, extent: u32, cell: u32, cells: u32, size: u32| {
-        let pixel = f64::from(start) + f64::from(extent) * f64::from(cell) / f64::from(cells);
-        (2.0 * pixel / f64::from(size) - 1.0) as f32
-    };
-    let vertex = |(column, row)| {
-        [
-            along(area.x, area.width, column, columns, width),
-            along(area.y, area.height, row, rows, height),
-            0.0,
-            1.0,
-        ]
-    };
-    let cells = (0..rows).flat_map(|row| (0..columns).map(move |column| (column, row)));
-    let corners = |(x, y)| {
-        [
-            (x + 1, y + 1),
-            (x, y + 1),
-            (x, y),
-            (x, y),
-            (x + 1, y),
-            (x + 1, y + 1),
-        ]
-    };
-    cells.flat_map(corners).map(vertex).collect()
 }

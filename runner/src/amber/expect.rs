@@ -1,16 +1,24 @@
 //! Decides `EXPECT` commands.
 
-use super::data::{DataType, Number};
-use super::script::{Expectation, Format, Rect, Script, Tolerance};
+use spvcheck_engine::device::command::{Comparison, Image};
+
+use super::data::{DataType, Field};
+use super::number::Number;
+use super::script::{Expectation, Rect, Script, Tolerance, Tolerances};
 
 /// How far a float may be from the expected value when a script gives no tolerance.
 const FLOAT_TOLERANCE: Tolerance = Tolerance::Relative(1e-8);
+/// The same for a pixel's channel, from 0 to 255. For a format of bytes it means that they are equal.
+const CHANNEL_TOLERANCE: f64 = 0.51;
+/// What scaling a channel to 255 may add to its distance from a whole number.
+const SCALING_ERROR: f64 = 1e-9;
 
 /// A buffer as it is now.
 #[derive(Clone, Copy)]
-struct View<'a> {
+struct Held<'a> {
     name: &'a str,
-    format: Format,
+    ty: &'a DataType,
+    image: Option<Image>,
     bytes: &'a [u8],
 }
 
@@ -21,89 +29,130 @@ pub(super) fn check(
     index: usize,
     expectation: &Expectation,
 ) -> Result<(), String> {
-    let view = |index: usize| View {
+    let held = |index: usize| Held {
         name: &script.buffers[index].name,
-        format: script.buffers[index].format,
+        ty: &script.buffers[index].ty,
+        image: script.buffers[index].image,
         bytes: &contents[index],
     };
-    let buffer = view(index);
-    match (expectation, buffer.format) {
-        (Expectation::Pixels { area, channels }, Format::Image { width, height }) => {
-            pixels(buffer, [width, height], *area, channels)
+    let buffer = held(index);
+    match *expectation {
+        Expectation::Pixels {
+            area,
+            ref channels,
+            ref tolerances,
+        } => pixels(buffer, area, channels, tolerances),
+        Expectation::Values {
+            offset,
+            comparison,
+            ref tolerances,
+            values: ref wanted,
+        } => values(buffer, offset, comparison, tolerances, wanted),
+        Expectation::EqualTo { other } => equal(buffer, held(other)),
+        Expectation::HistogramNear { other, tolerance } => {
+            histograms(buffer, held(other), tolerance)
         }
-        (
-            Expectation::Values {
-                offset,
-                tolerance,
-                values: wanted,
-            },
-            Format::Data(ty),
-        ) => values(buffer, ty, *offset, *tolerance, wanted),
-        (Expectation::EqualTo { other }, _) => equal(buffer, view(*other)),
-        (Expectation::HistogramNear { other, tolerance }, _) => {
-            histograms(buffer, view(*other), *tolerance)
+        Expectation::RootMeanSquareNear { other, tolerance } => {
+            root_mean_square(buffer, held(other), tolerance)
         }
-        _ => Err(format!("`{}` has another format", buffer.name)),
     }
 }
 
 fn pixels(
-    image: View<'_>,
-    [width, height]: [u32; 2],
+    held: Held<'_>,
     area: Rect,
     wanted: &[u8],
+    tolerances: &Tolerances,
 ) -> Result<(), String> {
+    let Held { name, bytes, .. } = held;
+    let Some(Image { format, size, .. }) = held.image else {
+        return Err(format!(
+            "`{name}` has no pixels, since nothing gives it a size"
+        ));
+    };
+    let [width, height, _] = size;
     if area.x.saturating_add(area.width) > width || area.y.saturating_add(area.height) > height {
         return Err(format!(
-            "the rectangle does not fit in `{}`, which is {width}x{height}",
-            image.name
+            "the rectangle does not fit in `{name}`, which is {width}x{height}"
         ));
     }
-    let (all, _) = image.bytes.as_chunks::<4>();
-    let wanted_bits =
-        u32::from_le_bytes(std::array::from_fn(|i| wanted.get(i).copied().unwrap_or(0)));
-    let checked_bits = u32::MAX >> (32 - 8 * wanted.len());
-    let pixel = |x: u32, y: u32| all[y as usize * width as usize + x as usize];
-    let mut wrong = (area.y..area.y + area.height)
-        .flat_map(|y| (area.x..area.x + area.width).map(move |x| (x, y)))
-        .filter(|&(x, y)| u32::from_le_bytes(pixel(x, y)) & checked_bits != wanted_bits);
-    let Some((x, y)) = wrong.next() else {
+    // A channel that the format lacks is not checked.
+    let wanted = &wanted[..wanted.len().min(format.channel_count())];
+    let channels = |texel| format.read(texel).map(|channel| channel * 255.0);
+    let is_right = |texel| {
+        let mut pairs = channels(texel).into_iter().zip(wanted).enumerate();
+        pairs.all(|(index, (found, &wanted))| {
+            let given = tolerances
+                .get(index)
+                .map_or(0.0, |it| it.around(wanted.into()));
+            (found - f64::from(wanted)).abs() <= given.max(CHANNEL_TOLERANCE) + SCALING_ERROR
+        })
+    };
+    let (mut first_wrong, mut wrong) = (None, 0);
+    for y in area.y..area.y + area.height {
+        let start = y as usize * width as usize + area.x as usize;
+        let row = &bytes[start * format.size..][..area.width as usize * format.size];
+        // Most rows are of one colour, which takes one comparison to find and one to check.
+        if row[format.size..] == row[..row.len() - format.size] && is_right(&row[..format.size]) {
+            continue;
+        }
+        for (x, texel) in (area.x..).zip(row.chunks_exact(format.size)) {
+            if !is_right(texel) {
+                first_wrong.get_or_insert((x, y, texel));
+                wrong += 1;
+            }
+        }
+    }
+    let Some((x, y, texel)) = first_wrong else {
         return Ok(());
     };
     Err(format!(
-        "pixel ({x}, {y}) of `{}` is {}, expected {} ({} of {} pixels differ)",
-        image.name,
-        spell(&pixel(x, y)[..wanted.len()]),
+        "pixel ({x}, {y}) of `{name}` is {}, expected {} ({wrong} of {} pixels differ)",
+        spell(channels(texel)[..wanted.len()].iter().map(|&it| it as f32)),
         spell(wanted),
-        1 + wrong.count(),
         u64::from(area.width) * u64::from(area.height),
     ))
 }
 
-fn spell(channels: &[u8]) -> String {
-    let channels: Vec<_> = channels.iter().map(u8::to_string).collect();
+fn spell(channels: impl IntoIterator<Item = impl ToString>) -> String {
+    let channels: Vec<_> = channels.into_iter().map(|it| it.to_string()).collect();
     channels.join(" ")
 }
 
 fn values(
-    buffer: View<'_>,
-    ty: DataType,
+    held: Held<'_>,
     start: usize,
-    tolerance: Option<Tolerance>,
+    comparison: Comparison,
+    tolerances: &Tolerances,
     wanted: &[Number],
 ) -> Result<(), String> {
-    let View { name, bytes, .. } = buffer;
-    for (index, &wanted) in wanted.iter().enumerate() {
-        let offset = start.saturating_add(ty.offset_of(index));
-        let Some(found) = ty.component.read(bytes, offset) else {
+    let Held { name, bytes, .. } = held;
+    for (index, &written) in wanted.iter().enumerate() {
+        let Field { offset, component } = held.ty.field(index);
+        let offset = start.saturating_add(offset);
+        let Some(found) = component.read(bytes, offset) else {
             return Err(format!(
                 "`{name}` has {} bytes, so no value at offset {offset}",
                 bytes.len()
             ));
         };
-        if !matches(found, ty.component.nearest(wanted), tolerance) {
+        let wanted = component.nearest(written);
+        let holds = match comparison {
+            Comparison::Equal => matches(found, wanted, tolerances.get(index)),
+            Comparison::NotEqual => !matches(found, wanted, None),
+            _ => comparison.holds(found, wanted),
+        };
+        if !holds {
+            let relation = match comparison {
+                Comparison::NotEqual => "anything but ",
+                Comparison::Less => "less than ",
+                Comparison::LessOrEqual => "at most ",
+                Comparison::Greater => "more than ",
+                Comparison::GreaterOrEqual => "at least ",
+                _ => "",
+            };
             return Err(format!(
-                "`{name}` holds {found} at offset {offset}, expected {wanted}"
+                "`{name}` holds {found} at offset {offset}, expected {relation}{written}"
             ));
         }
     }
@@ -121,14 +170,13 @@ fn matches(found: Number, wanted: Number, tolerance: Option<Tolerance>) -> bool 
         }
         _ => return found.to_f64().is_nan() && wanted.to_f64().is_nan(),
     };
-    match tolerance {
-        Tolerance::Absolute(limit) => distance <= limit,
-        Tolerance::Relative(fraction) => distance <= fraction * wanted.to_f64().abs(),
-    }
+    distance <= tolerance.around(wanted.to_f64())
 }
 
-fn same_shape(a: View<'_>, b: View<'_>) -> Result<(), String> {
-    if a.format != b.format || a.bytes.len() != b.bytes.len() {
+fn same_shape(a: Held<'_>, b: Held<'_>) -> Result<(), String> {
+    let shape = |image: Image| (image.size, image.format.widths());
+    let images_differ = (a.image.zip(b.image)).is_some_and(|(a, b)| shape(a) != shape(b));
+    if images_differ || !a.ty.is_like(b.ty) || a.bytes.len() != b.bytes.len() {
         return Err(format!(
             "`{}` and `{}` differ in format or size",
             a.name, b.name
@@ -140,26 +188,38 @@ fn same_shape(a: View<'_>, b: View<'_>) -> Result<(), String> {
     Ok(())
 }
 
-fn equal(a: View<'_>, b: View<'_>) -> Result<(), String> {
+impl Held<'_> {
+    /// The bits of each texel's channels from red to alpha, whatever their order in memory.
+    fn texels(self) -> impl Iterator<Item = [u64; 4]> {
+        let texels = self.bytes.chunks_exact(self.ty.size);
+        texels.filter_map(move |texel| Some(self.ty.format?.bits(texel)))
+    }
+}
+
+fn equal(a: Held<'_>, b: Held<'_>) -> Result<(), String> {
     same_shape(a, b)?;
-    let Some(at) = a.bytes.iter().zip(b.bytes).position(|(a, b)| a != b) else {
-        return Ok(());
-    };
-    let (place, [in_a, in_b]) = match a.format {
-        Format::Image { width, .. } => {
-            let (pixel, width) = (at / 4, width as usize);
-            let place = format!("pixel ({}, {})", pixel % width, pixel / width);
+    let (place, in_a, in_b) = match (a.image, b.image) {
+        _ if a.ty.format == b.ty.format && a.bytes == b.bytes => return Ok(()),
+        (Some(Image { format, size, .. }), Some(_)) if format.widths()[0] == 8 => {
+            let mut pairs = a.texels().zip(b.texels()).enumerate();
+            let Some((at, (in_a, in_b))) = pairs.find(|(_, (a, b))| a != b) else {
+                return Ok(());
+            };
+            let [in_a, in_b] = [in_a, in_b].map(|bits| spell(&bits[..format.channel_count()]));
+            let width = size[0] as usize;
             (
-                place,
-                [a, b].map(|image| spell(&image.bytes[pixel * 4..][..4])),
+                format!("pixel ({}, {})", at % width, at / width),
+                in_a,
+                in_b,
             )
         }
-        Format::Data(ty) => {
-            let offset = at - at % ty.component.bytes;
-            let number = |buffer: View<'_>| ty.component.read(buffer.bytes, offset);
-            let spelled =
-                [a, b].map(|buffer| number(buffer).map(|n| n.to_string()).unwrap_or_default());
-            (format!("offset {offset}"), spelled)
+        _ => {
+            let Some(at) = a.bytes.iter().zip(b.bytes).position(|(a, b)| a != b) else {
+                return Ok(());
+            };
+            let Field { offset, component } = a.ty.field_at(at);
+            let number = |held: Held<'_>| spell(component.read(held.bytes, offset));
+            (format!("offset {offset}"), number(a), number(b))
         }
     };
     Err(format!(
@@ -168,15 +228,32 @@ fn equal(a: View<'_>, b: View<'_>) -> Result<(), String> {
     ))
 }
 
+fn root_mean_square(a: Held<'_>, b: Held<'_>, tolerance: f64) -> Result<(), String> {
+    same_shape(a, b)?;
+    let pairs = a.ty.numbers(a.bytes).zip(b.ty.numbers(b.bytes));
+    let squares = pairs.map(|(a, b)| (a.to_f64() - b.to_f64()).powi(2));
+    let (sum, count) = squares.fold((0.0, 0.0), |(sum, count), it| (sum + it, count + 1.0));
+    let distance = f64::sqrt(sum / count);
+    if distance <= tolerance {
+        return Ok(());
+    }
+    Err(format!(
+        "the root mean square difference of `{}` and `{}` is {}, more than {tolerance}",
+        a.name, b.name, distance as f32
+    ))
+}
+
 /// Compares the earth mover's distance between the histograms of each channel with `tolerance`.
-fn histograms(a: View<'_>, b: View<'_>, tolerance: f64) -> Result<(), String> {
+fn histograms(a: Held<'_>, b: Held<'_>, tolerance: f64) -> Result<(), String> {
     const BINS: usize = 256;
     same_shape(a, b)?;
     let mut surplus = [[0i64; BINS]; 4];
-    for (index, (&in_a, &in_b)) in a.bytes.iter().zip(b.bytes).enumerate() {
-        if in_a != in_b {
-            surplus[index % 4][usize::from(in_a)] += 1;
-            surplus[index % 4][usize::from(in_b)] -= 1;
+    let is_same = a.ty.format == b.ty.format && a.bytes == b.bytes;
+    for (held, sign) in [(a, 1), (b, -1)].into_iter().filter(|_| !is_same) {
+        for texel in held.texels() {
+            for (bins, bin) in surplus.iter_mut().zip(texel) {
+                bins[bin as usize] += sign;
+            }
         }
     }
     for (channel, surplus) in ["red", "green", "blue", "alpha"].into_iter().zip(surplus) {

@@ -1,74 +1,70 @@
 //! Amber scripts: shaders, the buffers to run them on, and the results to expect.
+//!
+//! One parser and one executor serve two back ends, the interpreter and a Vulkan driver.
 
 mod data;
+mod device;
+#[cfg_attr(not(feature = "vulkan"), path = "no_driver.rs")]
+mod driver;
 mod execute;
 mod expect;
 #[cfg(test)]
 mod fuzz_tests;
+mod interpreter;
+mod number;
+mod outcome;
 mod parse;
 mod script;
+mod shaders;
 mod tokens;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use spvcheck_engine::interp::Limits;
 
-pub(crate) use execute::Outcome;
+pub(crate) use device::{Child, DeviceArgs};
+pub(crate) use driver::run_as_child_if_asked;
+pub(crate) use outcome::Outcome;
 
-use self::script::{Action, Code, Script};
-use crate::input::{AssemblyOptions, Input};
-use crate::oracle::{Fault, Flags, Transform};
+use self::interpreter::Interpreter;
+use self::script::{Command, Script};
+use crate::input::Input;
+use crate::oracle::{Failure, Fault, Flags, Transform};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
 
-/// A script whose shaders are assembled. It can be run many times, with other code for them.
+/// A script whose shaders are compiled. It can be run many times, with other code for them.
 pub(crate) struct Amber {
     source: Arc<Source>,
+    /// Where its data files lie.
+    folder: PathBuf,
     script: Script,
     /// One for each shader that is not `PASSTHROUGH`.
     shaders: Vec<Input>,
     limits: Limits,
+    /// Where a driver runs it, if not the interpreter.
+    child: Option<Child>,
 }
 
 impl Amber {
-    pub(crate) fn read(path: &Path, limits: Limits) -> Result<Self> {
-        Self::parse(Arc::new(Source::read(path)?), path, limits)
+    /// `path` is where `source` came from. Data files are looked for beside it.
+    pub(crate) fn parse(source: Arc<Source>, path: &Path, limits: Limits) -> Result<Self, Failure> {
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let script = parse::parse(&source, folder, limits.memory)?;
+        Ok(Self {
+            shaders: shaders::compile(&source, &script)?,
+            source,
+            folder: folder.to_owned(),
+            script,
+            limits,
+            child: None,
+        })
     }
 
-    /// `path` is where `source` came from. Data files are looked for beside it.
-    pub(crate) fn parse(source: Arc<Source>, path: &Path, limits: Limits) -> Result<Self> {
-        let script = parse::parse(
-            &source,
-            path.parent().unwrap_or(Path::new("")),
-            limits.memory,
-        )?;
-        let mut shaders = Vec::new();
-        for shader in &script.shaders {
-            if let Code::Assembly {
-                span,
-                first_line,
-                target_env,
-            } = &shader.code
-            {
-                // Empty lines stand for the script above, so that messages give the script's line numbers.
-                let text = "\n".repeat(first_line - 1) + &source.text()[span.clone()];
-                let options = AssemblyOptions {
-                    target_env: Some(*target_env),
-                    ..AssemblyOptions::default()
-                };
-                shaders.push(Input::from_source(
-                    &Arc::new(Source::new(source.name(), text)),
-                    options,
-                )?);
-            }
-        }
-        Ok(Self {
-            source,
-            script,
-            shaders,
-            limits,
-        })
+    /// The same script, to be run by a driver if there is a `child` for that.
+    pub(crate) fn in_child(self, child: Option<Child>) -> Self {
+        Self { child, ..self }
     }
 
     /// The shaders as written, in order, without those that are `PASSTHROUGH`.
@@ -85,10 +81,8 @@ impl Amber {
     }
 
     pub(crate) fn expectation_count(&self) -> usize {
-        let commands = self.script.commands.iter();
-        commands
-            .filter(|command| matches!(command.action, Action::Expect { .. }))
-            .count()
+        let counts = self.script.commands.iter().map(Command::expectation_count);
+        counts.fold(0, usize::saturating_add)
     }
 
     /// The flags of the `# PASSES:` line, if there is one.
@@ -117,8 +111,27 @@ impl Amber {
     /// Carries out every command, with `modules` as the code of [`Amber::shaders`].
     ///
     /// An error is a command that could not be carried out. Failed expectations are in the outcome.
-    pub(crate) fn run(&self, modules: &[Vec<u32>], show_progress: bool) -> Result<Outcome> {
-        execute::run(self, modules, show_progress)
+    pub(crate) fn run(
+        &self,
+        modules: &[Vec<u32>],
+        show_progress: bool,
+    ) -> Result<Outcome, Failure> {
+        let Self {
+            source,
+            script,
+            limits,
+            ..
+        } = self;
+        let findings = match &self.child {
+            None => {
+                let modules = shaders::with_passthroughs(script, modules);
+                Interpreter::new(script, &modules, *limits, show_progress)
+                    .and_then(|mut backend| execute::run(script, &mut backend, *limits))
+            }
+            Some(child) => driver::run(source.text(), &self.folder, modules, *limits, child)?,
+        };
+        let findings = findings.map_err(|halt| halt.failure(source))?;
+        Ok(Outcome::new(findings, script, source))
     }
 }
 

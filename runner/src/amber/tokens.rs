@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use super::data::{Component, Number};
+use super::number::{Component, Number};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
 
@@ -113,6 +113,37 @@ impl<'a> Tokens<'a> {
         let word = self.word(what)?;
         let value = word.parse().ok();
         value.ok_or_else(|| self.error(format!("expected {what}, found `{word}`")))
+    }
+
+    /// The value after `keyword`, if that comes next.
+    pub fn option<T: FromStr>(&mut self, keyword: &str, what: &str) -> Result<Option<T>> {
+        self.accept(keyword).then(|| self.parse(what)).transpose()
+    }
+
+    /// Takes one of the names in `choices`, and gives what it stands for.
+    pub fn choose<T: Copy>(&mut self, what: &str, choices: &[(&str, T)]) -> Result<T> {
+        let word = self.word(&format!("the {what}"))?;
+        let found = choices.iter().find(|(name, _)| *name == word);
+        found.map(|&(_, value)| value).ok_or_else(|| {
+            let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
+            self.refuse(what, word, &names)
+        })
+    }
+
+    /// Whether a number comes next.
+    pub fn at_number(&mut self) -> bool {
+        let starts_number = |c: char| c.is_ascii_digit() || "-.".contains(c);
+        (self.peek()).is_some_and(|word| word.starts_with(starts_number))
+    }
+
+    /// Ends this line of a block that began at `line`, and takes the first word of the next, unless
+    /// that is `END`.
+    pub fn next_in_block(&mut self, what: &str, line: usize) -> Result<Option<&'a str>> {
+        self.end_line()?;
+        match self.next_anywhere() {
+            Some(word) => Ok((word != "END").then_some(word)),
+            None => Err(self.error_at_line(line, format!("this {what} has no END"))),
+        }
     }
 
     /// Reads `word`, the word last read, as a number of the given type.

@@ -1,16 +1,18 @@
 //! `spvcheck run`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use spvcheck_engine::interp::Limits;
 use spvcheck_engine::passes::Registry;
 
 use super::Status;
-use crate::amber::Amber;
+use crate::amber::{Amber, DeviceArgs};
 use crate::oracle::limits::LimitArgs;
 use crate::oracle::{EngineArgs, FaultKind, Flags};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 use crate::report::terminal;
 
 pub(super) const ABOUT: &str = "Execute an Amber script, and check what it expects";
@@ -18,7 +20,7 @@ pub(super) const ABOUT: &str = "Execute an Amber script, and check what it expec
 #[derive(clap::Args)]
 #[command(about = ABOUT)]
 #[command(
-    after_help = "Examples:\n  spvcheck run draw.amber --image draw.png\n  spvcheck run draw.amber --passes=-O --tool spirv-opt"
+    after_help = "Examples:\n  spvcheck run draw.amber --image draw.png\n  spvcheck run draw.amber --passes=-O --tool spirv-opt\n  spvcheck run draw.amber --device vulkan"
 )]
 pub(super) struct Args {
     /// The script; `-` is standard input
@@ -33,6 +35,9 @@ pub(super) struct Args {
     image: Option<PathBuf>,
 
     #[command(flatten)]
+    device: DeviceArgs,
+
+    #[command(flatten)]
     engine: EngineArgs,
 
     #[command(flatten)]
@@ -40,7 +45,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
-    let amber = Amber::read(&args.script, args.limits.over(Limits::default()))?;
+    let source = Arc::new(Source::read(&args.script)?);
+    let amber = Amber::parse(source, &args.script, args.limits.over(Limits::default()))?
+        .in_child(args.device.child(args.engine.timeout()));
     let flags = match &args.passes {
         Some(flags) => Flags::parse_line(flags)?,
         None => amber.passes()?.unwrap_or_default(),
@@ -53,7 +60,14 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
         }
         Err(fault) => return Err(fault.into()),
     };
-    let outcome = amber.run(&modules, true)?;
+    let outcome = match amber.run(&modules, true) {
+        Ok(outcome) => outcome,
+        Err(failure) if failure.kind == FaultKind::Crashed => {
+            terminal::report(&failure.diagnostic);
+            return Ok(Status::Negative);
+        }
+        Err(failure) => return Err(failure.into()),
+    };
     outcome.failures.iter().for_each(terminal::report);
     if let Some(path) = &args.image {
         files::write(path, &outcome.png()?)?;

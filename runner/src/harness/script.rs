@@ -19,7 +19,11 @@ pub(crate) struct Script {
 
 impl Script {
     /// `path` is where `source` came from.
-    pub(crate) fn parse(source: Arc<Source>, path: &Path, limits: LimitArgs) -> Result<Self> {
+    pub(crate) fn parse(
+        source: Arc<Source>,
+        path: &Path,
+        limits: LimitArgs,
+    ) -> Result<Self, Failure> {
         Ok(Self {
             name: source.name().to_owned(),
             amber: Amber::parse(source, path, limits.over(Limits::default()))?,

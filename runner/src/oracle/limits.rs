@@ -3,7 +3,6 @@
 use spvcheck_engine::interp::{Error, Limits};
 
 use crate::os::files;
-use crate::report::diagnostic::Diagnostic;
 
 #[derive(clap::Args, Clone, Copy, Debug, Default)]
 pub(crate) struct LimitArgs {
@@ -38,10 +37,4 @@ pub(crate) fn advice(error: &Error) -> Option<&'static str> {
         Error::InvocationLimit(_) => Some("--max-invocations raises the limit"),
         _ => None,
     }
-}
-
-pub(crate) fn diagnostic(error: &Error) -> Diagnostic {
-    advice(error)
-        .into_iter()
-        .fold(Diagnostic::error(error), Diagnostic::help)
 }

@@ -142,13 +142,16 @@ fn histograms_ignore_where_pixels_are() {
 #[test]
 fn what_is_not_supported_is_refused_by_name_at_its_line() {
     for (command, message) in [
-        ("COPY data TO data", "the command `COPY` is not supported"),
         (
-            "SHADER compute c GLSL",
-            "the shader format `GLSL` is not supported",
+            "VIRTUAL_FILE a",
+            "the command `VIRTUAL_FILE` is not supported",
         ),
         (
-            "EXPECT data IDX 0 LT 50",
+            "SHADER compute c HLSL",
+            "the shader format `HLSL` is not supported",
+        ),
+        (
+            "EXPECT data IDX 0 TOLERANCE 1 LT 50",
             "the comparison `LT` is not supported",
         ),
         ("RUN p 1 1 1 TIMED", "`TIMED` is not supported here"),

@@ -27,7 +27,9 @@ impl Image {
     pub fn bytes_of(&self, level: u32) -> Range<usize> {
         let len = |level| {
             let sizes = self.size_of(level).into_iter();
-            sizes.fold(self.format.size, |len, size| len.saturating_mul(size as usize))
+            sizes.fold(self.format.size, |len, size| {
+                len.saturating_mul(size as usize)
+            })
         };
         let start = (0..level).map(len).fold(0, usize::saturating_add);
         start..start.saturating_add(len(level))
@@ -210,8 +212,13 @@ impl Draw {
             return self.vertices.clone().collect();
         };
         let all = buffers[buffer].chunks_exact(width);
-        (all.skip(self.vertices.start as usize).take(self.vertices.len()))
-            .map(|bytes| bytes.iter().rfold(0, |index, &byte| index << 8 | u32::from(byte)))
-            .collect()
+        (all.skip(self.vertices.start as usize)
+            .take(self.vertices.len()))
+        .map(|bytes| {
+            bytes
+                .iter()
+                .rfold(0, |index, &byte| index << 8 | u32::from(byte))
+        })
+        .collect()
     }
 }

@@ -73,7 +73,8 @@ impl Format {
         let (wanted, _) = name.split_once('_')?;
         FAMILIES.iter().find_map(|&(layouts, numerics, is_packed)| {
             let layout = layouts.iter().find(|&&layout| layout == wanted)?;
-            let mut formats = (numerics.iter()).map(|&numeric| Self::new(layout, numeric, is_packed));
+            let mut formats =
+                (numerics.iter()).map(|&numeric| Self::new(layout, numeric, is_packed));
             formats.find(|format| format.to_string() == name)
         })
     }

@@ -1,140 +1,213 @@
-//! `BUFFER` and its initializers.
+//! `BUFFER` and `IMAGE`, their initializers, and the sizes that later commands give them.
+
+use std::num::NonZeroU32;
+
+use spvcheck_engine::device::command::Image;
+use spvcheck_engine::device::format::Format;
 
 use super::Parser;
-use crate::amber::data::{Component, DataType, Number};
-use crate::amber::script::{Buffer, Format};
+use crate::amber::data::DataType;
+use crate::amber::number::Number;
+use crate::amber::script::Buffer;
 use crate::amber::tokens::Tokens;
 use crate::report::diagnostic::Result;
 use crate::report::source::Source;
 
-const IMAGE_FORMATS: &[&str] = &["B8G8R8A8_UNORM", "R8G8B8A8_UNORM"];
+/// What decides a buffer's size as an image.
+pub(super) struct Sizing {
+    pub levels: u32,
+    /// Whether a command depends on the size that it has, so that a pipeline may not change it.
+    pub is_fixed: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Initializer {
+    Data,
+    Fill,
+    Series,
+    File,
+}
 
 impl Parser<'_> {
     pub(super) fn buffer(&mut self) -> Result<()> {
-        let name = self
-            .declare("buffer", self.script.buffers.len())?
-            .to_owned();
-        let (format, bytes) = match self.tokens.word("DATA_TYPE or FORMAT")? {
-            "DATA_TYPE" => {
-                let ty = self.data_type()?;
-                (Format::Data(ty), self.initializer(ty)?)
-            }
-            "FORMAT" => {
-                let format = self.tokens.word("a format")?;
-                if !IMAGE_FORMATS.contains(&format) {
-                    return Err(self.tokens.refuse("format", format, IMAGE_FORMATS));
-                }
-                (
-                    Format::Image {
-                        width: 0,
-                        height: 0,
-                    },
-                    Vec::new(),
-                )
-            }
-            other => {
-                return Err(self
-                    .tokens
-                    .refuse("buffer kind", other, &["DATA_TYPE", "FORMAT"]));
-            }
-        };
-        self.script.buffers.push(Buffer {
-            name,
-            format,
-            bytes,
-        });
+        let (buffer, has_contents) = self.declare_buffer()?;
+        if has_contents {
+            let elements = self.tokens.option("SIZE", "a number of elements")?;
+            let ty = self.script.buffers[buffer].ty.clone();
+            self.script.buffers[buffer].bytes = self.contents(&ty, elements)?;
+        }
         Ok(())
     }
 
-    fn data_type(&mut self) -> Result<DataType> {
-        let name = self.tokens.word("a data type")?;
-        let std140 = self.tokens.peek() == Some("STD140");
-        let ty = DataType::parse(name, std140).ok_or_else(|| {
-            let types =
-                "int8 to int64, uint8 to uint64, float16, float, double, vecN<T>, matCxR<T>";
-            self.tokens.refuse("data type", name, &[types])
-        })?;
-        self.tokens.accept(if std140 { "STD140" } else { "STD430" });
-        Ok(ty)
+    pub(super) fn image(&mut self) -> Result<()> {
+        let (buffer, _) = self.declare_buffer()?;
+        let choices = [("DIM_1D", 1), ("DIM_2D", 2), ("DIM_3D", 3)];
+        let dimensions = self.tokens.choose("kind of image", &choices)?;
+        let mut size = [1; 3];
+        for (size, keyword) in size
+            .iter_mut()
+            .zip(&["WIDTH", "HEIGHT", "DEPTH"][..dimensions])
+        {
+            self.tokens.expect(keyword)?;
+            *size = self.extent()?;
+        }
+        let image = self.size_image(buffer, dimensions, size)?;
+        if self.tokens.peek().is_some() {
+            // What is given is level 0. Its memory is counted again while it is read.
+            let (ty, len) = (
+                self.script.buffers[buffer].ty.clone(),
+                image.bytes_of(0).end,
+            );
+            self.memory_left += len as u64;
+            let bytes = self.contents(&ty, Some(len / ty.size))?;
+            if bytes.len() != len {
+                let (found, wanted) = (bytes.len() / ty.size, len / ty.size);
+                let message = format!("{found} texels are given for an image of {wanted}");
+                return Err(self.tokens.error(message));
+            }
+            self.script.buffers[buffer].bytes[..len].copy_from_slice(&bytes);
+        }
+        Ok(())
     }
 
-    fn initializer(&mut self, ty: DataType) -> Result<Vec<u8>> {
-        match self.tokens.word("DATA or SIZE")? {
-            "DATA" => {
+    /// Reads a name and a type. Also tells whether that is a `DATA_TYPE`.
+    fn declare_buffer(&mut self) -> Result<(usize, bool)> {
+        let name = self.declare("buffer", self.script.buffers.len())?;
+        let kinds = [("DATA_TYPE", true), ("FORMAT", false)];
+        let is_data = self.tokens.choose("buffer kind", &kinds)?;
+        let ty = match is_data {
+            true => self.data_type()?,
+            false => DataType::of_format(self.format()?),
+        };
+        let buffer = self.add_buffer(name, ty, Vec::new());
+        if let Some(levels) = self.tokens.option("MIP_LEVELS", "a number of at least 1")? {
+            self.buffers[buffer].levels = NonZeroU32::get(levels);
+        }
+        Ok((buffer, is_data))
+    }
+
+    pub(super) fn add_buffer(&mut self, name: &str, ty: DataType, bytes: Vec<u8>) -> usize {
+        self.script.buffers.push(Buffer {
+            name: name.to_owned(),
+            ty,
+            image: None,
+            bytes,
+        });
+        self.buffers.push(Sizing {
+            levels: 1,
+            is_fixed: false,
+        });
+        self.buffers.len() - 1
+    }
+
+    /// The format of a buffer whose elements must be texels, with no padding.
+    pub(super) fn texel_format(&self, buffer: usize) -> Result<Format> {
+        let Buffer { name, ty, .. } = &self.script.buffers[buffer];
+        let format = ty.format.filter(|format| format.size == ty.size);
+        format
+            .ok_or_else(|| (self.tokens).error(format!("the elements of `{name}` are not texels")))
+    }
+
+    /// Makes a buffer an image of this size, keeping the bytes that it has.
+    pub(super) fn size_image(
+        &mut self,
+        buffer: usize,
+        dimensions: usize,
+        size: [u32; 3],
+    ) -> Result<Image> {
+        let Sizing { levels, is_fixed } = self.buffers[buffer];
+        let image = Image {
+            format: self.texel_format(buffer)?,
+            dimensions,
+            size,
+            levels,
+        };
+        let Buffer { name, bytes, .. } = &self.script.buffers[buffer];
+        if let Some(earlier) = self.script.buffers[buffer].image
+            && is_fixed
+            && earlier != image
+        {
+            let [width, height, _] = earlier.size;
+            let message = format!("an earlier command made `{name}` {width}x{height}");
+            return Err(self.tokens.error(message));
+        }
+        if size.iter().all(|size| size.unbounded_shr(levels - 1) == 0) {
+            let message = format!("`{name}` is too small for {levels} mip levels");
+            return Err(self.tokens.error(message));
+        }
+        self.reserve(image.byte_count().saturating_sub(bytes.len()), 1)?;
+        let buffer = &mut self.script.buffers[buffer];
+        buffer.bytes.resize(image.byte_count(), 0);
+        buffer.image = Some(image);
+        Ok(image)
+    }
+
+    /// Every initializer but `DATA` needs the number of `elements`.
+    fn contents(&mut self, ty: &DataType, elements: Option<usize>) -> Result<Vec<u8>> {
+        let initializers = [
+            ("DATA", Initializer::Data),
+            ("FILL", Initializer::Fill),
+            ("SERIES_FROM", Initializer::Series),
+            ("FILE", Initializer::File),
+        ];
+        let component = ty.field(0).component;
+        match (self.tokens.choose("initializer", &initializers)?, elements) {
+            (Initializer::Data, _) => {
                 let line = self.tokens.line();
-                let (numbers, has_end) = numbers(&mut self.tokens, ty.component)?;
+                let (numbers, has_end) = numbers(&mut self.tokens, ty)?;
                 if !has_end {
                     return Err(self.tokens.error_at_line(line, "this DATA has no END"));
                 }
-                let elements = self.whole_elements(&numbers, ty)?;
-                self.reserve(elements as u64, ty.size())?;
-                Ok(ty.encode(elements, |index| numbers[index]))
+                self.encode(ty, &numbers, elements.unwrap_or(0))
             }
-            "SIZE" => {
-                let elements: usize = self.tokens.parse("a number of elements")?;
-                self.reserve(elements as u64, ty.size())?;
-                self.sized_initializer(ty, elements)
+            (_, None) => Err(self.tokens.error("expected SIZE before this")),
+            (Initializer::Fill, Some(elements)) => {
+                self.reserve(elements, ty.size)?;
+                let number = self.tokens.number(component)?;
+                Ok(ty.encode(elements.min(1), |_| number).repeat(elements))
             }
-            other => Err(self.tokens.refuse("initializer", other, &["DATA", "SIZE"])),
-        }
-    }
-
-    fn sized_initializer(&mut self, ty: DataType, elements: usize) -> Result<Vec<u8>> {
-        match self.tokens.word("FILL, SERIES_FROM or FILE")? {
-            "FILL" => {
-                let number = self.tokens.number(ty.component)?;
-                Ok(ty.encode(elements, |_| number))
-            }
-            "SERIES_FROM" => {
-                let first = self.tokens.number(ty.component)?;
+            (Initializer::Series, Some(elements)) => {
+                self.reserve(elements, ty.size)?;
+                let first = self.tokens.number(component)?;
                 self.tokens.expect("INC_BY")?;
-                let step = self.tokens.number(ty.component)?;
+                let step = self.tokens.number(component)?;
                 Ok(ty.encode(elements, |index| first.advance(step, index)))
             }
-            "FILE" => {
+            (Initializer::File, Some(elements)) => {
                 self.tokens.expect("TEXT")?;
                 let path = self.folder.join(self.tokens.word("a file name")?);
-                let file =
-                    Source::read(&path).map_err(|error| self.tokens.error(error.to_string()))?;
-                let (numbers, _) = numbers(&mut Tokens::new(&file), ty.component)?;
-                match self.whole_elements(&numbers, ty)? {
-                    // As in Amber, a longer file makes the buffer longer.
-                    found if found >= elements => {
-                        self.reserve((found - elements) as u64, ty.size())?;
-                        Ok(ty.encode(found, |index| numbers[index]))
-                    }
-                    found => Err(self.tokens.error(format!(
-                        "this file holds only {found} of {elements} elements"
-                    ))),
-                }
-            }
-            other => {
-                Err(self
-                    .tokens
-                    .refuse("initializer", other, &["FILL", "SERIES_FROM", "FILE TEXT"]))
+                let file = Source::read(&path).map_err(|error| self.tokens.error(error))?;
+                let (numbers, _) = numbers(&mut Tokens::new(&file), ty)?;
+                self.encode(ty, &numbers, elements)
             }
         }
     }
 
-    fn whole_elements(&self, numbers: &[Number], ty: DataType) -> Result<usize> {
+    /// As in Amber, more than `least` elements make the buffer longer.
+    fn encode(&mut self, ty: &DataType, numbers: &[Number], least: usize) -> Result<Vec<u8>> {
         let (count, each) = (numbers.len(), ty.components());
+        let found = count / each;
         if !count.is_multiple_of(each) {
-            return Err(self.tokens.error(format!(
-                "{count} numbers do not make whole elements of {each}"
-            )));
+            let message = format!("{count} numbers do not make whole elements of {each}");
+            return Err(self.tokens.error(message));
         }
-        Ok(count / each)
+        if found < least {
+            let message = format!("this holds only {found} of {least} elements");
+            return Err(self.tokens.error(message));
+        }
+        self.reserve(found, ty.size)?;
+        Ok(ty.encode(found, |index| numbers[index]))
     }
 }
 
 /// The numbers up to `END` or the end of the text, and whether there was an `END`.
-fn numbers(tokens: &mut Tokens<'_>, component: Component) -> Result<(Vec<Number>, bool)> {
+fn numbers(tokens: &mut Tokens<'_>, ty: &DataType) -> Result<(Vec<Number>, bool)> {
     let mut numbers = Vec::new();
     while let Some(word) = tokens.next_anywhere() {
         if word == "END" {
             return Ok((numbers, true));
         }
-        numbers.push(tokens.as_number(word, component)?);
+        numbers.push(tokens.as_number(word, ty.field(numbers.len()).component)?);
     }
     Ok((numbers, false))
 }

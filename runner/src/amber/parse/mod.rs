@@ -1,32 +1,43 @@
 //! Reads an Amber script. Whatever it does not know, it refuses by name.
 
+mod bind;
 mod buffer;
 mod command;
+mod draw;
+mod expect;
 mod pipeline;
+mod sampler;
+mod types;
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 use std::path::Path;
 
+use spvcheck_engine::device::command::Sampler;
 use spvcheck_engine::interp::Stage;
 
-use super::script::{Code, Script, Shader};
+use super::data::DataType;
+use super::script::{Code, Language, Script, Shader};
 use super::tokens::Tokens;
 use crate::report::diagnostic::Result;
 use crate::report::source::Source;
 
-const COMMANDS: &[&str] = &[
+const DECLARATIONS: &[&str] = &[
     "SHADER",
+    "STRUCT",
     "BUFFER",
+    "IMAGE",
+    "SAMPLER",
     "PIPELINE",
-    "CLEAR_COLOR",
-    "CLEAR",
-    "RUN",
-    "EXPECT",
+    "DERIVE_PIPELINE",
+    "REPEAT",
     "DEVICE_FEATURE",
     "DEVICE_EXTENSION",
     "DEVICE_PROPERTY",
     "INSTANCE_EXTENSION",
 ];
+
+const SWITCH: &[(&str, bool)] = &[("on", true), ("off", false)];
 
 /// Parses `source`, whose data files lie in `folder`. Its buffers may take `max_memory` bytes in all.
 pub(super) fn parse(source: &Source, folder: &Path, max_memory: u64) -> Result<Script> {
@@ -35,22 +46,23 @@ pub(super) fn parse(source: &Source, folder: &Path, max_memory: u64) -> Result<S
         folder,
         memory_left: max_memory,
         names: HashMap::new(),
-        clear_colours: HashMap::new(),
-        script: Script {
-            shaders: Vec::new(),
-            buffers: Vec::new(),
-            pipelines: Vec::new(),
-            commands: Vec::new(),
-        },
+        structures: Vec::new(),
+        samplers: Vec::new(),
+        buffers: Vec::new(),
+        pipelines: Vec::new(),
+        script: Script::default(),
     };
     if !source.text().trim_start().starts_with("#!amber") {
         let message = "an Amber script starts with `#!amber`";
         return Err(parser.tokens.error_at_line(1, message));
     }
     while let Some(command) = parser.tokens.next_anywhere() {
-        parser.command(command)?;
+        parser.declaration(command)?;
         parser.tokens.end_line()?;
     }
+    // An image may get its size from a pipeline below the one that reads it.
+    let pipelines = parser.pipelines.iter().map(|parts| parser.finish(parts));
+    parser.script.pipelines = pipelines.collect::<Result<_>>()?;
     Ok(parser.script)
 }
 
@@ -60,26 +72,40 @@ struct Parser<'a> {
     memory_left: u64,
     /// The index of each named thing, by its kind and name.
     names: HashMap<(&'static str, &'a str), usize>,
-    /// The colour that `CLEAR` would use now, by pipeline.
-    clear_colours: HashMap<usize, [u8; 4]>,
+    /// Each `STRUCT` under `STD430` and under `STD140`.
+    structures: Vec<[DataType; 2]>,
+    samplers: Vec<Sampler>,
+    /// One for each of the script's buffers.
+    buffers: Vec<buffer::Sizing>,
+    pipelines: Vec<pipeline::Parts>,
     script: Script,
 }
 
 impl<'a> Parser<'a> {
-    fn command(&mut self, command: &str) -> Result<()> {
-        match command {
+    fn declaration(&mut self, word: &str) -> Result<()> {
+        match word {
             "SHADER" => self.shader(),
+            "STRUCT" => self.structure(),
             "BUFFER" => self.buffer(),
+            "IMAGE" => self.image(),
+            "SAMPLER" => self.sampler(),
             "PIPELINE" => self.pipeline(),
-            "CLEAR_COLOR" => self.clear_colour(),
-            "CLEAR" => self.action(Self::clear),
-            "RUN" => self.action(Self::run),
-            "EXPECT" => self.action(Self::expect),
-            // These say what a device needs. What the interpreter lacks, it reports when it meets it.
-            "DEVICE_FEATURE" | "DEVICE_EXTENSION" | "DEVICE_PROPERTY" | "INSTANCE_EXTENSION" => {
-                self.tokens.word("a name").map(drop)
+            "DERIVE_PIPELINE" => self.derived_pipeline(),
+            "DEVICE_FEATURE" | "DEVICE_EXTENSION" | "DEVICE_PROPERTY" => {
+                let name = self.tokens.word("a name")?;
+                self.script.needs.push(name.to_owned());
+                Ok(())
             }
-            _ => Err(self.tokens.refuse("command", command, COMMANDS)),
+            // Those that scripts name are part of the version of Vulkan that a driver must have.
+            "INSTANCE_EXTENSION" => self.tokens.word("a name").map(drop),
+            _ => {
+                let command = match word {
+                    "REPEAT" => self.repeat()?,
+                    _ => self.command(word, DECLARATIONS)?,
+                };
+                self.script.commands.push(command);
+                Ok(())
+            }
         }
     }
 
@@ -105,59 +131,60 @@ impl<'a> Parser<'a> {
     }
 
     /// Counts `count` items of `size` bytes against the memory limit.
-    fn reserve(&mut self, count: u64, size: usize) -> Result<()> {
-        let left = self
-            .memory_left
-            .checked_sub(count.saturating_mul(size as u64));
-        self.memory_left = left.ok_or_else(|| {
+    fn reserve(&mut self, count: usize, size: usize) -> Result<()> {
+        let bytes = count.saturating_mul(size) as u64;
+        self.memory_left = self.memory_left.checked_sub(bytes).ok_or_else(|| {
             let error = self.tokens.error("the script exceeds the memory limit");
             error.help("--max-memory raises the limit")
         })?;
         Ok(())
     }
 
+    fn extent(&mut self) -> Result<u32> {
+        let extent = self.tokens.parse("a size of at least 1");
+        extent.map(NonZeroU32::get)
+    }
+
+    fn size(&mut self) -> Result<[u32; 2]> {
+        Ok([self.extent()?, self.extent()?])
+    }
+
     fn shader(&mut self) -> Result<()> {
         let line = self.tokens.line();
-        let stage = match self.tokens.word("a stage")? {
-            "vertex" => Stage::Vertex,
-            "fragment" => Stage::Fragment,
-            "compute" => Stage::Compute,
-            other => {
-                return Err(self
-                    .tokens
-                    .refuse("stage", other, &["vertex", "fragment", "compute"]));
-            }
-        };
+        let stages = [
+            ("vertex", Stage::Vertex),
+            ("fragment", Stage::Fragment),
+            ("compute", Stage::Compute),
+        ];
+        let stage = self.tokens.choose("stage", &stages)?;
         self.declare("shader", self.script.shaders.len())?;
-        let code = match self.tokens.word("a shader format")? {
-            "PASSTHROUGH" if stage == Stage::Vertex => Code::Passthrough,
-            "SPIRV-ASM" => self.assembly(line)?,
-            other => {
-                let formats = ["SPIRV-ASM", "PASSTHROUGH (for vertex shaders)"];
-                return Err(self.tokens.refuse("shader format", other, &formats));
-            }
+        let formats = [
+            ("SPIRV-ASM", Some(Language::Assembly)),
+            ("GLSL", Some(Language::Glsl)),
+            ("PASSTHROUGH", None),
+        ];
+        let code = match self.tokens.choose("shader format", &formats)? {
+            Some(language) => Some(self.code(language, line)?),
+            None if stage == Stage::Vertex => None,
+            None => return Err(self.tokens.error("only a vertex shader can be PASSTHROUGH")),
         };
         self.script.shaders.push(Shader { line, stage, code });
         Ok(())
     }
 
-    fn assembly(&mut self, line: usize) -> Result<Code> {
-        let target_env = if self.tokens.accept("TARGET_ENV") {
-            self.tokens.word("a target environment")?
-        } else {
-            "spv1.0"
-        };
-        let target_env = target_env
-            .parse()
-            .map_err(|error| self.tokens.error(error))?;
+    fn code(&mut self, language: Language, line: usize) -> Result<Code> {
+        let name: Option<String> = self.tokens.option("TARGET_ENV", "a target environment")?;
+        let target_env = name.map(|name| name.parse()).transpose();
+        let target_env = target_env.map_err(|error| self.tokens.error(error))?;
         self.tokens.end_line()?;
         // Each shader's text is kept with an empty line for each line above it.
         let first_line = self.tokens.line() + 1;
-        self.reserve(first_line as u64, 1)?;
+        self.reserve(first_line, 1)?;
         let Some(span) = self.tokens.lines_until_end() else {
             return Err(self.tokens.error_at_line(line, "this shader has no END"));
         };
-        Ok(Code::Assembly {
+        Ok(Code {
+            language,
             span,
             first_line,
             target_env,

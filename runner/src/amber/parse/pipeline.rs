@@ -1,167 +1,219 @@
-//! `PIPELINE` blocks.
+//! `PIPELINE` and `DERIVE_PIPELINE` blocks.
 
-use spvcheck_engine::interp::{Binding, Stage};
+use std::collections::BTreeMap;
 
-use super::Parser;
-use crate::amber::data::Component;
-use crate::amber::script::{Attachment, Format, Pipeline, PipelineKind};
+use spvcheck_engine::device::command::{
+    Attribute, Bindings, Entry, Indices, SubgroupSize, Subgroups, View,
+};
+use spvcheck_engine::interp::Stage;
+
+use super::bind::Bound;
+use super::{Parser, SWITCH};
+use crate::amber::number::Component;
+use crate::amber::script::{Attachment, Pipeline};
 use crate::report::diagnostic::Result;
 
 /// Amber's framebuffer size where a pipeline gives none.
 const DEFAULT_SIZE: [u32; 2] = [250, 250];
 
-/// What a block has said so far.
-#[derive(Default)]
-struct Parts {
-    vertex: Option<Attachment>,
-    fragment: Option<Attachment>,
-    compute: Option<Attachment>,
-    framebuffer: Option<usize>,
-    size: Option<[u32; 2]>,
-    bindings: Vec<(Binding, usize)>,
+const COMMANDS: &[&str] = &[
+    "ATTACH",
+    "BIND",
+    "FRAMEBUFFER_SIZE",
+    "VERTEX_DATA",
+    "INDEX_DATA",
+    "SUBGROUP",
+    "END",
+];
+
+/// What a block has said. A later line replaces an earlier one for the same stage or place.
+#[derive(Clone)]
+pub(super) struct Parts {
+    pub is_compute: bool,
+    /// For the vertex, fragment and compute stages.
+    stages: [Option<Attachment>; 3],
+    pub size: [u32; 2],
+    /// The buffer and the mip level at each location.
+    pub colours: BTreeMap<u32, (usize, u32)>,
+    /// The same as views, once the block has ended.
+    pub targets: BTreeMap<u32, View>,
+    pub descriptors: BTreeMap<(u32, u32), Vec<Bound>>,
+    pub push_constants: Option<usize>,
+    pub attributes: BTreeMap<u32, Attribute>,
+    pub indices: Option<Indices>,
 }
 
 impl Parser<'_> {
     pub(super) fn pipeline(&mut self) -> Result<()> {
-        let line = self.tokens.line();
-        let kind = self.tokens.word("graphics or compute")?;
-        if !matches!(kind, "graphics" | "compute") {
-            return Err(self
-                .tokens
-                .refuse("pipeline kind", kind, &["graphics", "compute"]));
-        }
-        self.declare("pipeline", self.script.pipelines.len())?;
-        let parts = self.pipeline_parts(line)?;
-        let kind = match (
-            kind,
-            parts.compute,
-            parts.vertex,
-            parts.fragment,
-            parts.framebuffer,
-        ) {
-            ("compute", Some(shader), None, None, None) => PipelineKind::Compute(shader),
-            ("graphics", None, Some(vertex), Some(fragment), Some(framebuffer)) => {
-                self.size_framebuffer(framebuffer, parts.size.unwrap_or(DEFAULT_SIZE))?;
-                PipelineKind::Graphics {
-                    vertex,
-                    fragment,
-                    framebuffer,
-                }
-            }
-            ("compute", ..) => {
-                let message = "a compute pipeline takes one compute shader and no color buffer";
-                return Err(self.tokens.error_at_line(line, message));
-            }
-            _ => {
-                let message = "a graphics pipeline takes a vertex shader, a fragment shader and a color buffer";
-                return Err(self.tokens.error_at_line(line, message));
-            }
+        let kinds = [("graphics", false), ("compute", true)];
+        let is_compute = self.tokens.choose("pipeline kind", &kinds)?;
+        self.declare("pipeline", self.pipelines.len())?;
+        self.pipeline_block(Parts {
+            is_compute,
+            stages: Default::default(),
+            size: DEFAULT_SIZE,
+            colours: BTreeMap::new(),
+            targets: BTreeMap::new(),
+            descriptors: BTreeMap::new(),
+            push_constants: None,
+            attributes: BTreeMap::new(),
+            indices: None,
+        })
+    }
+
+    pub(super) fn derived_pipeline(&mut self) -> Result<()> {
+        self.declare("pipeline", self.pipelines.len())?;
+        self.tokens.expect("FROM")?;
+        let parent = self.reference("pipeline")?;
+        let Some(parts) = self.pipelines.get(parent).cloned() else {
+            return Err(self.tokens.error("a pipeline cannot derive from itself"));
         };
-        let bindings = parts.bindings;
-        self.script.pipelines.push(Pipeline { kind, bindings });
+        self.reserve(
+            parts.descriptors.values().flatten().count(),
+            size_of::<Bound>(),
+        )?;
+        self.pipeline_block(parts)
+    }
+
+    fn pipeline_block(&mut self, mut parts: Parts) -> Result<()> {
+        let line = self.tokens.line();
+        let mut is_attached = [false; 3];
+        while let Some(command) = self.tokens.next_in_block("pipeline", line)? {
+            match command {
+                "ATTACH" => {
+                    let (shader, slot) = self.shader_and_slot()?;
+                    if std::mem::replace(&mut is_attached[slot], true) {
+                        let message = "the pipeline already has a shader for this stage";
+                        return Err(self.tokens.error(message));
+                    }
+                    let entry = self.entry()?;
+                    parts.stages[slot] = Some(Attachment { shader, entry });
+                }
+                "BIND" => self.bind(&mut parts)?,
+                "FRAMEBUFFER_SIZE" => parts.size = self.size()?,
+                "VERTEX_DATA" => {
+                    let attribute = self.attribute()?;
+                    parts.attributes.insert(attribute.location, attribute);
+                }
+                "INDEX_DATA" => parts.indices = Some(self.indices()?),
+                "SUBGROUP" => self.subgroups(&mut parts)?,
+                _ => return Err(self.tokens.refuse("pipeline command", command, COMMANDS)),
+            }
+        }
+        let fault = match (parts.is_compute, &parts.stages) {
+            (true, [None, None, Some(_)]) if parts.colours.is_empty() => None,
+            (false, [Some(_), Some(_), None]) => None,
+            (true, _) => Some("a compute pipeline takes one compute shader and no color buffer"),
+            (false, _) => Some("a graphics pipeline takes a vertex shader and a fragment shader"),
+        };
+        if let Some(message) = fault {
+            return Err(self.tokens.error_at_line(line, message));
+        }
+        for (&location, &(buffer, level)) in &parts.colours {
+            let view = self.colour_target(buffer, level, parts.size)?;
+            parts.targets.insert(location, view);
+        }
+        self.pipelines.push(parts);
         Ok(())
     }
 
-    fn pipeline_parts(&mut self, line: usize) -> Result<Parts> {
-        let mut parts = Parts::default();
-        loop {
-            self.tokens.end_line()?;
-            match self.tokens.next_anywhere() {
-                Some("ATTACH") => self.attach(&mut parts)?,
-                Some("BIND") => self.bind(&mut parts)?,
-                Some("FRAMEBUFFER_SIZE") => parts.size = Some(self.size()?),
-                Some("END") => return Ok(parts),
-                Some(other) => {
-                    let commands = ["ATTACH", "BIND", "FRAMEBUFFER_SIZE", "END"];
-                    return Err(self.tokens.refuse("pipeline command", other, &commands));
-                }
-                None => return Err(self.tokens.error_at_line(line, "this pipeline has no END")),
+    /// Sizes `buffer` so that its `level` is a framebuffer of `size`.
+    fn colour_target(&mut self, buffer: usize, level: u32, size: [u32; 2]) -> Result<View> {
+        let [width, height] = size;
+        let known = self.script.buffers[buffer].image;
+        let fitting =
+            known.filter(|it| it.dimensions == 2 && it.size_of(level) == [width, height, 1]);
+        let image = match fitting {
+            Some(image) => image,
+            None => {
+                let scale = 2u32.saturating_pow(level);
+                let [width, height] = size.map(|size| size.saturating_mul(scale));
+                self.size_image(buffer, 2, [width, height, 1])?
             }
-        }
+        };
+        self.buffers[buffer].is_fixed = true;
+        Ok(View {
+            buffer,
+            image,
+            level,
+        })
     }
 
-    fn attach(&mut self, parts: &mut Parts) -> Result<()> {
+    /// Reads a shader's name. Also gives its place in [`Parts::stages`].
+    fn shader_and_slot(&mut self) -> Result<(usize, usize)> {
         let shader = self.reference("shader")?;
         let slot = match self.script.shaders[shader].stage {
-            Stage::Vertex => &mut parts.vertex,
-            Stage::Fragment => &mut parts.fragment,
-            _ => &mut parts.compute,
+            Stage::Vertex => 0,
+            Stage::Fragment => 1,
+            _ => 2,
         };
-        if slot.is_some() {
-            return Err(self
-                .tokens
-                .error("the pipeline already has a shader for this stage"));
-        }
-        let entry_point = if self.tokens.accept("ENTRY_POINT") {
-            self.tokens.word("a name")?
-        } else {
-            "main"
-        };
-        let mut specialization = Vec::new();
-        while self.tokens.accept("SPECIALIZE") {
-            let id = self.tokens.parse("a SpecId")?;
+        Ok((shader, slot))
+    }
+
+    fn entry(&mut self) -> Result<Entry> {
+        let name = self.tokens.option("ENTRY_POINT", "a name")?;
+        let mut specialization = BTreeMap::new();
+        while let Some(id) = self.tokens.option("SPECIALIZE", "a SpecId")? {
             self.tokens.expect("AS")?;
             let name = self.tokens.word("a scalar type")?;
             let component = Component::parse(name)
                 .ok_or_else(|| self.tokens.error(format!("`{name}` is not a scalar type")))?;
-            specialization.push((id, component.bits(self.tokens.number(component)?)));
+            let bytes = component.bits(self.tokens.number(component)?).to_le_bytes();
+            specialization.insert(id, bytes[..component.bytes].to_vec());
         }
-        *slot = Some(Attachment {
-            shader,
-            entry_point: entry_point.to_owned(),
-            specialization,
-        });
-        Ok(())
+        Ok(Entry {
+            name: name.unwrap_or_else(|| "main".to_owned()),
+            specialization: specialization.into_iter().collect(),
+            subgroups: Subgroups::default(),
+        })
     }
 
-    fn bind(&mut self, parts: &mut Parts) -> Result<()> {
-        let what = self.tokens.word("BUFFER")?;
-        if what != "BUFFER" {
-            return Err(self.tokens.refuse("binding of a", what, &["BUFFER"]));
-        }
-        let buffer = self.reference("buffer")?;
-        self.tokens.expect("AS")?;
-        let role = self.tokens.word("a role")?;
-        let binding = match role {
-            "color" => {
-                self.image_size(buffer)?;
-                self.tokens.expect("LOCATION")?;
-                self.tokens.expect("0")?;
-                parts.framebuffer = Some(buffer);
-                return Ok(());
-            }
-            "push_constant" => Binding::PushConstant,
-            "uniform" | "storage" => {
-                self.tokens.expect("DESCRIPTOR_SET")?;
-                let set = self.tokens.parse("a set number")?;
-                self.tokens.expect("BINDING")?;
-                let binding = self.tokens.parse("a binding number")?;
-                Binding::Descriptor { set, binding }
-            }
-            _ => {
-                let roles = ["color", "uniform", "storage", "push_constant"];
-                return Err(self.tokens.refuse("role", role, &roles));
-            }
+    fn subgroups(&mut self, parts: &mut Parts) -> Result<()> {
+        let line = self.tokens.line();
+        let (shader, slot) = self.shader_and_slot()?;
+        let attached = parts.stages[slot].as_mut();
+        let Some(attachment) = attached.filter(|attachment| attachment.shader == shader) else {
+            return Err(self.tokens.error("this shader is not attached above"));
         };
-        self.data_type_of(buffer)?;
-        parts.bindings.push((binding, buffer));
+        let (tokens, subgroups) = (&mut self.tokens, &mut attachment.entry.subgroups);
+        let sizes = [
+            ("MIN", SubgroupSize::Least),
+            ("4", SubgroupSize::Exactly(4)),
+            ("8", SubgroupSize::Exactly(8)),
+            ("16", SubgroupSize::Exactly(16)),
+            ("32", SubgroupSize::Exactly(32)),
+            ("64", SubgroupSize::Exactly(64)),
+            ("128", SubgroupSize::Exactly(128)),
+            ("MAX", SubgroupSize::Greatest),
+        ];
+        while let Some(setting) = tokens.next_in_block("SUBGROUP", line)? {
+            match setting {
+                "FULLY_POPULATED" => subgroups.full = tokens.choose("setting", SWITCH)?,
+                "VARYING_SIZE" => subgroups.varying = tokens.choose("setting", SWITCH)?,
+                "REQUIRED_SIZE" => subgroups.size = Some(tokens.choose("subgroup size", &sizes)?),
+                _ => {
+                    let settings = ["FULLY_POPULATED", "VARYING_SIZE", "REQUIRED_SIZE", "END"];
+                    return Err(tokens.refuse("subgroup setting", setting, &settings));
+                }
+            }
+        }
         Ok(())
     }
 
-    fn size_framebuffer(&mut self, buffer: usize, [width, height]: [u32; 2]) -> Result<()> {
-        match self.image_size(buffer)? {
-            [0, 0] => {
-                let pixels = u64::from(width) * u64::from(height);
-                self.reserve(pixels, 4)?;
-                let buffer = &mut self.script.buffers[buffer];
-                buffer.format = Format::Image { width, height };
-                buffer.bytes = vec![0; pixels as usize * 4];
-                Ok(())
-            }
-            size if size == [width, height] => Ok(()),
-            [width, height] => Err(self.tokens.error(format!(
-                "an earlier pipeline made this pipeline's color buffer {width}x{height}"
-            ))),
+    /// The pipeline, now that every buffer has its size.
+    pub(super) fn finish(&self, parts: &Parts) -> Result<Pipeline> {
+        let mut bindings = Bindings {
+            push_constants: parts.push_constants,
+            ..Bindings::default()
+        };
+        for (&place, array) in &parts.descriptors {
+            let array = array.iter().map(|bound| self.descriptor(bound, parts));
+            (bindings.descriptors).insert(place, array.collect::<Result<_>>()?);
         }
+        Ok(Pipeline {
+            stages: parts.stages.iter().flatten().cloned().collect(),
+            bindings,
+            targets: parts.targets.clone(),
+        })
     }
 }
