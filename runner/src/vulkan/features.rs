@@ -9,7 +9,7 @@ use std::fmt::Debug;
 
 use ash::vk;
 
-use super::driver::Adapter;
+use super::adapter::Adapter;
 use super::{Result, failed_to};
 
 pub(super) struct Features {

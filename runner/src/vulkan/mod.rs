@@ -9,6 +9,7 @@
 #![allow(unsafe_code)]
 #![deny(clippy::undocumented_unsafe_blocks)]
 
+mod adapter;
 mod compute;
 mod descriptors;
 mod driver;

@@ -1,34 +1,14 @@
 //! `BIND` lines.
 
-use spvcheck_engine::device::command::{Descriptor, Sampler, View};
+use spvcheck_engine::device::command::{Descriptor, View};
 
 use super::Parser;
-use super::pipeline::Parts;
+use super::parts::{Bound, Parts};
 use crate::amber::script::Buffer;
 use crate::report::diagnostic::Result;
 
 /// No device has as many colour targets or vertex attributes as this.
 const LOCATIONS: u32 = 128;
-
-/// An element of a binding, which may yet lack its size.
-#[derive(Clone)]
-pub(super) enum Bound {
-    Known(Descriptor),
-    Bytes {
-        line: usize,
-        buffer: usize,
-        offset: usize,
-        len: Option<usize>,
-        is_storage: bool,
-    },
-    Image {
-        line: usize,
-        buffer: usize,
-        level: u32,
-        is_storage: bool,
-        sampler: Option<Sampler>,
-    },
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {

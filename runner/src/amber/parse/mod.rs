@@ -5,6 +5,7 @@ mod buffer;
 mod command;
 mod draw;
 mod expect;
+mod parts;
 mod pipeline;
 mod sampler;
 mod types;
@@ -77,7 +78,7 @@ struct Parser<'a> {
     samplers: Vec<Sampler>,
     /// One for each of the script's buffers.
     buffers: Vec<buffer::Sizing>,
-    pipelines: Vec<pipeline::Parts>,
+    pipelines: Vec<parts::Parts>,
     script: Script,
 }
 

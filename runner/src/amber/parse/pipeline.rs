@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use spvcheck_engine::device::command::{
-    Attribute, Bindings, Entry, Indices, SubgroupSize, Subgroups, View,
-};
+use spvcheck_engine::device::command::{Bindings, Entry, SubgroupSize, Subgroups, View};
 use spvcheck_engine::interp::Stage;
 
-use super::bind::Bound;
+use super::parts::{Bound, Parts};
 use super::{Parser, SWITCH};
 use crate::amber::number::Component;
 use crate::amber::script::{Attachment, Pipeline};
@@ -25,23 +23,6 @@ const COMMANDS: &[&str] = &[
     "SUBGROUP",
     "END",
 ];
-
-/// What a block has said. A later line replaces an earlier one for the same stage or place.
-#[derive(Clone)]
-pub(super) struct Parts {
-    pub is_compute: bool,
-    /// For the vertex, fragment and compute stages.
-    stages: [Option<Attachment>; 3],
-    pub size: [u32; 2],
-    /// The buffer and the mip level at each location.
-    pub colours: BTreeMap<u32, (usize, u32)>,
-    /// The same as views, once the block has ended.
-    pub targets: BTreeMap<u32, View>,
-    pub descriptors: BTreeMap<(u32, u32), Vec<Bound>>,
-    pub push_constants: Option<usize>,
-    pub attributes: BTreeMap<u32, Attribute>,
-    pub indices: Option<Indices>,
-}
 
 impl Parser<'_> {
     pub(super) fn pipeline(&mut self) -> Result<()> {
