@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::module::{IdData, InstData};
 use super::uses::Link;
-use super::{Id, Inst, Location, Module, Section};
+use super::{Id, Inst, Location, Module, Section, ops};
 use crate::binary::{BinaryError, Instruction, Reader};
 use crate::grammar::{Decoration, ExtSet, Op};
 
@@ -69,17 +69,17 @@ impl Module {
     /// Notes what `inst` says about the whole module, once its operands are in place.
     pub(super) fn register(&mut self, inst: Inst) {
         match self.op(inst) {
-            Op::ExtInstImport => {
-                let name = String::from_utf8_lossy(&self.string(inst, 0)).into_owned();
-                if let Some(set) = ExtSet::from_name(&name) {
-                    self.ext_sets.insert(self.result(inst), set);
-                }
+            Op::ExtInstImport
+                if let Some(ops::ExtInstImport { name }) = self.get(inst)
+                    && let Some(set) = ExtSet::from_name(&name.to_string()) =>
+            {
+                self.ext_sets.insert(self.result(inst), set);
             }
-            Op::Decorate => {
-                self.mentions_volatile |= self.literal(inst, 1) == Some(Decoration::Volatile.0)
-            }
-            Op::MemberDecorate => {
-                self.mentions_volatile |= self.literal(inst, 2) == Some(Decoration::Volatile.0)
+            Op::Decorate | Op::MemberDecorate => {
+                let decoration = self
+                    .get(inst)
+                    .map(|found: ops::AnyDecorate| found.decoration);
+                self.mentions_volatile |= decoration == Some(Decoration::Volatile);
             }
             _ => {}
         }

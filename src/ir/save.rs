@@ -1,7 +1,8 @@
 //! From a [`Module`] to words.
 
 use super::debug::Marker;
-use super::{Id, Inst, InstSet, Location, Module, Section};
+use super::{Id, Inst, InstSet, Location, Module, Section, ops};
+use crate::binary::first_word;
 use crate::grammar::{DebugOp, ExtSet, Op};
 
 /// The largest id bound that every consumer must accept.
@@ -224,15 +225,12 @@ impl<'a> Writer<'a> {
             };
             self.instruction(model, result);
         } else if module.op(model) == Op::Line {
-            self.words.push(1 << 16 | u32::from(Op::NoLine.0));
-        } else {
-            let (ty, set) = (
-                self.number(module.result_type(model)),
-                self.number(module.id(model, 0)),
-            );
+            self.words.push(first_word(Op::NoLine, 1));
+        } else if let Some(ops::AnyExtInst { set, .. }) = module.get(model) {
+            let (ty, set) = (self.number(module.result_type(model)), self.number(set));
             let result = self.fresh_number();
             self.words
-                .extend([5 << 16 | u32::from(Op::ExtInst.0), ty, result, set, end.0]);
+                .extend([first_word(Op::ExtInst, 5), ty, result, set, end.0]);
         }
         true
     }

@@ -1,7 +1,7 @@
 //! The uses of each id: two rings threaded through the operand pool, one strong and one weak.
 
 use super::entity::Entity;
-use super::{Id, Inst, Module};
+use super::{Id, Inst, Module, ops};
 use crate::grammar::{Decoration, Op};
 
 /// One mention of an id.
@@ -84,7 +84,15 @@ impl Module {
     fn weak_operands(&self, inst: Inst) -> std::ops::Range<usize> {
         match self.op(inst) {
             // This only tells reflection which two buffers belong together.
-            Op::DecorateId if self.literal(inst, 1) == Some(Decoration::CounterBuffer.0) => 0..3,
+            Op::DecorateId
+                if let Some(ops::DecorateId {
+                    decoration: Decoration::CounterBuffer,
+                    ..
+                }) = self.get(inst) =>
+            {
+                0..self.operand_count(inst)
+            }
+            // Each of these begins with what it describes.
             Op::Name
             | Op::MemberName
             | Op::Decorate
@@ -94,8 +102,9 @@ impl Module {
             | Op::MemberDecorateIdEXT
             | Op::MemberDecorateString
             | Op::TypeForwardPointer => 0..1,
-            Op::GroupDecorate | Op::GroupMemberDecorate => 1..usize::MAX,
-            Op::EntryPoint => 2..usize::MAX,
+            Op::GroupDecorate => self.positions(inst, ops::GroupDecorate::targets),
+            Op::GroupMemberDecorate => self.positions(inst, ops::GroupMemberDecorate::targets),
+            Op::EntryPoint => self.positions(inst, ops::EntryPoint::interface),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
                 self.debug_subject(inst).map_or(0..0, |at| at..at + 1)
             }

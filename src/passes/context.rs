@@ -46,7 +46,7 @@ pub type PassResult<T = ()> = Result<T, PassError>;
 
 /// The state of a run that outlasts one pass.
 #[derive(Debug)]
-pub(super) struct Ledger {
+pub(super) struct RunState {
     pub fuel: Fuel,
     pub disabled: Vec<String>,
     pub analyses: Analyses,
@@ -61,7 +61,7 @@ pub struct Context<'a> {
     pub(super) module: &'a mut Module,
     pub(super) options: &'a Options,
     pub(super) step: &'a Step,
-    pub(super) ledger: &'a mut Ledger,
+    pub(super) state: &'a mut RunState,
 }
 
 impl Deref for Context<'_> {
@@ -96,7 +96,7 @@ impl<'a> Context<'a> {
         let place = self.instructions().next().unwrap_or_default();
         if module.to_words() != self.to_words() && self.spend(rewrite, place)? {
             self.module.replace_by(module);
-            self.ledger.analyses = Analyses::default();
+            self.state.analyses = Analyses::default();
         }
         Ok(())
     }
@@ -111,14 +111,14 @@ impl<'a> Context<'a> {
         if !self.is_enabled(rewrite) {
             return Ok(false);
         }
-        let ledger = &mut *self.ledger;
-        ledger.fuel.0 = ledger.fuel.0.checked_sub(1).ok_or(PassError::OutOfFuel)?;
-        match ledger.counts.iter_mut().find(|(known, _)| *known == name) {
+        let state = &mut *self.state;
+        state.fuel.0 = state.fuel.0.checked_sub(1).ok_or(PassError::OutOfFuel)?;
+        match state.counts.iter_mut().find(|(known, _)| *known == name) {
             Some((_, count)) => *count += 1,
-            None => ledger.counts.push((name, 1)),
+            None => state.counts.push((name, 1)),
         }
-        if ledger.fuel.0 == 0 {
-            ledger.last = Some(Applied::new(self.module, self.step, rewrite, place));
+        if state.fuel.0 == 0 {
+            state.last = Some(Applied::new(self.module, self.step, rewrite, place));
         }
         Ok(true)
     }
@@ -126,7 +126,7 @@ impl<'a> Context<'a> {
     /// Whether [`rewrite`](Self::rewrite) would carry `rewrite` out.
     pub fn is_enabled(&self, rewrite: Rewrite) -> bool {
         !self
-            .ledger
+            .state
             .disabled
             .iter()
             .any(|name| name == rewrite.name())
@@ -172,27 +172,27 @@ impl<'a> Context<'a> {
 
     /// The module's version, capabilities, extensions and memory model.
     pub fn features(&self) -> Rc<Features> {
-        self.ledger.analyses.features(self.module)
+        self.state.analyses.features(self.module)
     }
 
     /// The control-flow graph of `function`. Like each [analysis](crate::analysis), it is a snapshot:
     /// ask again after changing blocks or branches.
     pub fn cfg(&self, function: Id) -> Rc<Cfg> {
-        self.ledger.analyses.cfg(self.module, function)
+        self.state.analyses.cfg(self.module, function)
     }
 
     /// The dominator tree of `function`.
     pub fn dominators(&self, function: Id) -> Rc<Dominators> {
-        self.ledger.analyses.dominators(self.module, function)
+        self.state.analyses.dominators(self.module, function)
     }
 
     /// The selections, switches and loops around each block of `function`.
     pub fn constructs(&self, function: Id) -> Rc<Constructs> {
-        self.ledger.analyses.constructs(self.module, function)
+        self.state.analyses.constructs(self.module, function)
     }
 
     /// The loops of `function`.
     pub fn loops(&self, function: Id) -> Rc<Loops> {
-        self.ledger.analyses.loops(self.module, function)
+        self.state.analyses.loops(self.module, function)
     }
 }

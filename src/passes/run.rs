@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::context::Ledger;
+use super::context::RunState;
 use super::pass::Body;
 use super::{Context, Fuel, PassError, PassResult, Pipeline, Rewrite, Step};
 use crate::analysis::Analyses;
@@ -93,7 +93,7 @@ pub struct Report {
 pub struct Run<'a> {
     pipeline: &'a Pipeline,
     module: &'a mut Module,
-    ledger: Ledger,
+    state: RunState,
     report: Report,
     stopped: bool,
     /// The clock when a pass last finished with a function, or with the module ([`Id::NONE`]).
@@ -102,7 +102,7 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub(super) fn new(pipeline: &'a Pipeline, module: &'a mut Module, fuel: Fuel) -> Run<'a> {
-        let ledger = Ledger {
+        let state = RunState {
             fuel,
             disabled: Vec::new(),
             analyses: Analyses::default(),
@@ -112,7 +112,7 @@ impl<'a> Run<'a> {
         Run {
             pipeline,
             module,
-            ledger,
+            state,
             report: Report::default(),
             stopped: false,
             visits: FxHashMap::default(),
@@ -121,7 +121,7 @@ impl<'a> Run<'a> {
 
     /// Keeps the rewrite of this name from being made.
     pub fn disable(&mut self, rewrite: &str) {
-        self.ledger.disabled.push(rewrite.to_owned());
+        self.state.disabled.push(rewrite.to_owned());
     }
 
     /// The module as it is now.
@@ -131,7 +131,7 @@ impl<'a> Run<'a> {
 
     /// The rewrite that spent the last unit of fuel, if one has begun.
     pub fn last_rewrite(&self) -> Option<&Applied> {
-        self.ledger.last.as_ref()
+        self.state.last.as_ref()
     }
 
     /// Runs the next pass. Returns `None` once there is none, or the fuel has run out.
@@ -146,7 +146,7 @@ impl<'a> Run<'a> {
     pub fn finish(mut self) -> Result<Report, RunError> {
         while self.advance()? {}
         Ok(Report {
-            last: self.ledger.last,
+            last: self.state.last,
             ..self.report
         })
     }
@@ -162,7 +162,7 @@ impl<'a> Run<'a> {
         };
         let started = Instant::now();
         let mut outcome = self.apply(step);
-        let counts = std::mem::take(&mut self.ledger.counts);
+        let counts = std::mem::take(&mut self.state.counts);
         if !counts.is_empty() {
             self.module.settle();
         }
@@ -194,7 +194,7 @@ impl<'a> Run<'a> {
             module: self.module,
             options: self.pipeline.options(),
             step,
-            ledger: &mut self.ledger,
+            state: &mut self.state,
         };
         let targets: Vec<Id> = match step.pass().body {
             Body::Module(_) => vec![Id::NONE],

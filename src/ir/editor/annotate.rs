@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{At, Editor, Operand};
 use crate::grammar::{Decoration, Op};
-use crate::ir::{Decorated, Id, Inst, Section};
+use crate::ir::{Decorated, Id, Inst, Section, ops};
 
 impl Editor<'_> {
     /// Gives `id` an `OpName`, in place of any that it has.
@@ -56,9 +56,16 @@ impl Editor<'_> {
             .map(|found| found.inst)
             .collect::<SmallVec<[_; 4]>>()
         {
-            let operands: SmallVec<[Operand; 4]> = [to.into()]
-                .into_iter()
-                .chain(self.operands(original).skip(1))
+            let target = self.position(original, ops::AnyDecorate::target);
+            let operands = self.operands(original).enumerate();
+            let operands: SmallVec<[Operand; 4]> = operands
+                .map(|(at, operand)| {
+                    if Some(at) == target {
+                        to.into()
+                    } else {
+                        operand
+                    }
+                })
                 .collect();
             self.add(At::EndOf(Section::Annotations), self.op(original), operands);
         }

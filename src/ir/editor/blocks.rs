@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{At, Editor, Operand};
+use super::{At, Editor, NO_OPERANDS, Operand};
 use crate::grammar::Op;
 use crate::ir::entity::Entity;
 use crate::ir::{Id, Inst, Use};
@@ -24,7 +24,7 @@ impl Editor<'_> {
 
     /// Defines the fresh id `label` as an empty block, beside another label.
     pub(crate) fn insert_block(&mut self, at: At, label: Id) -> Inst {
-        self.insert(at, Op::Label, Id::NONE, label, [Id::NONE; 0])
+        self.insert(at, Op::Label, Id::NONE, label, NO_OPERANDS)
     }
 
     /// Moves `block` behind `anchor`.

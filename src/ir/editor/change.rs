@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Editor, Operand};
 use crate::grammar::Op;
 use crate::ir::uses::Link;
-use crate::ir::{Id, Inst, Location, Use};
+use crate::ir::{Id, Inst, Location, Use, ops};
 
 impl Editor<'_> {
     /// Makes operand `index` of `inst` the id `id`.
@@ -40,12 +40,10 @@ impl Editor<'_> {
         }
         self.module
             .relink(used.user, data.start as usize + offset, id);
-        let is_condition = used.operand == Some(0)
-            && matches!(self.op(used.user), Op::BranchConditional | Op::Switch);
-        self.changed(
-            used.user,
-            !is_condition && self.shapes_control_flow(used.user),
-        );
+        let changes_flow = self.shapes_control_flow(used.user)
+            && !self.is_operand(used, ops::BranchConditional::condition)
+            && !self.is_operand(used, ops::Switch::selector);
+        self.changed(used.user, changes_flow);
     }
 
     /// Makes operand `index` of `inst` the literal `word`.

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{At, Editor, NO_OPERANDS, Operand};
 use crate::grammar::{DebugOp, Op};
-use crate::ir::{Id, Inst, Module, Section, Type};
+use crate::ir::{Id, Inst, Module, Section, Type, ops};
 
 fn content_hash(op: Op, ty: Id, words: &[u32]) -> u64 {
     FxBuildHasher.hash_one((op, ty, words))
@@ -107,12 +107,7 @@ impl Editor<'_> {
                 return (op, smallvec![]);
             }
             Type::Int { width, signed } => (width, signed),
-            _ => (
-                self.def(ty)
-                    .and_then(|inst| self.literal(inst, 0))
-                    .unwrap_or(32),
-                false,
-            ),
+            _ => (self.scalar_width(ty).unwrap_or(32), false),
         };
         let (low, high) = (bits as u32, (bits >> 32) as u32);
         if width > 32 {
@@ -168,7 +163,8 @@ impl Editor<'_> {
         op: DebugOp,
         arguments: impl IntoIterator<Item = Operand>,
     ) -> Id {
-        let head = [Operand::Id(self.id(like, 0)), Operand::Literal(op.0)];
+        let set = self.get(like).map(|found: ops::AnyExtInst| found.set);
+        let head = [Operand::Id(set.unwrap_or(Id::NONE)), Operand::Literal(op.0)];
         self.declare(
             Op::ExtInst,
             self.result_type(like),

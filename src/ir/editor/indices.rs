@@ -6,7 +6,7 @@
 
 use super::Editor;
 use crate::grammar::Op;
-use crate::ir::{Id, Inst, Type};
+use crate::ir::{Id, Inst, Type, ops};
 
 impl Editor<'_> {
     /// The id with which `user` can mention the value `id`.
@@ -25,7 +25,7 @@ impl Editor<'_> {
     #[inline]
     pub(super) fn respell_indices(&mut self, inst: Inst) {
         if is_chain(self.op(inst)) {
-            for index in 1..self.operand_count(inst) {
+            for index in self.positions(inst, ops::AnyAccessChain::indices) {
                 let id = self.id(inst, index);
                 if self.negative_constant(id).is_some() {
                     self.set_id(inst, index, id);

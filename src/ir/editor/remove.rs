@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{At, Editor};
 use crate::grammar::{DebugOp, Op};
 use crate::ir::entity::Entity;
-use crate::ir::{Id, Inst, Use};
+use crate::ir::{Id, Inst, Use, ops};
 
 type Pending = SmallVec<[Inst; 8]>;
 
@@ -73,7 +73,11 @@ impl Editor<'_> {
 
     fn leave_group(&mut self, inst: Inst, target: std::ops::Range<usize>, pending: &mut Pending) {
         self.remove_operands(inst, target);
-        if self.operand_count(inst) == 1 {
+        if self.position(inst, ops::GroupDecorate::targets).is_none()
+            && self
+                .position(inst, ops::GroupMemberDecorate::targets)
+                .is_none()
+        {
             pending.push(inst);
         }
     }

@@ -9,8 +9,8 @@ mod types;
 mod wrap_kill;
 
 use super::Pass;
-use crate::grammar::{Capability, DebugOp};
-use crate::ir::{At, Editor, Id, Module};
+use crate::grammar::{DebugOp, FunctionControl};
+use crate::ir::{At, Editor, Id, Inst, Module, ops};
 
 pub(super) const PASSES: &[Pass] = &[
     inline::EXHAUSTIVE,
@@ -31,9 +31,15 @@ enum Style {
     Lean,
 }
 
-/// Whether the module's control flow has to be structured.
-fn is_structured(module: &Module) -> bool {
-    module.declares(Capability::Shader) || !module.declares(Capability::Kernel)
+/// Whether `function` is marked `DontInline`.
+fn forbids_inlining(module: &Module, function: Id) -> bool {
+    let declaration: Option<ops::Function> = module.get_def(function);
+    declaration.is_some_and(|found| found.function_control.contains(FunctionControl::DontInline))
+}
+
+/// The value that `exit` returns, if it is an `OpReturnValue`.
+fn returned_value(module: &Module, exit: Inst) -> Option<Id> {
+    module.get(exit).map(|ops::ReturnValue { value }| value)
 }
 
 /// Brings the `DebugFunctionDefinition` of `function` back to its entry block, after a split.

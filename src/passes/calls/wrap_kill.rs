@@ -4,7 +4,7 @@
 use super::continuing::called_from_continue;
 use crate::analysis::CallGraph;
 use crate::grammar::{FunctionControl, Op};
-use crate::ir::{At, Editor, Id, Inst, Operand, Section, Type};
+use crate::ir::{At, Editor, Id, Inst, NO_OPERANDS, Operand, Section, Type};
 use crate::passes::{Context, Pass, PassResult, Rewrite};
 
 const WRAP: Rewrite = Rewrite::new(
@@ -18,8 +18,6 @@ pub(super) const PASS: Pass = Pass::new(
     &[WRAP],
     run,
 );
-
-const NO_OPERANDS: [Id; 0] = [];
 
 fn run(cx: &mut Context<'_>) -> PassResult {
     let graph = CallGraph::new(cx);
@@ -44,7 +42,7 @@ fn run(cx: &mut Context<'_>) -> PassResult {
 /// Adds a function whose only instruction is `op`.
 fn add_wrapper(edit: &mut Editor<'_>, op: Op) -> Id {
     let void = edit.void_type();
-    let signature = edit.declare(Op::TypeFunction, Id::NONE, [void]);
+    let signature = edit.function_type(void, []);
     let operands = [Operand::Literal(FunctionControl::None.0), signature.into()];
     let function = edit.add_value(At::EndOf(Section::Functions), Op::Function, void, operands);
     let block = edit.fresh_id();

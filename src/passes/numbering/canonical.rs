@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use super::type_hash::{DEFERRED, TypeHashes, is_hashed};
 use super::would_change;
 use crate::grammar::Op;
-use crate::ir::{Id, IdMap, Inst, Module, Section};
+use crate::ir::{Id, IdMap, Inst, Module, Section, ops};
 use crate::passes::{Context, Pass, PassResult, Rewrite};
 
 const CANONICALIZE: Rewrite = Rewrite::new(
@@ -25,24 +25,24 @@ pub(super) const PASS: Pass = Pass::new(
 );
 
 /// The numbers that one stage's hashes point into.
-struct Band {
+struct NumberRange {
     first: u32,
     len: u32,
 }
 
-const TYPES: Band = Band {
+const TYPES: NumberRange = NumberRange {
     first: 8,
     len: 3011,
 };
-const NAMES: Band = Band {
+const NAMES: NumberRange = NumberRange {
     first: 3019,
     len: 3011,
 };
-const BODIES: Band = Band {
+const BODIES: NumberRange = NumberRange {
     first: 6203,
     len: 19071,
 };
-const REST: Band = Band { first: 1, len: 1 };
+const REST: NumberRange = NumberRange { first: 1, len: 1 };
 
 fn run(cx: &mut Context<'_>) -> PassResult {
     let mut numbering = Numbering::default();
@@ -76,13 +76,13 @@ struct Numbering {
 }
 
 impl Numbering {
-    /// Gives `id`, unless it has a number, the lowest free one from where `hash` points in `band`.
-    fn claim(&mut self, id: Id, band: &Band, hash: u32) {
+    /// Gives `id`, unless it has a number, the lowest free one from where `hash` points in `range`.
+    fn claim(&mut self, id: Id, range: &NumberRange, hash: u32) {
         if id.is_none() || self.numbers[id] != 0 {
             return;
         }
-        let mut number = band.first + hash % band.len;
-        // Halving the path keeps a large function, which overfills its band, from going quadratic.
+        let mut number = range.first + hash % range.len;
+        // Halving the path keeps a large function, which overfills its range, from going quadratic.
         while let next = self.successor(number)
             && next != number
         {
@@ -121,9 +121,9 @@ impl Numbering {
         const FACTOR: u32 = 1009;
         let names = module
             .section(Section::Names)
-            .filter(|&inst| module.op(inst) == Op::Name);
+            .filter_map(|inst| module.get(inst));
         let mut targets = BTreeMap::new();
-        targets.extend(names.map(|name| (module.string(name, 1), module.id(name, 0))));
+        targets.extend(names.map(|ops::Name { target, name }| (name.to_bytes(), target)));
         for (name, target) in targets {
             let add = |hash: u32, &byte: &u8| {
                 hash.wrapping_mul(FACTOR)

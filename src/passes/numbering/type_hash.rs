@@ -4,7 +4,7 @@
 use std::num::Wrapping;
 
 use crate::grammar::Op;
-use crate::ir::{Id, IdMap, IdSet, Inst, Module};
+use crate::ir::{Id, IdMap, IdSet, Inst, Module, Type, ops};
 
 /// The hash of what waits for a later stage. Inside other hashes it is an ordinary number.
 pub(super) const DEFERRED: u32 = 10_000u32.wrapping_neg();
@@ -103,48 +103,64 @@ impl<'a> TypeHashes<'a> {
         self.hashes[root]
     }
 
-    fn hash(&self, inst: Inst, mut hash_of: impl FnMut(Id) -> u32) -> u32 {
+    fn hash(&self, inst: Inst, hash_of: impl FnMut(Id) -> u32) -> u32 {
+        let base = base(self.module.op(inst)).unwrap_or(0);
+        base.wrapping_add(self.operand_hash(inst, hash_of).unwrap_or_default().0)
+    }
+
+    /// What the operands of `inst` add to its hash, if anything.
+    fn operand_hash(
+        &self,
+        inst: Inst,
+        mut hash_of: impl FnMut(Id) -> u32,
+    ) -> Option<Wrapping<u32>> {
         /// The word positions of a type's first operand and of a constant's.
         const IN_TYPE: u32 = 2;
         const IN_CONSTANT: u32 = 3;
         let module = self.module;
         let mut part = |id| Wrapping(hash_of(id));
-        let literal = |index| Wrapping(module.literal(inst, index).unwrap_or(0));
-        let (op, ty, first) = (
-            module.op(inst),
-            module.result_type(inst),
-            module.id(inst, 0),
-        );
-        let rest = match op {
-            Op::TypeInt => literal(1),
-            Op::TypeVector | Op::TypeMatrix => part(first) * (literal(1) - Wrapping(1)),
-            Op::TypeImage => {
-                let dim_depth_arrayed_ms_sampled = (1..).zip([1, 128, 64, 32, 16]);
-                let weighted = dim_depth_arrayed_ms_sampled
-                    .map(|(index, weight)| literal(index) * Wrapping(weight));
-                part(first) + weighted.sum::<Wrapping<u32>>()
+        let ty = module.result_type(inst);
+        let words = module.words(inst).iter().copied().map(Wrapping);
+        Some(match (module.op(inst), module.ty(module.result(inst))) {
+            (Op::TypeInt, _) => Wrapping(module.get::<ops::TypeInt>(inst)?.signedness),
+            (
+                _,
+                Type::Vector {
+                    component: each,
+                    count,
+                }
+                | Type::Matrix {
+                    column: each,
+                    count,
+                },
+            ) => part(each) * (Wrapping(count) - Wrapping(1)),
+            (Op::TypeImage, _) => {
+                let image: ops::TypeImage = module.get(inst)?;
+                let weighted = [
+                    (image.dim.0, 1),
+                    (image.depth, 128),
+                    (image.arrayed, 64),
+                    (image.ms, 32),
+                    (image.sampled, 16),
+                ];
+                let weighted = weighted.map(|(word, weight)| Wrapping(word) * Wrapping(weight));
+                part(image.sampled_type) + weighted.iter().sum::<Wrapping<u32>>()
             }
-            Op::TypeArray => part(first) * Wrapping(module.number(module.id(inst, 1))),
-            Op::TypeRuntimeArray => part(first),
-            Op::TypeOpaque => literal(0),
-            Op::TypePointer => part(module.id(inst, 1)),
-            Op::TypeStruct | Op::TypeFunction => {
+            (_, Type::Array { element, length }) => part(element) * Wrapping(module.number(length)),
+            (_, Type::RuntimeArray { element }) => part(element),
+            // The first four bytes of its name.
+            (Op::TypeOpaque, _) => { words }.next()?,
+            (_, Type::Pointer { pointee, .. }) => part(pointee),
+            (Op::TypeStruct | Op::TypeFunction, _) => {
                 by_position(IN_TYPE, module.id_operands(inst).map(part))
             }
-            Op::ConstantComposite => {
+            (Op::ConstantComposite, _) => {
                 part(ty) + by_position(IN_CONSTANT, module.id_operands(inst).map(part))
             }
-            Op::Constant | Op::ConstantSampler => {
-                part(ty)
-                    + by_position(
-                        IN_CONSTANT,
-                        module.literals(inst, 0).iter().copied().map(Wrapping),
-                    )
-            }
-            Op::ConstantNull => part(ty),
-            _ => Wrapping(0),
-        };
-        base(op).unwrap_or(0).wrapping_add(rest.0)
+            (Op::Constant | Op::ConstantSampler, _) => part(ty) + by_position(IN_CONSTANT, words),
+            (Op::ConstantNull, _) => part(ty),
+            _ => return None,
+        })
     }
 }
 

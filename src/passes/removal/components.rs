@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::{TypeShape, effects};
 use crate::grammar::{Class, Op};
-use crate::ir::{Editor, Effect, Id, Inst, Module, Type, View};
+use crate::ir::{Editor, Id, Inst, Module, Type, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const SKIP_INSERT: Rewrite = Rewrite::new(
@@ -30,24 +31,24 @@ fn bit(index: u32) -> Mask {
 
 /// Which instructions pass the question on to their operands. Any other reads all of them.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Through {
+enum LookThrough {
     /// Those without effects that give a scalar or a vector.
     VectorOperations,
     /// Inserts and phis, of any composite.
     Inserts,
 }
 
-struct Reads<'m> {
+struct ComponentReads<'m> {
     module: &'m Module,
-    through: Through,
+    through: LookThrough,
     /// The components read of each value that something live refers to.
     masks: FxHashMap<Id, Mask>,
     pending: Vec<Inst>,
 }
 
-impl<'m> Reads<'m> {
-    fn find(module: &'m Module, function: Id, through: Through) -> FxHashMap<Id, Mask> {
-        let mut reads = Reads {
+impl<'m> ComponentReads<'m> {
+    fn find(module: &'m Module, function: Id, through: LookThrough) -> FxHashMap<Id, Mask> {
+        let mut reads = ComponentReads {
             module,
             through,
             masks: FxHashMap::default(),
@@ -74,13 +75,12 @@ impl<'m> Reads<'m> {
     fn is_transparent(&self, inst: Inst) -> bool {
         let module = self.module;
         match self.through {
-            Through::Inserts => {
+            LookThrough::Inserts => {
                 matches!(module.op(inst), Op::CompositeInsert | Op::Phi)
                     && module.member_count(module.result_type(inst)).is_some()
             }
-            Through::VectorOperations => {
-                let scalar = module.ty(module.scalar_type(module.result_type(inst)));
-                matches!(scalar, Type::Bool | Type::Int { .. } | Type::Float { .. })
+            LookThrough::VectorOperations => {
+                TypeShape::of(module, module.result_type(inst)).is_plain()
                     && module.is_removable(inst)
                     && !needs_defined_operands(module.op(inst))
             }
@@ -216,7 +216,7 @@ fn is_componentwise(module: &Module, inst: Inst) -> bool {
                         | Class::RelationalAndLogical
                         | Class::Conversion
                 )
-            ) && module.effect(inst) == Effect::Pure
+            ) && effects::is_pure(module, inst)
         }
     }
 }
@@ -231,7 +231,7 @@ pub(super) fn eliminate_dead_components(cx: &mut Context<'_>, function: Id) -> P
     if !cx.body(function).any(builds_vectors) {
         return Ok(());
     }
-    let masks = Reads::find(cx, function, Through::VectorOperations);
+    let masks = ComponentReads::find(cx, function, LookThrough::VectorOperations);
     for inst in cx.body(function).collect::<Vec<_>>() {
         let Some(&mask) = masks.get(&cx.result(inst)) else {
             continue;
@@ -258,7 +258,7 @@ pub(super) fn eliminate_dead_components(cx: &mut Context<'_>, function: Id) -> P
                 {
                     cx.rewrite(UNDEFINE, inst, |edit| {
                         let undef = edit.undef(ty);
-                        edit.set_id(inst, 1, undef);
+                        edit.set(inst, ops::CompositeInsert::composite, undef);
                     })?;
                 }
             }
@@ -277,7 +277,10 @@ pub(super) fn eliminate_dead_inserts(cx: &mut Context<'_>, function: Id) -> Pass
         if inserts.is_empty() {
             break;
         }
-        let (masks, start) = (Reads::find(cx, function, Through::Inserts), cx.clock());
+        let (masks, start) = (
+            ComponentReads::find(cx, function, LookThrough::Inserts),
+            cx.clock(),
+        );
         for inst in inserts {
             if let View::CompositeInsert {
                 object,

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::globals::{self, Reach};
-use super::liveness::{Liveness, Scope, is_write};
+use super::globals::{self, AlsoRemove};
+use super::liveness::{Liveness, Removable, written_pointer};
 use crate::analysis::{CallGraph, Constructs};
 use crate::grammar::{DebugOp, ExtSet, Op};
-use crate::ir::{At, Editor, Id, IdSet, Inst, Operand, Type, View};
+use crate::ir::ops::debug;
+use crate::ir::{At, Editor, Id, IdSet, Inst, Type, View, ops};
 use crate::passes::control::remove_disconnected_blocks;
 use crate::passes::{Context, PassResult, Rewrite};
 
@@ -29,20 +30,20 @@ pub(super) const REMOVE_FUNCTION: Rewrite = Rewrite::new(
     "removes the functions that no entry point or export calls",
 );
 
-pub(super) fn eliminate(cx: &mut Context<'_>, reach: Reach) -> PassResult {
+pub(super) fn eliminate(cx: &mut Context<'_>, also: AlsoRemove) -> PassResult {
     remove_uncalled_functions(cx)?;
     let mut functions = Vec::new();
     for function in cx.functions().collect::<Vec<_>>() {
         remove_disconnected_blocks(cx, function)?;
         functions.push((function, cx.constructs(function)));
     }
-    let scope = Scope {
+    let removable = Removable {
         stores: cx.is_enabled(REMOVE_STORE),
         constructs: cx.is_enabled(REMOVE_CONSTRUCT),
     };
-    let liveness = Liveness::new(cx, &functions, scope);
+    let liveness = Liveness::new(cx, &functions, removable);
     sweep(cx, &liveness, &functions)?;
-    globals::eliminate_dead_globals(cx, reach)
+    globals::eliminate_dead_globals(cx, also)
 }
 
 fn remove_uncalled_functions(cx: &mut Context<'_>) -> PassResult {
@@ -104,7 +105,7 @@ fn sweep(
         .collect();
     let mut tangled = Vec::new();
     for inst in dead {
-        let is_store = is_write(cx.op(inst));
+        let is_store = written_pointer(cx, inst).is_some();
         if is_store && holds_stores
             || cx
                 .users(cx.result(inst))
@@ -162,7 +163,6 @@ fn skip_construct(edit: &mut Editor<'_>, function: Id, header: Id) {
 
 /// Removes `inst`, and keeps what a debugger can still be told.
 fn remove_dead(edit: &mut Editor<'_>, inst: Inst) {
-    const VALUE: usize = 3;
     if !edit.is_live(inst) {
         return;
     }
@@ -171,25 +171,7 @@ fn remove_dead(edit: &mut Editor<'_>, inst: Inst) {
             .debug_declares(pointer)
             .collect::<SmallVec<[Inst; 2]>>()
         {
-            let mut operands: SmallVec<[Operand; 8]> =
-                edit.operands(declare).take(VALUE + 2).collect();
-            let is_whole = edit.operand_count(declare) == operands.len();
-            if is_whole && edit.def(value).is_some() {
-                (operands[1], operands[VALUE]) = (DebugOp::DebugValue.0.into(), value.into());
-                let result = edit.fresh_id();
-                let record = edit.insert(
-                    At::Before(inst),
-                    Op::ExtInst,
-                    edit.result_type(declare),
-                    result,
-                    operands,
-                );
-                edit.set_location(
-                    record,
-                    edit.location(inst)
-                        .with_scope(edit.location(declare).scope()),
-                );
-            }
+            record_value(edit, inst, declare, value);
         }
     }
     // Without its record, the variable would seem to keep its earlier value.
@@ -206,7 +188,36 @@ fn remove_dead(edit: &mut Editor<'_>, inst: Inst) {
         let undef = edit.undef(edit.type_of(result));
         records
             .into_iter()
-            .for_each(|record| edit.set_id(record, VALUE, undef));
+            .for_each(|record| edit.set(record, debug::DebugValue::value, undef));
     }
     edit.remove(inst);
+}
+
+/// Tells a debugger that the variable of `declare` has `value` from `store` on.
+fn record_value(edit: &mut Editor<'_>, store: Inst, declare: Inst, value: Id) {
+    if let Some(ops::AnyExtInst { set, .. }) = edit.get(declare)
+        && let Some(debug::DebugDeclare {
+            local_variable,
+            expression,
+            indices,
+            ..
+        }) = edit.get(declare)
+        && indices.is_empty()
+        && edit.def(value).is_some()
+    {
+        let (at, ty) = (At::Before(store), edit.result_type(declare));
+        let location = edit
+            .location(store)
+            .with_scope(edit.location(declare).scope());
+        let record = edit.add_extended(
+            at,
+            set,
+            DebugOp::DebugValue.0,
+            ty,
+            [local_variable, value, expression],
+        );
+        if let Some(record) = edit.def(record) {
+            edit.set_location(record, location);
+        }
+    }
 }

@@ -21,28 +21,28 @@ pub(super) const REMOVE_DECLARATION: Rewrite = Rewrite::new(
 
 /// What dead code elimination removes beyond what it always does.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reach {
+pub(super) enum AlsoRemove {
     UnusedInputs,
     UnusedImports,
 }
 
 pub(super) fn eliminate_dead_constants(cx: &mut Context<'_>) -> PassResult {
     let options = cx.options().clone();
-    peel(cx, |module, inst| {
+    remove_unused(cx, |module, inst| {
         is_spare_constant(module, &options, inst).then_some(REMOVE_CONSTANT)
     })
 }
 
 pub(super) fn eliminate_dead_variables(cx: &mut Context<'_>) -> PassResult {
     let options = cx.options().clone();
-    peel(cx, |module, inst| {
+    remove_unused(cx, |module, inst| {
         let is_spare =
             is_spare_variable(module, &options, inst) && !is_listed(module, module.result(inst));
         is_spare.then_some(REMOVE_VARIABLE)
     })
 }
 
-pub(super) fn eliminate_dead_globals(cx: &mut Context<'_>, reach: Reach) -> PassResult {
+pub(super) fn eliminate_dead_globals(cx: &mut Context<'_>, also: AlsoRemove) -> PassResult {
     let options = cx.options().clone();
     let classify = |module: &Module, inst: Inst| {
         if is_spare_constant(module, &options, inst) {
@@ -50,19 +50,22 @@ pub(super) fn eliminate_dead_globals(cx: &mut Context<'_>, reach: Reach) -> Pass
         } else if is_spare_variable(module, &options, inst) {
             let id = module.result(inst);
             let stays = is_listed(module, id)
-                && (options.preserve_interface || matters_unused(module, id, reach));
+                && (options.preserve_interface || matters_unused(module, id, also));
             (!stays).then_some(REMOVE_VARIABLE)
         } else {
-            is_spare_declaration(module, inst, reach).then_some(REMOVE_DECLARATION)
+            is_spare_declaration(module, inst, also).then_some(REMOVE_DECLARATION)
         }
     };
     cx.settle();
-    peel(cx, classify)?;
+    remove_unused(cx, classify)?;
     remove_cycles(cx, classify)
 }
 
 /// Removes each unused global that `classify` gives a rewrite for, then those that this frees.
-fn peel(cx: &mut Context<'_>, classify: impl Fn(&Module, Inst) -> Option<Rewrite>) -> PassResult {
+fn remove_unused(
+    cx: &mut Context<'_>,
+    classify: impl Fn(&Module, Inst) -> Option<Rewrite>,
+) -> PassResult {
     let sections = [Section::Imports, Section::Annotations, Section::Globals];
     let declarations = sections.into_iter().flat_map(|section| cx.section(section));
     let mut pending: Vec<Inst> = declarations.filter(|&inst| is_unused(cx, inst)).collect();
@@ -145,7 +148,7 @@ fn remove_cycles(
     cx.rewrite(REMOVE_DECLARATION, place, |edit| {
         cycles.into_iter().rev().for_each(|inst| edit.remove(inst))
     })?;
-    peel(cx, classify)
+    remove_unused(cx, classify)
 }
 
 fn is_spare_constant(module: &Module, options: &Options, inst: Inst) -> bool {
@@ -193,12 +196,12 @@ fn is_listed(module: &Module, variable: Id) -> bool {
 }
 
 /// Whether an interface variable must stay although no code uses it.
-fn matters_unused(module: &Module, variable: Id, reach: Reach) -> bool {
+fn matters_unused(module: &Module, variable: Id, also: AlsoRemove) -> bool {
     match module.storage_class(variable) {
         // The next stage may declare it as an input.
         Some(StorageClass::Output) => true,
         Some(StorageClass::Input) => {
-            reach != Reach::UnusedInputs || shades_per_sample(module, variable)
+            also != AlsoRemove::UnusedInputs || shades_per_sample(module, variable)
         }
         _ => false,
     }
@@ -214,10 +217,10 @@ fn shades_per_sample(module: &Module, input: Id) -> bool {
         })
 }
 
-fn is_spare_declaration(module: &Module, inst: Inst, reach: Reach) -> bool {
+fn is_spare_declaration(module: &Module, inst: Inst, also: AlsoRemove) -> bool {
     match module.op(inst) {
         Op::Undef | Op::DecorationGroup => true,
-        Op::ExtInstImport => reach == Reach::UnusedImports,
+        Op::ExtInstImport => also == AlsoRemove::UnusedImports,
         Op::TypeForwardPointer => false,
         op => op.is_type() || module.debug_op(inst).is_some_and(is_only_referenced),
     }

@@ -1,8 +1,8 @@
 //! Making each entry point list the variables that it uses, and no others.
 
 use crate::analysis::CallGraph;
-use crate::grammar::{Op, StorageClass};
-use crate::ir::{Id, IdSet, Inst, Module, Operand, Section, View};
+use crate::grammar::StorageClass;
+use crate::ir::{Id, IdSet, Inst, Module, Section, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const TRIM_INTERFACE: Rewrite = Rewrite::new(
@@ -12,29 +12,27 @@ pub(super) const TRIM_INTERFACE: Rewrite = Rewrite::new(
 
 pub(super) fn trim_interfaces(cx: &mut Context<'_>) -> PassResult {
     let graph = CallGraph::new(cx);
-    let entries: Vec<Inst> = cx
-        .section(Section::EntryPoints)
-        .filter(|&entry| cx.op(entry) == Op::EntryPoint)
-        .collect();
-    for entry in entries {
-        let used = used_variables(cx, &graph, cx.id(entry, 1));
+    for entry in cx.section(Section::EntryPoints).collect::<Vec<Inst>>() {
+        let Some(ops::EntryPoint {
+            entry_point,
+            interface,
+            ..
+        }) = cx.get(entry)
+        else {
+            continue;
+        };
+        let used = used_variables(cx, &graph, entry_point);
         let mut unlisted = IdSet::default();
         used.iter().for_each(|&variable| unlisted[variable] = true);
         let stays = |id| cx.options().preserve_interface || is_initialized_output(cx, id);
-        let mut wanted: Vec<Id> = cx
-            .interface(entry)
+        let mut wanted: Vec<Id> = interface
+            .iter()
             .filter(|&id| std::mem::take(&mut unlisted[id]) || stays(id))
             .collect();
         wanted.extend(used.into_iter().filter(|&variable| unlisted[variable]));
-        if !cx.interface(entry).eq(wanted.iter().copied()) {
-            let head = cx.operand_count(entry) - cx.interface(entry).count();
-            let operands: Vec<Operand> = cx
-                .operands(entry)
-                .take(head)
-                .chain(wanted.into_iter().map(Operand::Id))
-                .collect();
+        if !interface.iter().eq(wanted.iter().copied()) {
             cx.rewrite(TRIM_INTERFACE, entry, |edit| {
-                edit.replace(entry, Op::EntryPoint, operands)
+                edit.set_all(entry, ops::EntryPoint::interface, wanted)
             })?;
         }
     }

@@ -10,11 +10,11 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Constructs;
 use crate::grammar::{Capability, Op, StorageClass};
-use crate::ir::{Id, IdMap, IdSet, Inst, InstSet, Module, View};
+use crate::ir::{Id, IdMap, IdSet, Inst, InstSet, Module, View, ops};
 
 /// What may be found dead, besides plain values.
 #[derive(Clone, Copy)]
-pub(super) struct Scope {
+pub(super) struct Removable {
     pub stores: bool,
     pub constructs: bool,
 }
@@ -37,15 +37,15 @@ impl Liveness {
     pub(super) fn new(
         module: &Module,
         functions: &[(Id, Rc<Constructs>)],
-        scope: Scope,
+        removable: Removable,
     ) -> Liveness {
         let mut liveness = Liveness::default();
         let hidden = HiddenMemory::new(module);
         for (_, constructs) in functions {
             for &block in constructs.dominators().cfg().blocks() {
-                liveness.seed_control(module, constructs, block, scope);
+                liveness.seed_control(module, constructs, block, removable);
                 for inst in module.block(block) {
-                    if is_root(module, inst, scope.stores.then_some(&hidden)) {
+                    if is_root(module, inst, removable.stores.then_some(&hidden)) {
                         liveness.mark(inst);
                     }
                 }
@@ -69,7 +69,13 @@ impl Liveness {
             && (outer.is_none() || self.headers[outer])
     }
 
-    fn seed_control(&mut self, module: &Module, constructs: &Constructs, block: Id, scope: Scope) {
+    fn seed_control(
+        &mut self,
+        module: &Module,
+        constructs: &Constructs,
+        block: Id,
+        removable: Removable,
+    ) {
         let around = constructs.of(block).header.unwrap_or(Id::NONE);
         let terminator = module.terminator(block);
         self.owners[block] = if module.continue_target(block).is_some() {
@@ -81,7 +87,7 @@ impl Liveness {
             self.outer[block] = around;
             // Skipping the construct would make an unreachable merge block run.
             let has_entry = module.users(merge).any(|user| module.op(user).is_branch());
-            if !scope.constructs || !has_entry && !is_bare_exit(module, merge) {
+            if !removable.constructs || !has_entry && !is_bare_exit(module, merge) {
                 self.mark(terminator);
             }
         } else if matches!(module.op(terminator), Op::BranchConditional | Op::Switch) {
@@ -153,7 +159,7 @@ impl Liveness {
                 let op = module.op(used.user);
                 if op.base_operand().is_some() && op.base_operand() == used.operand {
                     pointers.push(module.result(used.user));
-                } else if is_write(op) && used.operand == Some(0) {
+                } else if written_pointer(module, used.user) == Some(pointer) {
                     self.mark(used.user);
                 }
             }
@@ -171,8 +177,10 @@ fn is_bare_exit(module: &Module, block: Id) -> bool {
             .all(|value| module.defining_block(value).is_none())
 }
 
-pub(super) fn is_write(op: Op) -> bool {
-    matches!(op, Op::Store | Op::CopyMemory | Op::CopyMemorySized)
+/// The pointer that `inst` writes through, if it is a store or a copy.
+pub(super) fn written_pointer(module: &Module, inst: Inst) -> Option<Id> {
+    let stored = module.get(inst).map(|store: ops::Store| store.pointer);
+    stored.or_else(|| module.get(inst).map(|copy: ops::AnyCopyMemory| copy.target))
 }
 
 /// The storage classes whose variables only this module's own code can read, and by their own names.
@@ -207,9 +215,9 @@ impl HiddenMemory {
 /// Whether `inst` is live whatever else is.
 fn is_root(module: &Module, inst: Inst, hidden: Option<&HiddenMemory>) -> bool {
     let op = module.op(inst);
-    if is_write(op) {
+    if let Some(pointer) = written_pointer(module, inst) {
         return module.is_volatile(inst)
-            || !hidden.is_some_and(|hidden| hidden.holds(module, module.id(inst, 0)));
+            || !hidden.is_some_and(|hidden| hidden.holds(module, pointer));
     }
     let is_structure = op.is_branch() || op.is_merge() || matches!(op, Op::Unreachable | Op::Nop);
     !is_structure && !module.is_removable(inst) && module.debug_op(inst).is_none()

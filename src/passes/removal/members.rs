@@ -2,12 +2,14 @@
 //!
 //! Members keep their `Offset`, so the layout of a buffer does not change.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
 use crate::grammar::{Capability, Decoration, Op, StorageClass};
-use crate::ir::{Editor, Id, IdSet, Inst, Module, Operand, Section, Type};
+use crate::ir::{Editor, Id, IdSet, Inst, Module, Operand, Section, Type, Use, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const REMOVE_MEMBERS: Rewrite = Rewrite::new(
@@ -16,7 +18,7 @@ pub(super) const REMOVE_MEMBERS: Rewrite = Rewrite::new(
 );
 
 /// An operand that selects a member of a struct.
-struct Selection {
+struct MemberSelection {
     inst: Inst,
     operand: usize,
     member: u32,
@@ -25,8 +27,8 @@ struct Selection {
 }
 
 #[derive(Default)]
-struct Survey {
-    selections: BTreeMap<Id, Vec<Selection>>,
+struct MemberUses {
+    selections: BTreeMap<Id, Vec<MemberSelection>>,
     /// Types that are used as a whole, with all that they hold.
     whole: IdSet,
 }
@@ -36,16 +38,16 @@ pub(super) fn eliminate_dead_members(cx: &mut Context<'_>) -> PassResult {
     if cx.declares(Capability::Kernel) {
         return Ok(());
     }
-    let mut survey = Survey::default();
-    cx.instructions().for_each(|inst| survey.note(cx, inst));
+    let mut uses = MemberUses::default();
+    cx.instructions().for_each(|inst| uses.note(cx, inst));
     let structs: Vec<Inst> = cx
         .section(Section::Globals)
         .filter(|&inst| cx.op(inst) == Op::TypeStruct)
         .collect();
     for declaration in structs {
         let ty = cx.result(declaration);
-        let selections = survey.selections.remove(&ty).unwrap_or_default();
-        let mut live = vec![survey.whole[ty]; cx.operand_count(declaration)];
+        let selections = uses.selections.remove(&ty).unwrap_or_default();
+        let mut live = vec![uses.whole[ty]; cx.operand_count(declaration)];
         for selection in selections.iter().filter(|selection| !selection.is_insert) {
             live[selection.member as usize] = true;
         }
@@ -58,29 +60,32 @@ pub(super) fn eliminate_dead_members(cx: &mut Context<'_>) -> PassResult {
     Ok(())
 }
 
-impl Survey {
+impl MemberUses {
     fn note(&mut self, module: &Module, inst: Inst) {
-        // The operands of the operation inside an `OpSpecConstantOp` follow its opcode.
-        let (op, first) = match (module.op(inst), module.literal(inst, 0)) {
-            (Op::SpecConstantOp, Some(inner)) => (Op(inner as u16), 1),
-            (op, _) => (op, 0),
-        };
-        let pointee = |at| {
-            module
-                .pointee(module.id(inst, first + at))
-                .unwrap_or(Id::NONE)
-        };
-        let type_of = |at| module.type_of(module.id(inst, first + at));
+        let op = module.operation(inst);
+        let pointee = |pointer| module.pointee(pointer).unwrap_or(Id::NONE);
         match op {
-            Op::AccessChain | Op::InBoundsAccessChain => {
-                self.follow(module, inst, pointee(0), first + 1, false)
+            _ if let Some(ops::AnyAccessChain {
+                base,
+                base_type: None,
+                ..
+            }) = module.get_operation(inst) =>
+            {
+                let indices = module.positions(inst, ops::AnyAccessChain::indices);
+                self.follow(module, inst, pointee(base), indices)
             }
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
-                self.follow(module, inst, pointee(0), first + 2, false)
+            _ if let Some(ops::ArrayLength { structure, .. }) = module.get(inst) => {
+                let member = module.positions(inst, ops::ArrayLength::array_member);
+                self.follow(module, inst, pointee(structure), member)
             }
-            Op::ArrayLength => self.follow(module, inst, pointee(0), 1, false),
-            Op::CompositeExtract => self.follow(module, inst, type_of(0), first + 1, false),
-            Op::CompositeInsert => self.follow(module, inst, type_of(1), first + 2, true),
+            _ if let Some(ops::CompositeExtract { composite, .. }) = module.get_operation(inst) => {
+                let indices = module.positions(inst, ops::CompositeExtract::indices);
+                self.follow(module, inst, module.type_of(composite), indices)
+            }
+            _ if let Some(ops::CompositeInsert { composite, .. }) = module.get_operation(inst) => {
+                let indices = module.positions(inst, ops::CompositeInsert::indices);
+                self.follow(module, inst, module.type_of(composite), indices)
+            }
             Op::Load if module.is_volatile(inst) => {
                 self.use_whole(module, module.result_type(inst))
             }
@@ -137,9 +142,13 @@ impl Survey {
         }
     }
 
-    /// Notes the members that the indices of `inst`, from operand `start` on, select in `ty`.
-    fn follow(&mut self, module: &Module, inst: Inst, mut ty: Id, start: usize, is_insert: bool) {
-        for (operand, index) in module.operands(inst).enumerate().skip(start) {
+    /// Notes the members that the operands of `inst` at `indices` select in `ty`.
+    fn follow(&mut self, module: &Module, inst: Inst, mut ty: Id, indices: Range<usize>) {
+        let is_insert = module.operation(inst) == Op::CompositeInsert;
+        for (operand, index) in indices
+            .clone()
+            .zip(module.operands(inst).skip(indices.start))
+        {
             let member = match index {
                 Operand::Id(id) => module.constant_index(id),
                 Operand::Literal(index) => Some(index),
@@ -147,12 +156,16 @@ impl Survey {
             let next = module.member_type(ty, member.unwrap_or(0));
             if module.op_of(ty) == Op::TypeStruct {
                 match member.filter(|_| next.is_some()) {
-                    Some(member) => self.selections.entry(ty).or_default().push(Selection {
-                        inst,
-                        operand,
-                        member,
-                        is_insert,
-                    }),
+                    Some(member) => self
+                        .selections
+                        .entry(ty)
+                        .or_default()
+                        .push(MemberSelection {
+                            inst,
+                            operand,
+                            member,
+                            is_insert,
+                        }),
                     None => self.use_whole(module, ty),
                 }
             }
@@ -177,7 +190,7 @@ fn remove_members(
     edit: &mut Editor<'_>,
     declaration: Inst,
     live: &[bool],
-    selections: &[Selection],
+    selections: &[MemberSelection],
 ) {
     let ty = edit.result(declaration);
     let mut count = 0..;
@@ -188,7 +201,7 @@ fn remove_members(
     let renumber = |member: u32| numbers.get(member as usize).copied().flatten();
 
     for selection in selections {
-        let &Selection {
+        let &MemberSelection {
             inst,
             operand,
             member,
@@ -204,25 +217,15 @@ fn remove_members(
             }
             (Some(new), _) => edit.set_literal(inst, operand, new),
             (None, _) => {
-                let composite = edit.id(
-                    inst,
-                    if edit.op(inst) == Op::SpecConstantOp {
-                        2
-                    } else {
-                        1
-                    },
-                );
-                edit.replace_with(inst, composite);
+                if let Some(ops::CompositeInsert { composite, .. }) = edit.get_operation(inst) {
+                    edit.replace_with(inst, composite);
+                }
             }
         }
     }
 
     let lists_members = |&user: &Inst| {
-        edit.result_type(user) == ty
-            && matches!(
-                edit.op(user),
-                Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite
-            )
+        edit.result_type(user) == ty && edit.get::<ops::AnyComposite>(user).is_some()
     };
     for inst in edit
         .users(ty)
@@ -230,43 +233,35 @@ fn remove_members(
         .chain([declaration])
         .collect::<Vec<_>>()
     {
-        let kept: Vec<Id> = edit
-            .ids(inst, 0)
-            .iter()
-            .zip(live)
-            .filter(|(_, live)| **live)
-            .map(|(part, _)| part)
+        let parts = edit.id_operands(inst).zip(live);
+        let kept: Vec<Id> = parts
+            .filter_map(|(part, live)| live.then_some(part))
             .collect();
         edit.replace(inst, edit.op(inst), kept);
     }
 
     // From the back, so that taking a target out of a group leaves the places of the others.
-    let mut annotations: Vec<_> = edit
+    let mut annotations: Vec<(Inst, usize)> = edit
         .weak_uses(ty)
-        .filter_map(|used| Some((used.user, used.operand? + 1)))
+        .filter_map(|used| Some((used.user, member_operand(edit, used)?)))
         .collect();
-    annotations.sort_unstable_by(|a, b| b.cmp(a));
+    annotations.sort_unstable_by_key(|&place| Reverse(place));
     for (inst, at) in annotations {
-        let op = edit.op(inst);
-        let names_member = matches!(
-            op,
-            Op::MemberName
-                | Op::MemberDecorate
-                | Op::MemberDecorateString
-                | Op::MemberDecorateIdEXT
-                | Op::GroupMemberDecorate
-        );
-        match edit
-            .literal(inst, at)
-            .filter(|_| names_member)
-            .map(renumber)
-        {
-            Some(Some(new)) => edit.set_literal(inst, at, new),
-            Some(None) if op == Op::GroupMemberDecorate && edit.operand_count(inst) > 3 => {
-                edit.remove_operands(inst, at - 1..at + 1);
-            }
-            Some(None) => edit.remove(inst),
-            None => {}
+        let has_other_targets = matches!(edit.get(inst), Some(ops::GroupMemberDecorate { targets, .. }) if targets.id_literal_pairs().count() > 1);
+        match edit.literal(inst, at).and_then(renumber) {
+            Some(new) => edit.set_literal(inst, at, new),
+            None if has_other_targets => edit.remove_operands(inst, at - 1..at + 1),
+            None => edit.remove(inst),
         }
+    }
+}
+
+/// Where a name or a decoration that mentions a struct says which member it means.
+fn member_operand(module: &Module, used: Use) -> Option<usize> {
+    match module.op(used.user) {
+        Op::MemberName => module.position(used.user, ops::MemberName::member),
+        // It lists each struct with a member after it.
+        Op::GroupMemberDecorate => Some(used.operand? + 1),
+        _ => module.position(used.user, ops::AnyDecorate::member),
     }
 }

@@ -27,13 +27,13 @@ pub(super) const PASSES: &[Pass] = &[
         "eliminate-dead-code-aggressive",
         "removes all code and declarations that no output or side effect depends on",
         DEAD_CODE,
-        |cx| dead_code::eliminate(cx, globals::Reach::UnusedInputs),
+        |cx| dead_code::eliminate(cx, globals::AlsoRemove::UnusedInputs),
     ),
     Pass::new(
         "eliminate-dead-code",
         "the same, but keeps unused inputs and removes unused imports",
         DEAD_CODE,
-        |cx| dead_code::eliminate(cx, globals::Reach::UnusedImports),
+        |cx| dead_code::eliminate(cx, globals::AlsoRemove::UnusedImports),
     ),
     Pass::per_function(
         "vector-dce",

@@ -1,7 +1,7 @@
 //! Removing what describes a module without affecting it.
 
 use crate::grammar::{Decoration, ExtSet, Op};
-use crate::ir::{Inst, Module, Section};
+use crate::ir::{Inst, Module, Section, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const STRIP_NAMES: Rewrite =
@@ -87,21 +87,14 @@ pub(super) fn strip_non_semantic(cx: &mut Context<'_>) -> PassResult {
 }
 
 fn extensions<'a>(module: &'a Module, names: &'a [&str]) -> impl Iterator<Item = Inst> + 'a {
-    let is_named = |&inst: &Inst| {
-        names
-            .iter()
-            .any(|name| module.string(inst, 0) == name.as_bytes())
-    };
+    let is_named = |&inst: &Inst| matches!(module.get(inst), Some(ops::Extension { name }) if names.iter().any(|known| name == *known));
     module.section(Section::Extensions).filter(is_named)
 }
 
 fn is_reflection(module: &Module, annotation: Inst) -> bool {
-    let at = match module.op(annotation) {
-        Op::DecorateString | Op::DecorateId => 1,
-        Op::MemberDecorateString => 2,
-        _ => return false,
-    };
-    let decoration = module.literal(annotation, at).map(Decoration);
+    let decoration = module
+        .get(annotation)
+        .map(|found: ops::AnyDecorate| found.decoration);
     matches!(
         decoration,
         Some(Decoration::UserSemantic | Decoration::UserTypeGOOGLE | Decoration::CounterBuffer)

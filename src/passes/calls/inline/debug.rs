@@ -4,22 +4,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::grammar::{DebugOp, ExtSet, Op};
-use crate::ir::{At, Editor, Id, Inst, Location, Module, Operand, Section, View};
+use crate::ir::ops::{Field, debug};
+use crate::ir::{At, Editor, Id, Inst, Location, Module, Operand, Section, View, ops};
 use crate::passes::calls::Style;
-
-// Operands of the debug instructions, after the set and the instruction number.
-const SCOPE: usize = 2;
-const SCOPE_INLINED_AT: usize = 3;
-const INLINED_AT_NEXT: usize = 4;
-const FUNCTION_LINE: usize = 5;
-const BLOCK_LINE: usize = 3;
-const DEBUG_LINE_START: usize = 3;
-const DECLARE_VARIABLE: usize = 3;
-const DECLARE_INDICES: usize = 5;
 
 /// Gives the copies made for one call their scopes.
 #[derive(Debug)]
-pub(super) struct Scopes {
+pub(super) struct InlinedScopes {
     style: Style,
     call: Location,
     /// For each `DebugInlinedAt` of the callee, the same chain with the call at its end.
@@ -31,9 +22,9 @@ pub(super) struct Scopes {
     lines: FxHashMap<u32, Id>,
 }
 
-impl Scopes {
-    pub fn new(style: Style) -> Scopes {
-        Scopes {
+impl InlinedScopes {
+    pub fn new(style: Style) -> InlinedScopes {
+        InlinedScopes {
             style,
             call: Location::default(),
             chains: FxHashMap::default(),
@@ -44,10 +35,10 @@ impl Scopes {
 
     /// Begins the call at `call`.
     pub fn enter(&mut self, call: Location) {
-        *self = Scopes {
+        *self = InlinedScopes {
             call,
             lines: std::mem::take(&mut self.lines),
-            ..Scopes::new(self.style)
+            ..InlinedScopes::new(self.style)
         };
     }
 
@@ -64,8 +55,11 @@ impl Scopes {
         if let Some(&marker) = self.markers.get(&scope) {
             return marker;
         }
-        let chain = self.extend_chain(edit, call_scope, edit.id(scope, SCOPE_INLINED_AT));
-        let operands = with_last_operand(edit, scope, SCOPE_INLINED_AT, chain);
+        let inlined_at = edit
+            .get(scope)
+            .and_then(|found: debug::DebugScope| found.inlined_at);
+        let chain = self.extend_chain(edit, call_scope, inlined_at.unwrap_or(Id::NONE));
+        let operands = with_last_operand(edit, scope, debug::DebugScope::inlined_at, chain);
         let marker = edit.add_marker(Op::ExtInst, edit.result_type(scope), operands);
         self.markers.insert(scope, marker);
         marker
@@ -86,9 +80,10 @@ impl Scopes {
         while known(link).is_none()
             && links.len() < edit.instruction_count()
             && let Some(inst) = edit.def(link)
+            && let Some(debug::DebugInlinedAt { inlined, .. }) = edit.get(inst)
         {
             links.push(inst);
-            link = edit.id(inst, INLINED_AT_NEXT);
+            link = inlined.unwrap_or(Id::NONE);
         }
         let mut chain = known(link).unwrap_or_else(|| self.record_call(edit, call_scope));
         for &inst in links.iter().rev() {
@@ -96,7 +91,7 @@ impl Scopes {
                 self.chains.insert(link, chain);
             }
             link = edit.result(inst);
-            let operands = with_last_operand(edit, inst, INLINED_AT_NEXT, chain);
+            let operands = with_last_operand(edit, inst, debug::DebugInlinedAt::inlined, chain);
             chain = add_global(edit, Op::ExtInst, edit.result_type(inst), operands);
         }
         self.chains.insert(start, chain);
@@ -105,7 +100,11 @@ impl Scopes {
 
     /// Adds the `DebugInlinedAt` that stands for the call.
     fn record_call(&mut self, edit: &mut Editor<'_>, call_scope: Inst) -> Id {
-        let scope = edit.id(call_scope, SCOPE);
+        let (Some(debug::DebugScope { scope, inlined_at }), Some(ops::AnyExtInst { set, .. })) =
+            (edit.get(call_scope), edit.get(call_scope))
+        else {
+            return Id::NONE;
+        };
         let line = match (
             self.line_of_call(edit, scope),
             is_shader_set(edit, call_scope),
@@ -114,29 +113,22 @@ impl Scopes {
             (Operand::Id(line), false) => edit.constant_index(line).unwrap_or(0).into(),
             (line, _) => line,
         };
-        let set = edit.id(call_scope, 0);
-        let outer = edit.id(call_scope, SCOPE_INLINED_AT).some();
-        let operands = [
-            set.into(),
-            DebugOp::DebugInlinedAt.0.into(),
-            line,
-            scope.into(),
-        ];
-        let operands = operands.into_iter().chain(outer.map(Operand::Id));
-        add_global(edit, Op::ExtInst, edit.result_type(call_scope), operands)
+        let operands = [line, scope.into()]
+            .into_iter()
+            .chain(inlined_at.map(Operand::Id));
+        let (at, ty) = (At::EndOf(Section::Globals), edit.result_type(call_scope));
+        edit.add_extended(at, set, DebugOp::DebugInlinedAt.0, ty, operands)
     }
 
     /// The line of the call, or failing that the line where its `scope` begins.
     fn line_of_call(&self, module: &Module, scope: Id) -> Operand {
         let line = self.call.line().or(module.def(scope)).and_then(|inst| {
-            let index = match module.debug_op(inst) {
-                None => 1,
-                Some(DebugOp::DebugLine) => DEBUG_LINE_START,
-                Some(DebugOp::DebugFunction) => FUNCTION_LINE,
-                Some(DebugOp::DebugLexicalBlock) => BLOCK_LINE,
-                Some(_) => return None,
-            };
-            module.operands(inst).nth(index)
+            Some(match module.debug_op(inst) {
+                None => module.get::<ops::Line>(inst)?.line.into(),
+                Some(DebugOp::DebugLine) => module.get::<debug::DebugLine>(inst)?.line_start.into(),
+                Some(DebugOp::DebugFunction) => module.get::<debug::DebugFunction>(inst)?.line,
+                Some(_) => module.get::<debug::DebugLexicalBlock>(inst)?.line,
+            })
         });
         line.unwrap_or(Operand::Literal(0))
     }
@@ -161,11 +153,16 @@ fn add_global(
     edit.add_value(At::EndOf(Section::Globals), op, ty, operands)
 }
 
-/// The operands of `inst`, with `id` as the optional last one, at `index`.
-fn with_last_operand(module: &Module, inst: Inst, index: usize, id: Id) -> SmallVec<[Operand; 5]> {
+/// The operands of `inst`, with `id` as the optional last one, `field`.
+fn with_last_operand(
+    module: &Module,
+    inst: Inst,
+    field: Field<Option<Id>>,
+    id: Id,
+) -> SmallVec<[Operand; 5]> {
     module
         .operands(inst)
-        .take(index)
+        .take(module.positions(inst, field).start)
         .chain([id.into()])
         .collect()
 }
@@ -180,34 +177,36 @@ fn is_shader_set(module: &Module, inst: Inst) -> bool {
 /// A constant access chain turns into indices and a value into a `DebugValue`. For any other
 /// pointer the declare is dropped.
 pub(super) fn repair_declare(edit: &mut Editor<'_>, declare: Inst) {
-    let subject = edit.id(declare, DECLARE_VARIABLE);
+    let Some(debug::DebugDeclare {
+        variable: subject,
+        indices,
+        ..
+    }) = edit.get(declare)
+    else {
+        return;
+    };
     if is_declarable(edit, subject) {
         return;
     }
     if edit.storage_class(subject).is_none() {
-        return edit.set_literal(declare, 1, DebugOp::DebugValue.0);
+        return edit.set(declare, ops::AnyExtInst::instruction, DebugOp::DebugValue.0);
     }
-    match constant_path(edit, subject).filter(|_| is_shader_set(edit, declare)) {
-        Some((variable, path)) => {
-            let mut operands: Vec<Operand> = edit.operands(declare).collect();
-            let own_indices = operands.split_off(DECLARE_INDICES.min(operands.len()));
-            operands.extend(path.into_iter().map(Operand::Id).chain(own_indices));
-            edit.replace(declare, edit.op(declare), operands);
-            edit.set_id(declare, DECLARE_VARIABLE, variable);
+    match variable_and_indices(edit, subject).filter(|_| is_shader_set(edit, declare)) {
+        Some((variable, mut path)) => {
+            path.extend(indices.iter());
+            edit.set_all(declare, debug::DebugDeclare::indices, path);
+            edit.set(declare, debug::DebugDeclare::variable, variable);
         }
         None => edit.remove(declare),
     }
 }
 
 fn is_declarable(module: &Module, id: Id) -> bool {
-    matches!(
-        module.op_of(id),
-        Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter
-    )
+    module.op_of(id).is_variable() || module.op_of(id) == Op::FunctionParameter
 }
 
 /// The variable that `pointer` leads into, and the constants that index it.
-fn constant_path(module: &Module, mut pointer: Id) -> Option<(Id, Vec<Id>)> {
+fn variable_and_indices(module: &Module, mut pointer: Id) -> Option<(Id, Vec<Id>)> {
     let mut path = Vec::new();
     // The bound ends a cycle in a malformed module.
     for _ in 0..module.instruction_count() {

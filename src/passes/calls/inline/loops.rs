@@ -4,7 +4,7 @@
 //! the head. The instruction has to return to the head.
 
 use crate::grammar::Op;
-use crate::ir::{At, Editor, Id, Location};
+use crate::ir::{At, Editor, Id, Location, ops};
 
 /// The block that takes the callee's `entry`: the `head` of the split block, unless that needs its
 /// end for an `OpLoopMerge` and `entry` does not leave room for one.
@@ -34,7 +34,7 @@ pub(super) fn restore_header(edit: &mut Editor<'_>, head: Id, tail: Id) {
         // Only a loop of one block can be its own continue target.
         let latch = edit.split_block(edit.terminator(tail));
         branch(edit, tail, latch);
-        edit.set_id(declaration, 1, latch);
+        edit.set(declaration, ops::LoopMerge::continue_target, latch);
     }
 }
 

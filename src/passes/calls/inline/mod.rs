@@ -11,7 +11,7 @@ mod splice;
 
 use std::collections::VecDeque;
 
-use self::plan::Plan;
+use self::plan::InlinePlan;
 use self::splice::Splicer;
 use super::{Style, types};
 use crate::analysis::CallGraph;
@@ -49,7 +49,7 @@ fn has_opaque_signature(module: &Module, function: Id) -> bool {
 
 fn run(cx: &mut Context<'_>, style: Style, wanted: fn(&Module, Id) -> bool) -> PassResult {
     let graph = CallGraph::new(cx);
-    let plan = Plan::new(cx, &graph, style, wanted);
+    let plan = InlinePlan::new(cx, &graph, style, wanted);
     let mut splicer = Splicer::new(style);
     let mut seen = IdSet::default();
     let mut queue: VecDeque<Id> = graph.roots().iter().copied().collect();
@@ -65,7 +65,7 @@ fn run(cx: &mut Context<'_>, style: Style, wanted: fn(&Module, Id) -> bool) -> P
             .filter(|&inst| may_name_function(cx.op(inst)))
             .collect();
         while let Some(inst) = mentions.pop() {
-            let inlined = plan.inlines(cx, inst)
+            let inlined = plan.inlined_callee(cx, inst).is_some()
                 && cx
                     .rewrite(INLINE, inst, |edit| {
                         splicer.inline(edit, inst, &mut mentions)

@@ -1,17 +1,17 @@
 //! Which functions are inlined, and how much code that makes.
 
 use crate::analysis::CallGraph;
-use crate::grammar::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
-use crate::ir::{Id, IdMap, IdSet, Inst, Module};
+use crate::grammar::{Decoration, FunctionParameterAttribute, Op};
+use crate::ir::{Id, IdMap, IdSet, Inst, Module, ops};
 use crate::passes::Context;
 use crate::passes::calls::continuing::called_from_continue;
-use crate::passes::calls::{Style, is_structured};
+use crate::passes::calls::{Style, forbids_inlining};
 
 /// The deepest nest of constructs that SPIR-V's universal limits allow.
 const MAX_NESTING: u32 = 1023;
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Facts {
+struct FunctionPlan {
     is_inlined: bool,
     /// Its own instructions.
     size: u64,
@@ -23,21 +23,21 @@ struct Facts {
 
 /// The decision for each function. It holds for all calls to it.
 #[derive(Debug, Default)]
-pub(super) struct Plan {
-    functions: IdMap<Facts>,
+pub(super) struct InlinePlan {
+    functions: IdMap<FunctionPlan>,
 }
 
-impl Plan {
+impl InlinePlan {
     /// Plans to inline the functions that are `wanted`, as far as that gives a valid module.
     pub fn new(
         cx: &mut Context<'_>,
         graph: &CallGraph,
         style: Style,
         wanted: fn(&Module, Id) -> bool,
-    ) -> Plan {
-        let mut plan = Plan::default();
+    ) -> InlinePlan {
+        let mut plan = InlinePlan::default();
         let mut continuing: Option<IdSet> = None;
-        let structured = is_structured(cx);
+        let structured = cx.features().is_shader();
         for &function in graph.bottom_up() {
             let is_called = cx
                 .users(function)
@@ -52,7 +52,7 @@ impl Plan {
                         .get_or_insert_with(|| continuing_set(cx, graph))
                         .contains(function));
             if is_inlined || !graph.callees(function).is_empty() {
-                plan.functions[function] = Facts {
+                plan.functions[function] = FunctionPlan {
                     is_inlined,
                     ..plan.measure(cx, function)
                 };
@@ -62,39 +62,42 @@ impl Plan {
     }
 
     /// Sizes `function` up, and spares the callees that would nest too deeply in it.
-    fn measure(&mut self, cx: &mut Context<'_>, function: Id) -> Facts {
+    fn measure(&mut self, cx: &mut Context<'_>, function: Id) -> FunctionPlan {
         let constructs = has_branches(cx, function).then(|| cx.constructs(function));
-        let mut facts = Facts::default();
+        let mut planned = FunctionPlan::default();
         for block in cx.blocks(function) {
             let depth = constructs.as_ref().map_or(0, |all| all.of(block).depth);
             // Code that is inlined into a loop header ends up inside the loop.
             let depth = depth + u32::from(cx.continue_target(block).is_some());
-            facts.depth = facts.depth.max(depth);
-            facts.size += 1;
+            planned.depth = planned.depth.max(depth);
+            planned.size += 1;
             for inst in cx.block(block) {
-                facts.size += 1;
-                if !self.inlines(cx, inst) {
+                planned.size += 1;
+                let Some(callee) = self.inlined_callee(cx, inst) else {
                     continue;
-                }
-                let callee = &mut self.functions[cx.id(inst, 0)];
+                };
+                let callee = &mut self.functions[callee];
                 if depth + callee.depth > MAX_NESTING {
                     callee.is_inlined = false;
                 } else {
                     let copied = callee.size.saturating_add(callee.growth);
-                    facts.growth = facts.growth.saturating_add(copied);
-                    facts.depth = facts.depth.max(depth + callee.depth);
+                    planned.growth = planned.growth.saturating_add(copied);
+                    planned.depth = planned.depth.max(depth + callee.depth);
                 }
             }
         }
-        facts
+        planned
     }
 
-    /// Whether `inst` is a call that is to be inlined.
-    pub fn inlines(&self, module: &Module, inst: Inst) -> bool {
-        let callee = module.id(inst, 0);
-        module.op(inst) == Op::FunctionCall
-            && self.functions[callee].is_inlined
-            && module.parameters(callee).count() == module.ids(inst, 1).len()
+    /// The function that `inst` calls, if it is a call that is to be inlined.
+    pub fn inlined_callee(&self, module: &Module, inst: Inst) -> Option<Id> {
+        let ops::FunctionCall {
+            function,
+            arguments,
+        } = module.get(inst)?;
+        let is_inlined = self.functions[function].is_inlined
+            && module.parameters(function).count() == arguments.len();
+        is_inlined.then_some(function)
     }
 
     /// About how many instructions inlining adds to `function`.
@@ -117,9 +120,6 @@ fn has_branches(module: &Module, function: Id) -> bool {
 
 /// Whether `function` has a body, and nothing in its declaration stands against copying it.
 fn permits_inlining(module: &Module, function: Id) -> bool {
-    let control = module
-        .def(function)
-        .and_then(|inst| module.literal(inst, 0));
     // The callee would write to the caller's object, and not to a copy of it.
     let is_by_value = |parameter| {
         module.decorations(parameter).any(|found| {
@@ -128,7 +128,7 @@ fn permits_inlining(module: &Module, function: Id) -> bool {
         })
     };
     module.entry_block(function).is_some()
-        && !FunctionControl(control.unwrap_or(0)).contains(FunctionControl::DontInline)
+        && !forbids_inlining(module, function)
         && !module.parameters(function).any(is_by_value)
 }
 

@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::debug::{self, Scopes};
+use super::debug::{self, InlinedScopes};
 use super::{loops, may_name_function, same_block};
 use crate::grammar::{DebugOp, Decoration, Op};
-use crate::ir::{At, Editor, Id, IdMap, Inst, Location, Module, Type};
-use crate::passes::calls::{Style, keep_definition_in_entry, types};
+use crate::ir::{At, Editor, Id, IdMap, Inst, Location, Module, Type, ops};
+use crate::passes::calls::{Style, keep_definition_in_entry, returned_value, types};
 
 /// Inlines calls. It keeps its tables from one to the next, to spare allocations.
 #[derive(Debug)]
@@ -16,12 +16,12 @@ pub(super) struct Splicer {
     ids: IdMap<Id>,
     /// The callee's instructions, from its parameters to its last terminator.
     code: Vec<Inst>,
-    scopes: Scopes,
+    scopes: InlinedScopes,
 }
 
 /// A call, and the blocks that the copy of its callee lies between.
 #[derive(Clone, Copy, Debug)]
-struct Site {
+struct CallSite {
     call: Inst,
     /// The block that takes the callee's entry block.
     first: Id,
@@ -37,13 +37,20 @@ impl Splicer {
             style,
             ids: IdMap::default(),
             code: Vec::new(),
-            scopes: Scopes::new(style),
+            scopes: InlinedScopes::new(style),
         }
     }
 
     /// Inlines `call`, and pushes the calls of the copy on `calls`, last one first.
     pub fn inline(&mut self, edit: &mut Editor<'_>, call: Inst, calls: &mut Vec<Inst>) {
-        let callee = edit.id(call, 0);
+        let Some(ops::FunctionCall {
+            function: callee,
+            arguments,
+        }) = edit.get(call)
+        else {
+            return;
+        };
+        let arguments: SmallVec<[Id; 8]> = arguments.iter().collect();
         let (Some(caller), Some(head), Some(definition), Some(entry)) = (
             edit.function_of(call),
             edit.block_of(call),
@@ -56,11 +63,8 @@ impl Splicer {
         self.code.extend(edit.subtree(definition).skip(1));
         self.code.pop();
         self.scopes.enter(edit.location(call));
-        let passes_image = edit
-            .ids(call, 1)
-            .iter()
-            .any(|id| same_block::is_bound(edit, id));
-        self.bind_parameters(edit, call);
+        let passes_image = arguments.iter().any(|&id| same_block::is_bound(edit, id));
+        self.bind_parameters(edit, callee, arguments);
         let variable = self.hoist_variables(edit, caller, callee);
 
         let shared = self.block_shared_with_tail(edit, callee);
@@ -77,7 +81,7 @@ impl Splicer {
         self.ids[entry] = first;
         self.name_results(edit, entry, shared);
 
-        let site = Site {
+        let site = CallSite {
             call,
             first,
             tail,
@@ -103,10 +107,9 @@ impl Splicer {
         self.ids[id].some().unwrap_or(id)
     }
 
-    fn bind_parameters(&mut self, edit: &mut Editor<'_>, call: Inst) {
-        let parameters = edit.parameters(edit.id(call, 0));
-        let pairs: SmallVec<[(Id, Id); 8]> = parameters.zip(edit.ids(call, 1).iter()).collect();
-        for (parameter, argument) in pairs {
+    fn bind_parameters(&mut self, edit: &mut Editor<'_>, callee: Id, arguments: SmallVec<[Id; 8]>) {
+        let parameters: SmallVec<[Id; 8]> = edit.parameters(callee).collect();
+        for (parameter, argument) in parameters.into_iter().zip(arguments) {
             self.ids[parameter] = argument;
             if edit.defining_block(argument).is_some() {
                 edit.copy_decorations(parameter, argument, |kind| kind == Decoration::NonUniform);
@@ -119,11 +122,12 @@ impl Splicer {
         let mut at = At::Start(edit.entry_block(caller)?);
         for index in 0..self.code.len() {
             let original = self.code[index];
-            if let Some(initializer) = initializer_operand(edit.op(original)) {
+            if edit.op(original).is_variable() {
                 self.ids[edit.result(original)] = edit.fresh_id();
                 let copy = self.copy(edit, at, original);
-                if self.style == Style::Lean && initializer < edit.operand_count(copy) {
-                    edit.remove_operands(copy, initializer..initializer + 1);
+                let initializer = edit.positions(copy, ops::AnyVariable::initializer);
+                if self.style == Style::Lean && !initializer.is_empty() {
+                    edit.remove_operands(copy, initializer);
                 }
                 at = At::After(copy);
             }
@@ -141,10 +145,11 @@ impl Splicer {
             return types::fits_in_variable(module, ty);
         }
         // The result of a call may be used in any block, and that of `OpSampledImage` may not.
-        self.code.iter().any(|&inst| {
-            module.op(inst) == Op::ReturnValue
-                && module.op_of(self.copy_of(module.id(inst, 0))) == Op::SampledImage
-        })
+        let mut returned = self
+            .code
+            .iter()
+            .filter_map(|&inst| returned_value(module, inst));
+        returned.any(|value| module.op_of(self.copy_of(value)) == Op::SampledImage)
     }
 
     /// The block of the callee that the caller's remaining code is appended to, if any is.
@@ -161,7 +166,7 @@ impl Splicer {
         for &inst in &self.code {
             let (op, result) = (edit.op(inst), edit.result(inst));
             let is_named = op == Op::FunctionParameter
-                || initializer_operand(op).is_some()
+                || op.is_variable()
                 || result == entry
                 || Some(result) == shared;
             if !is_named && !result.is_none() {
@@ -174,7 +179,7 @@ impl Splicer {
     fn copy_body(
         &mut self,
         edit: &mut Editor<'_>,
-        site: Site,
+        site: CallSite,
         calls: &mut Vec<Inst>,
     ) -> Option<Id> {
         let end_of = |block| match block == site.tail {
@@ -197,7 +202,7 @@ impl Splicer {
                     self.initialize(edit, end_of(block), original);
                 }
                 Op::Return | Op::ReturnValue => {
-                    returned = edit.id(original, 0).some().map(|id| self.copy_of(id));
+                    returned = returned_value(edit, original).map(|id| self.copy_of(id));
                     if let Some((variable, value)) = site.variable.zip(returned) {
                         self.store(edit, end_of(block), variable, value, original);
                     }
@@ -231,8 +236,11 @@ impl Splicer {
 
     /// Stores the initial value of a callee's variable, which the call may need more than once.
     fn initialize(&mut self, edit: &mut Editor<'_>, at: At, variable: Inst) {
-        let initializer = initializer_operand(edit.op(variable));
-        if let Some(value) = initializer.and_then(|index| edit.id(variable, index).some()) {
+        if let Some(ops::AnyVariable {
+            initializer: Some(value),
+            ..
+        }) = edit.get(variable)
+        {
             let copy = self.copy_of(edit.result(variable));
             self.store(edit, at, copy, value, variable);
         }
@@ -244,18 +252,9 @@ impl Splicer {
     }
 }
 
-/// Where an instruction that declares a variable has its initializer.
-fn initializer_operand(op: Op) -> Option<usize> {
-    match op {
-        Op::Variable => Some(1),
-        Op::UntypedVariableKHR => Some(2),
-        _ => None,
-    }
-}
-
 /// Makes the users of the call read what the copy `returned`, and does away with the call.
-fn deliver_result(edit: &mut Editor<'_>, site: Site, returned: Option<Id>) {
-    let Site { call, .. } = site;
+fn deliver_result(edit: &mut Editor<'_>, site: CallSite, returned: Option<Id>) {
+    let CallSite { call, .. } = site;
     let result = edit.result(call);
     match (site.variable, returned) {
         (Some(variable), _) => reuse_call(edit, call, Op::Load, variable),
@@ -273,10 +272,9 @@ fn deliver_result(edit: &mut Editor<'_>, site: Site, returned: Option<Id>) {
 
 /// Turns `call` into `op`. Of its name and decorations it keeps what affects the users' meaning.
 fn reuse_call(edit: &mut Editor<'_>, call: Inst, op: Op, operand: Id) {
-    let describes_call = |&user: &Inst| match edit.op(user) {
-        Op::Name => true,
-        Op::Decorate => edit.literal(user, 1) != Some(Decoration::NonUniform.0),
-        _ => false,
+    let describes_call = |&user: &Inst| match edit.get(user) {
+        Some(ops::Decorate { decoration, .. }) => decoration != Decoration::NonUniform,
+        None => edit.op(user) == Op::Name,
     };
     let users = edit.weak_uses(edit.result(call)).map(|used| used.user);
     for user in users

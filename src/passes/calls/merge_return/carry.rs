@@ -3,15 +3,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::routes::Routes;
+use super::routes::BreakRoutes;
 use super::{Undefs, add_unlocated, returned_type};
 use crate::grammar::Op;
-use crate::ir::{At, Editor, Id, Inst, Location};
-use crate::passes::calls::{Style, types};
+use crate::ir::{At, Editor, Id, Inst, Location, ops};
+use crate::passes::calls::{Style, returned_value, types};
 
 /// Each of the two travels in a variable if it has one, and through phis if not.
 #[derive(Debug)]
-pub(super) struct Carrier {
+pub(super) struct ReturnCarrier {
     style: Style,
     function: Id,
     flag: Option<Id>,
@@ -20,14 +20,14 @@ pub(super) struct Carrier {
     values: FxHashMap<Id, Id>,
 }
 
-impl Carrier {
-    pub fn new(edit: &mut Editor<'_>, function: Id, style: Style) -> Carrier {
+impl ReturnCarrier {
+    pub fn new(edit: &mut Editor<'_>, function: Id, style: Style) -> ReturnCarrier {
         let needs_variable = returned_type(edit, function).is_some_and(|ty| match style {
             Style::Conventional => types::fits_in_variable(edit, ty),
             Style::Lean => edit.is_handle(ty),
         });
         let at = At::Start(edit.entry_block(function).unwrap_or_default());
-        Carrier {
+        ReturnCarrier {
             style,
             function,
             flag: None,
@@ -45,7 +45,7 @@ impl Carrier {
         let at = At::Start(edit.entry_block(function).unwrap_or_default());
         let flag = types::add_local(edit, at, edit.type_of(initial));
         if let Some(inst) = edit.def(flag) {
-            edit.push_operands(inst, [initial]);
+            edit.set(inst, ops::Variable::initializer, initial);
         }
         self.flag = Some(flag);
     }
@@ -57,7 +57,7 @@ impl Carrier {
             let yes = edit.bool_constant(true);
             add_unlocated(edit, at, Op::Store, Id::NONE, [flag, yes]);
         }
-        let Some(value) = edit.id(exit, 0).some() else {
+        let Some(value) = returned_value(edit, exit) else {
             return;
         };
         match self.variable {
@@ -71,7 +71,7 @@ impl Carrier {
     pub fn deliver(
         mut self,
         edit: &mut Editor<'_>,
-        routes: &Routes,
+        routes: &BreakRoutes,
         guards: &[(Id, Id)],
         undefs: &mut Undefs,
     ) -> Option<Id> {
@@ -99,7 +99,7 @@ impl Carrier {
         Some(value)
     }
 
-    fn define_condition(&self, edit: &mut Editor<'_>, routes: &Routes, block: Id, result: Id) {
+    fn define_condition(&self, edit: &mut Editor<'_>, routes: &BreakRoutes, block: Id, result: Id) {
         let ty = edit.bool_type();
         match self.flag {
             Some(flag) => {

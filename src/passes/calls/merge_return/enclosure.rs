@@ -1,6 +1,6 @@
 //! The construct whose merge block is the one that returns.
 
-use super::routes::Routes;
+use super::routes::BreakRoutes;
 use crate::analysis::Constructs;
 use crate::grammar::Op;
 use crate::ir::{Id, Inst, Module};
@@ -22,7 +22,7 @@ impl Enclosure {
     pub fn cheapest(
         module: &Module,
         constructs: &Constructs,
-        routes: &Routes,
+        routes: &BreakRoutes,
         exits: &[Inst],
         guarded: &[Id],
     ) -> Enclosure {

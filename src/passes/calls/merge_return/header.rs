@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::add_unlocated;
 use crate::grammar::Op;
-use crate::ir::{At, Editor, Id, Inst};
+use crate::ir::{At, Editor, Id, Inst, ops};
 
 /// Moves the loop that `block` heads, with its phis, to a new header, which is returned. `block`
 /// keeps the edges from outside the loop. `latch` is the source of the back edge, if there is one.
@@ -17,24 +17,24 @@ pub(super) fn split_loop_header(edit: &mut Editor<'_>, block: Id, latch: Option<
     if let Some(merge) = edit.merge_instruction(header)
         && edit.continue_target(header) == Some(block)
     {
-        edit.set_id(merge, 1, header);
+        edit.set(merge, ops::LoopMerge::continue_target, header);
     }
     let prologue: SmallVec<[Inst; 4]> = edit.block(block).collect();
     let at = At::Before(edit.after_prologue(header));
     for inst in prologue {
         edit.move_to(inst, at);
-        if edit.op(inst) == Op::Phi {
-            enter_through(edit, inst, block, latch);
-        }
+        enter_through(edit, inst, block, latch);
     }
     add_unlocated(edit, At::End(block), Op::Branch, Id::NONE, [header]);
     header
 }
 
-/// Replaces the inputs of `phi` from outside the loop by one from `preheader`.
+/// Replaces the inputs of `phi`, if it is one, from outside the loop by one from `preheader`.
 fn enter_through(edit: &mut Editor<'_>, phi: Inst, preheader: Id, latch: Option<Id>) {
-    let (mut kept, outer): (Vec<_>, Vec<_>) = edit
-        .ids(phi, 0)
+    let Some(ops::Phi { inputs }) = edit.get(phi) else {
+        return;
+    };
+    let (mut kept, outer): (Vec<_>, Vec<_>) = inputs
         .pairs()
         .partition(|&(_, parent)| Some(parent) == latch);
     let ty = edit.result_type(phi);

@@ -9,10 +9,10 @@ mod structured;
 
 use rustc_hash::FxHashMap;
 
-use super::{Style, is_structured};
+use super::{Style, forbids_inlining, returned_value};
 use crate::analysis::CallGraph;
-use crate::grammar::{FunctionControl, Op};
-use crate::ir::{At, Editor, Id, Inst, Location, Module, Operand, Section, Type};
+use crate::grammar::Op;
+use crate::ir::{At, Editor, Id, Inst, Location, Module, NO_OPERANDS, Operand, Section, Type};
 use crate::passes::{Context, Pass, PassResult, Rewrite};
 
 const BREAK: Rewrite = Rewrite::new(
@@ -41,7 +41,7 @@ pub(super) const LEAN: Pass = Pass::new(
 
 fn run(cx: &mut Context<'_>, style: Style) -> PassResult {
     let graph = CallGraph::new(cx);
-    let structured = is_structured(cx);
+    let structured = cx.features().is_shader();
     let mut undefs = Undefs::new(style);
     for function in graph.reachable_from(graph.roots().iter().copied()) {
         if style == Style::Lean && (graph.is_recursive(function) || !is_inlinable(cx, function)) {
@@ -69,13 +69,10 @@ fn run(cx: &mut Context<'_>, style: Style) -> PassResult {
 }
 
 fn is_inlinable(module: &Module, function: Id) -> bool {
-    let control = module
-        .def(function)
-        .and_then(|inst| module.literal(inst, 0));
     module
         .users(function)
         .any(|user| module.op(user) == Op::FunctionCall)
-        && !FunctionControl(control.unwrap_or(0)).contains(FunctionControl::DontInline)
+        && !forbids_inlining(module, function)
 }
 
 /// Whether `exit` stands where the inliner of this style needs the one return.
@@ -90,7 +87,8 @@ fn branch_to_return(edit: &mut Editor<'_>, function: Id, returns: &[Inst]) {
     let last = add_last_block(edit, function);
     let inputs: Vec<Id> = returns
         .iter()
-        .flat_map(|&exit| [edit.id(exit, 0), edit.block_of(exit).unwrap_or_default()])
+        .flat_map(|&exit| [returned_value(edit, exit), edit.block_of(exit)])
+        .map(Option::unwrap_or_default)
         .collect();
     let value =
         returned_type(edit, function).map(|ty| edit.add_value(At::End(last), Op::Phi, ty, inputs));
@@ -149,7 +147,7 @@ impl Undefs {
         *self.by_type.entry(ty).or_insert_with(|| match self.style {
             Style::Lean => edit.undef(ty),
             Style::Conventional => {
-                edit.add_value(At::EndOf(Section::Globals), Op::Undef, ty, [Id::NONE; 0])
+                edit.add_value(At::EndOf(Section::Globals), Op::Undef, ty, NO_OPERANDS)
             }
         })
     }

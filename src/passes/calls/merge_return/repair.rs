@@ -3,28 +3,26 @@
 //! A new break can bypass a definition inside a construct that is used after it. The guard keeps
 //! such a use from running, but it still needs a value at the construct's merge block.
 
-use std::rc::Rc;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::routes::Routes;
+use super::routes::BreakRoutes;
 use super::{Undefs, add_unlocated};
 use crate::analysis::{Cfg, Dominators};
 use crate::grammar::{Capability, Decoration, Op, StorageClass};
-use crate::ir::{At, Editor, Id, Inst, Module};
+use crate::ir::{At, Editor, Id, Inst, Module, ops};
 use crate::passes::calls::recompute::Copies;
 use crate::passes::calls::types;
 
 pub(super) fn restore_dominance(
     edit: &mut Editor<'_>,
     function: Id,
-    routes: &Routes,
+    routes: &BreakRoutes,
     undefs: &mut Undefs,
 ) {
-    let dominators = Dominators::new(Rc::new(Cfg::new(edit, function)));
+    let dominators = Dominators::new(Cfg::new(edit, function));
     restore_block_order(edit, function, &dominators, routes.last);
-    let mut repair = Repair {
+    let mut repair = DominanceRepair {
         function,
         has_variable_pointers: edit.declares(Capability::VariablePointers),
         pending: edit.body(function).rev().collect(),
@@ -59,11 +57,11 @@ fn restore_block_order(edit: &mut Editor<'_>, function: Id, dominators: &Dominat
     }
 }
 
-struct Repair<'a> {
+struct DominanceRepair<'a> {
     function: Id,
     has_variable_pointers: bool,
     dominators: &'a Dominators,
-    routes: &'a Routes,
+    routes: &'a BreakRoutes,
     undefs: &'a mut Undefs,
     /// The instructions whose operands are still to be checked.
     pending: Vec<Inst>,
@@ -73,13 +71,14 @@ struct Repair<'a> {
     copies: FxHashMap<Id, (Inst, Copies)>,
 }
 
-impl Repair<'_> {
+impl DominanceRepair<'_> {
     fn mend_operands(&mut self, edit: &mut Editor<'_>, user: Inst) {
         let home = edit.block_of(user).unwrap_or_default();
         let is_phi = edit.op(user) == Op::Phi;
         let operands = edit.operands(user).enumerate();
         let lost: SmallVec<[(usize, Id, Id); 2]> = operands
             .filter_map(|(index, operand)| {
+                // A phi needs each value at the end of the parent that follows it.
                 let place = if is_phi {
                     edit.id(user, index + 1)
                 } else {
@@ -199,9 +198,9 @@ fn must_recompute(module: &Module, value: Id, has_variable_pointers: bool) -> bo
             false
         }
         Some(_) => op.base_operand().is_some(),
-        None if op == Op::Load => {
+        None if let Some(ops::Load { pointer, .. }) = module.get(inst) => {
             types::is_opaque(module, module.result_type(inst))
-                && module.storage_class(module.id(inst, 0)) == Some(StorageClass::UniformConstant)
+                && module.storage_class(pointer) == Some(StorageClass::UniformConstant)
         }
         None if module.is_handle(module.result_type(inst)) => {
             matches!(

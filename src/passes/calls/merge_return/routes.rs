@@ -7,7 +7,7 @@ use crate::ir::{Id, Module};
 
 /// The ways out of a function, from any block to its one return.
 #[derive(Debug)]
-pub(super) struct Routes {
+pub(super) struct BreakRoutes {
     /// The block that returns.
     pub last: Id,
     /// Where a break from each block goes, for those where that is not `last`.
@@ -16,14 +16,14 @@ pub(super) struct Routes {
     pub leaving: FxHashSet<Id>,
 }
 
-impl Routes {
-    pub fn new(module: &Module, constructs: &Constructs, last: Id) -> Routes {
+impl BreakRoutes {
+    pub fn new(module: &Module, constructs: &Constructs, last: Id) -> BreakRoutes {
         let target = |&block: &Id| {
             let nesting = constructs.of(block);
             let header = nesting.enclosing_loop.or(nesting.enclosing_switch)?;
             Some((block, module.merge_block(header)?))
         };
-        Routes {
+        BreakRoutes {
             last,
             targets: constructs.order().iter().filter_map(target).collect(),
             leaving: FxHashSet::default(),

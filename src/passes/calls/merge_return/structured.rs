@@ -5,23 +5,25 @@
 //! An inner construct's merge block gets a *guard*, which breaks again once the function has
 //! returned.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 
-use super::carry::Carrier;
+use super::carry::ReturnCarrier;
 use super::enclosure::Enclosure;
 use super::header::split_loop_header;
-use super::routes::Routes;
+use super::routes::BreakRoutes;
 use super::{Undefs, add_last_block, add_return, add_unlocated, repair};
-use crate::analysis::Constructs;
+use crate::analysis::{Constructs, Loops};
 use crate::grammar::{Op, SelectionControl};
-use crate::ir::{At, Editor, Id, Inst, Module, Operand, Use};
+use crate::ir::{At, Editor, Id, Inst, Module, NO_OPERANDS, Operand, Use, ops};
 use crate::passes::calls::{Style, keep_definition_in_entry};
 
 /// Merges the returns of `function`, whose constructs are `constructs`.
 pub(super) fn merge(
     edit: &mut Editor<'_>,
     function: Id,
-    constructs: &Constructs,
+    constructs: &Rc<Constructs>,
     style: Style,
     undefs: &mut Undefs,
 ) {
@@ -35,18 +37,20 @@ pub(super) fn merge(
         .filter(|&exit| edit.op(exit).is_return() || edit.op(exit) == Op::Unreachable)
         .collect();
     let last = add_last_block(edit, function);
-    let mut routes = Routes::new(edit, constructs, last);
+    let mut routes = BreakRoutes::new(edit, constructs, last);
     let (joins, guarded) = find_joins(edit, &routes, &exits);
     let enclosure = match style {
         Style::Conventional => Enclosure::Switch,
         Style::Lean => Enclosure::cheapest(edit, constructs, &routes, &exits, &guarded),
     };
 
-    let mut carrier = Carrier::new(edit, function, style);
+    let mut carrier = ReturnCarrier::new(edit, function, style);
     free_loop_headers(edit, constructs, &mut routes, &joins);
     match enclosure {
         Enclosure::Switch => wrap_in_switch(edit, function, last),
-        Enclosure::Selection(declaration) => edit.set_id(declaration, 0, last),
+        Enclosure::Selection(declaration) => {
+            edit.set(declaration, ops::SelectionMerge::merge_block, last)
+        }
         Enclosure::Guard(_) => {}
     }
     carrier.add_flag(edit, function);
@@ -92,12 +96,12 @@ fn drop_unreachable_returns(edit: &mut Editor<'_>, function: Id, constructs: &Co
         .filter(|&exit| edit.op(exit).is_return())
         .collect::<Vec<_>>()
     {
-        edit.replace(exit, Op::Unreachable, [Id::NONE; 0]);
+        edit.replace(exit, Op::Unreachable, NO_OPERANDS);
     }
 }
 
 /// The merge blocks that get new edges, and those of them that need a guard.
-fn find_joins(module: &Module, routes: &Routes, exits: &[Inst]) -> (Vec<Id>, Vec<Id>) {
+fn find_joins(module: &Module, routes: &BreakRoutes, exits: &[Inst]) -> (Vec<Id>, Vec<Id>) {
     let merges = |exit| routes.merges_after(module.block_of(exit).unwrap_or_default());
     let (returns, dead_ends): (Vec<Inst>, Vec<Inst>) =
         exits.iter().partition(|&&exit| module.op(exit).is_return());
@@ -114,20 +118,28 @@ fn find_joins(module: &Module, routes: &Routes, exits: &[Inst]) -> (Vec<Id>, Vec
 /// Moves the loops that `joins` head to blocks of their own, where a guard is not run again.
 fn free_loop_headers(
     edit: &mut Editor<'_>,
-    constructs: &Constructs,
-    routes: &mut Routes,
+    constructs: &Rc<Constructs>,
+    routes: &mut BreakRoutes,
     joins: &[Id],
 ) {
-    let back_edge = |header| {
-        let mut sources = edit.predecessors(header).into_iter();
-        let latch = sources.find(|&source| constructs.dominators().dominates(header, source));
-        latch.map(|latch| edit.terminator(latch))
-    };
-    let headers = joins
+    if joins
         .iter()
-        .filter(|&&join| edit.continue_target(join).is_some());
-    let loops: Vec<(Id, Option<Inst>)> = headers.map(|&join| (join, back_edge(join))).collect();
-    for (block, back_edge) in loops {
+        .all(|&join| edit.continue_target(join).is_none())
+    {
+        return;
+    }
+    let loops = Loops::new(edit, Rc::clone(constructs));
+    let headed = joins.iter().filter_map(|&join| loops.with_header(join));
+    // A split moves the branch of a back edge to another block.
+    let back_edges: Vec<(Id, Option<Inst>)> = headed
+        .map(|found| {
+            (
+                found.header,
+                found.back_edge_block.map(|block| edit.terminator(block)),
+            )
+        })
+        .collect();
+    for (block, back_edge) in back_edges {
         let header = split_loop_header(edit, block, back_edge);
         routes.inherit(block, header);
     }
@@ -142,11 +154,11 @@ fn wrap_in_switch(edit: &mut Editor<'_>, function: Id, last: Id) {
 }
 
 /// Leaves `block` only its phis, and returns the block that has the rest.
-fn split_for_guard(edit: &mut Editor<'_>, routes: &mut Routes, block: Id) -> Id {
+fn split_for_guard(edit: &mut Editor<'_>, routes: &mut BreakRoutes, block: Id) -> Id {
     let body = edit.split_block(edit.after_prologue(block));
     routes.inherit(block, body);
     // A guard breaks from the loop around it, which a continue construct may not do.
-    let continues = |used: &Use| edit.op(used.user) == Op::LoopMerge && used.operand == Some(1);
+    let continues = |used: &Use| edit.is_operand(*used, ops::LoopMerge::continue_target);
     if let Some(used) = { edit.uses(block).find(continues) } {
         edit.set_use(used, body);
     }
@@ -173,7 +185,7 @@ fn add_header(
 }
 
 /// Accounts for the new branch from `block` to its target.
-fn add_edge(edit: &mut Editor<'_>, routes: &mut Routes, undefs: &mut Undefs, block: Id) {
+fn add_edge(edit: &mut Editor<'_>, routes: &mut BreakRoutes, undefs: &mut Undefs, block: Id) {
     routes.leaving.insert(block);
     for phi in edit.phis(routes.target(block)).collect::<Vec<_>>() {
         let undef = undefs.of(edit, edit.result_type(phi));
