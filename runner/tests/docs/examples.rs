@@ -47,6 +47,24 @@ fn the_hasty_optimizer_is_caught_as_shown() {
         .shows(page.block("error:"));
 }
 
+#[test]
+fn the_tutorial_quotes_the_example_as_it_is() {
+    let page = Page::read("docs/tutorial.md");
+    let read = |file| fs::read_to_string(root().join("runner/examples/index_clamp").join(file));
+    let pass = read("pass.rs").unwrap();
+    for start in ["const CLAMP", "fn run(", "fn clamp("] {
+        assert!(pass.contains(page.block(start)), "{start}");
+    }
+    let test = read("corpus/array.spvasm").unwrap();
+    let unchecked = test
+        .split_inclusive('\n')
+        .filter(|line| !line.starts_with("; CHECK"));
+    assert_eq!(
+        page.block("; A computed index"),
+        unchecked.collect::<String>()
+    );
+}
+
 /// The pages leave out the module, or cut it short with `...`.
 #[test]
 fn the_sample_directives_hold_for_a_module_with_a_call() {
