@@ -41,7 +41,8 @@ pub(super) fn eliminate(cx: &mut Context<'_>, also: AlsoRemove) -> PassResult {
         stores: cx.is_enabled(REMOVE_STORE),
         constructs: cx.is_enabled(REMOVE_CONSTRUCT),
     };
-    let liveness = Liveness::new(cx, &functions, removable);
+    let features = cx.features();
+    let liveness = Liveness::new(cx, &features, &functions, removable);
     sweep(cx, &liveness, &functions)?;
     globals::eliminate_dead_globals(cx, also)
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::Constructs;
+use crate::analysis::{Constructs, Features};
 use crate::grammar::{Capability, Op, StorageClass};
 use crate::ir::{Id, IdMap, IdSet, Inst, InstSet, Module, View, ops};
 
@@ -36,11 +36,12 @@ pub(super) struct Liveness {
 impl Liveness {
     pub(super) fn new(
         module: &Module,
+        features: &Features,
         functions: &[(Id, Rc<Constructs>)],
         removable: Removable,
     ) -> Liveness {
         let mut liveness = Liveness::default();
-        let hidden = HiddenMemory::new(module);
+        let hidden = HiddenMemory::new(features);
         for (_, constructs) in functions {
             for &block in constructs.dominators().cfg().blocks() {
                 liveness.seed_control(module, constructs, block, removable);
@@ -190,11 +191,11 @@ struct HiddenMemory {
 }
 
 impl HiddenMemory {
-    fn new(module: &Module) -> HiddenMemory {
-        let private = !module.declares(Capability::Linkage);
+    fn new(features: &Features) -> HiddenMemory {
+        let private = !features.has(Capability::Linkage);
         HiddenMemory {
             private,
-            workgroup: private && !module.declares(Capability::WorkgroupMemoryExplicitLayoutKHR),
+            workgroup: private && !features.has(Capability::WorkgroupMemoryExplicitLayoutKHR),
         }
     }
 

@@ -35,7 +35,7 @@ struct MemberUses {
 
 pub(super) fn eliminate_dead_members(cx: &mut Context<'_>) -> PassResult {
     // Without explicit offsets, as in a kernel, a member's place depends on those before it.
-    if cx.declares(Capability::Kernel) {
+    if cx.features().has(Capability::Kernel) {
         return Ok(());
     }
     let mut uses = MemberUses::default();
