@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{ScalarKind, TypeShape, lane_shape};
 use crate::eval::Shape;
 use crate::grammar::{Decoration, Op};
-use crate::ir::{Id, Ids, Module};
+use crate::ir::{Id, Ids, Module, ops};
 
 /// A constant or a specialization constant, as it is declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,10 +43,10 @@ impl<'a> Constant<'a> {
         let value = match module.op(inst) {
             Op::ConstantNull => ConstantValue::Null,
             Op::ConstantComposite | Op::SpecConstantComposite => {
-                ConstantValue::Composite(module.ids(inst, 0))
+                ConstantValue::Composite(module.get::<ops::AnyComposite>(inst)?.constituents)
             }
             Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
-                ConstantValue::Replicated(module.id(inst, 0))
+                ConstantValue::Replicated(module.get::<ops::AnyReplicate>(inst)?.value)
             }
             Op::SpecConstantOp => ConstantValue::Computed,
             _ => ConstantValue::Scalar(module.declared_bits(inst)?),

@@ -5,7 +5,7 @@
 
 use super::{TypeShape, is_fixed_address};
 use crate::grammar::{Class, MemoryAccess, Op, StorageClass};
-use crate::ir::{Effect, Id, Inst, Module, Type, View};
+use crate::ir::{Effect, Id, Inst, Module, Type, View, ops};
 
 /// Whether the result of `inst` depends on its operands alone, and it does nothing else.
 ///
@@ -53,15 +53,18 @@ pub(crate) fn is_group_operation(module: &Module, inst: Inst) -> bool {
 
 /// Whether the memory operands of the load or store `access` ask nothing of the memory model.
 pub(crate) fn is_plain_access(module: &Module, access: Inst) -> bool {
-    let mask = if module.op(access) == Op::Load { 1 } else { 2 };
     let hints = MemoryAccess::Aligned | MemoryAccess::Nontemporal;
-    hints.contains(MemoryAccess(module.literal(access, mask).unwrap_or(0)))
+    module
+        .load_or_store(access)
+        .is_some_and(|(_, operands)| hints.contains(operands.mask))
 }
 
 /// Whether `inst` is harmless on a path that a call would have ended before reaching it.
 pub(crate) fn cannot_fault(module: &Module, inst: Inst) -> bool {
     match module.op(inst) {
-        Op::Load => is_fixed_address(module, module.id(inst, 0)),
+        Op::Load => module
+            .get(inst)
+            .is_some_and(|load: ops::Load| is_fixed_address(module, load.pointer)),
         Op::UDiv
         | Op::SDiv
         | Op::UMod
@@ -81,22 +84,24 @@ pub(crate) fn cannot_fault(module: &Module, inst: Inst) -> bool {
 /// Whether `inst` may run on paths where the input did not run it, as when it moves out of a loop
 /// or a branch: it has no effect and cannot fault, whatever its operands.
 pub fn is_speculatable(module: &Module, inst: Inst) -> bool {
+    let divisor = || module.get(inst).map(|division: ops::Binary| division.right);
     match module.op(inst) {
-        Op::Load => !module.is_volatile(inst) && is_fixed_input(module, module.id(inst, 0)),
-        Op::UDiv | Op::UMod => divisor(module, inst).is_some(),
+        Op::Load => module.get(inst).is_some_and(|load: ops::Load| {
+            !module.is_volatile(inst) && is_fixed_input(module, load.pointer)
+        }),
+        Op::UDiv | Op::UMod => divisor().and_then(|by| module.constant_bits(by)) > Some(0),
         // The least integer divided by -1 overflows.
-        Op::SDiv | Op::SRem | Op::SMod => module
-            .constant_index(module.id(inst, 1))
-            .is_some_and(|by| by != 0),
+        Op::SDiv | Op::SRem | Op::SMod => {
+            divisor().and_then(|by| module.constant_index(by)) > Some(0)
+        }
         Op::VectorExtractDynamic | Op::VectorInsertDynamic | Op::ConvertFToS | Op::ConvertFToU => {
             false
         }
         // This only computes an address. The other one promises that it is in bounds.
         Op::AccessChain => true,
-        Op::InBoundsAccessChain => module
-            .ids(inst, 1)
-            .iter()
-            .all(|index| module.is_constant(index)),
+        Op::InBoundsAccessChain => module.get(inst).is_some_and(|chain: ops::AnyAccessChain| {
+            chain.indices.iter().all(|index| module.is_constant(index))
+        }),
         op => {
             let is_image = op.info().is_some_and(|info| info.class == Class::Image);
             let ty = module.result_type(inst);
@@ -108,12 +113,6 @@ pub fn is_speculatable(module: &Module, inst: Inst) -> bool {
             is_data && !is_image && op != Op::ArrayLength && is_pure(module, inst)
         }
     }
-}
-
-fn divisor(module: &Module, division: Inst) -> Option<u64> {
-    module
-        .constant_bits(module.id(division, 1))
-        .filter(|&bits| bits != 0)
 }
 
 /// Whether `pointer` is a fixed place in memory that always exists and that no shader writes.

@@ -2,7 +2,7 @@
 
 use super::{FloatRules, ScalarKind, TypeShape};
 use crate::grammar::{AddressingModel, Capability, ExecutionModel, MemoryModel, Op, StorageClass};
-use crate::ir::{Id, Module, Section, ops};
+use crate::ir::{Id, Inst, Module, Section, ops};
 
 /// The version, capabilities, extensions and models of a module, and what follows from them.
 #[derive(Clone, Debug)]
@@ -21,19 +21,18 @@ pub struct Features {
 impl Features {
     /// Reads the declarations of `module`. A conditional one counts as if its condition held.
     pub fn of(module: &Module) -> Features {
-        let capability = |inst| {
-            let conditional = || module.get::<ops::ConditionalCapabilityINTEL>(inst);
-            let plain = module.get::<ops::Capability>(inst).map(|it| it.capability);
-            plain.or_else(|| Some(conditional()?.capability))
-        };
-        let extension = |inst| {
-            let conditional = || module.get::<ops::ConditionalExtensionINTEL>(inst);
-            let plain = module.get::<ops::Extension>(inst).map(|it| it.name);
-            Some(plain.or_else(|| Some(conditional()?.name))?.to_bytes())
+        let extension = |inst| match module.get(inst) {
+            Some(ops::Extension { name }) => Some(name.to_bytes()),
+            None => Some(
+                module
+                    .get::<ops::ConditionalExtensionINTEL>(inst)?
+                    .name
+                    .to_bytes(),
+            ),
         };
         let mut declared: Vec<Capability> = module
             .section(Section::Capabilities)
-            .filter_map(capability)
+            .filter_map(|inst| module.declared_capability(inst))
             .collect();
         declared.sort_unstable_by_key(|capability| capability.0);
         declared.dedup();
@@ -154,8 +153,10 @@ impl Features {
         self.is_shader && !computes
     }
 
-    pub(super) fn default_float_rules(&self) -> FloatRules {
-        self.default_float_rules
+    /// How far the floating-point instruction `inst` may be rewritten.
+    #[inline]
+    pub(crate) fn float_rules(&self, module: &Module, inst: Inst) -> FloatRules {
+        FloatRules::of(module, self.default_float_rules, inst)
     }
 }
 

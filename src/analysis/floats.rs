@@ -1,6 +1,5 @@
 //! How far floating-point arithmetic may be rewritten, by capabilities and decorations.
 
-use super::Features;
 use crate::grammar::{Capability, Decoration, FPFastMathMode};
 use crate::ir::{Inst, Module};
 
@@ -16,10 +15,10 @@ pub(crate) enum FloatRules {
 }
 
 impl FloatRules {
-    /// The rules for `inst`.
+    /// The rules for `inst`, in a module whose `default` rules are those.
     #[inline]
-    pub(crate) fn of(module: &Module, features: &Features, inst: Inst) -> FloatRules {
-        let (result, default) = (module.result(inst), features.default_float_rules());
+    pub(super) fn of(module: &Module, default: FloatRules, inst: Inst) -> FloatRules {
+        let result = module.result(inst);
         if default == FloatRules::Opaque || !module.is_decorated(result) {
             return default;
         }

@@ -2,7 +2,7 @@
 
 use super::{Loop, ScalarKind, TypeShape, signed_constant};
 use crate::grammar::Op;
-use crate::ir::{Id, Module, View};
+use crate::ir::{Id, Module, View, ops};
 
 /// An integer phi of a loop's header to which each trip adds the same constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,12 +38,9 @@ impl Loop {
         let (start, _) = starts.next()?;
         let next = module.phi_input(module.def(value)?, latch)?;
         let update = module.def(next)?;
+        let ops::Binary { left, right } = module.get(update)?;
         let constant = |id| signed_constant(module, id).map(i128::from);
-        let step = match (
-            module.op(update),
-            module.id(update, 0),
-            module.id(update, 1),
-        ) {
+        let step = match (module.op(update), left, right) {
             (Op::IAdd, from, by) | (Op::IAdd, by, from) if from == value => constant(by)?,
             (Op::ISub, from, by) if from == value => -constant(by)?,
             _ => return None,
@@ -91,8 +88,8 @@ impl Loop {
 
     /// On how many trips in a row `condition` holds.
     fn times_true(&self, module: &Module, condition: Id) -> Option<u64> {
-        let comparison = module.def(condition)?;
-        let (signed, rising, inclusive) = match module.op(comparison) {
+        let ops::Binary { left, right } = module.get_def(condition)?;
+        let (signed, rising, inclusive) = match module.op_of(condition) {
             Op::SLessThan => (true, true, false),
             Op::SLessThanEqual => (true, true, true),
             Op::SGreaterThan => (true, false, false),
@@ -103,7 +100,7 @@ impl Loop {
             Op::UGreaterThanEqual => (false, false, true),
             _ => return None,
         };
-        let counter = self.induction_variable(module, module.id(comparison, 0))?;
+        let counter = self.induction_variable(module, left)?;
         let shape = TypeShape::of_value(module, counter.value);
         if shape.kind != ScalarKind::Int || !(1..=64).contains(&shape.width) {
             return None;
@@ -112,7 +109,7 @@ impl Loop {
             true => signed_constant(module, id).map(i128::from),
             false => module.constant_bits(id).map(i128::from),
         };
-        let (start, bound) = (value(counter.start)?, value(module.id(comparison, 1))?);
+        let (start, bound) = (value(counter.start)?, value(right)?);
 
         let direction = if rising { 1 } else { -1 };
         let distance = u128::try_from((bound - start) * direction + i128::from(inclusive)).ok()?;

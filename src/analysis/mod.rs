@@ -73,9 +73,10 @@ mod induction;
 mod loops;
 mod pointers;
 mod read_only;
-#[allow(dead_code, reason = "the verifier is about to use `TypeSummaries`")]
 mod shape;
 mod storage;
+#[allow(dead_code, reason = "the verifier is about to use it")]
+mod summaries;
 #[cfg(test)]
 mod tests;
 
@@ -94,10 +95,10 @@ pub(crate) use calls::CallGraph;
 pub(crate) use constants::constant_lanes;
 pub(crate) use floats::FloatRules;
 pub(crate) use pointers::{
-    MAX_DERIVATIONS, access_path, constant_path, is_fixed_address, type_after,
+    MAX_DERIVATIONS, access_path, constant_path, is_fixed_address, type_after, whole_source,
 };
 pub(crate) use read_only::ReadOnlyMemory;
 pub(crate) use shape::lane_shape;
-#[allow(unused_imports, reason = "for the verifier")]
-pub(crate) use shape::{TypeSummaries, TypeSummary};
 pub(crate) use storage::{Sharing, block_type, sharing};
+#[allow(unused_imports, reason = "the verifier is about to use it")]
+pub(crate) use summaries::{TypeSummaries, TypeSummary};

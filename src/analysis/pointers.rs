@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::grammar::Op;
-use crate::ir::{Id, Inst, Module, Type, View};
+use crate::ir::{Id, Inst, Module, Type, View, ops};
 
 /// [`access_path`] follows a pointer through at most this many instructions.
 pub(crate) const MAX_DERIVATIONS: u8 = 64;
@@ -38,9 +38,9 @@ pub fn chain_steps(module: &Module, chain: Inst) -> Vec<ChainStep> {
     let View::AccessChain { base, indices } = module.view(chain) else {
         return Vec::new();
     };
-    let first = module.operand_count(chain) - indices.len();
+    let operands = module.positions(chain, ops::AnyAccessChain::indices);
     let mut ty = module.pointee(base).unwrap_or(Id::NONE);
-    let steps = (first..).zip(indices.iter()).map_while(|(operand, index)| {
+    let steps = operands.zip(indices.iter()).map_while(|(operand, index)| {
         let selected = type_after(module, ty, [index])?;
         Some(ChainStep {
             operand,
@@ -67,6 +67,15 @@ pub(crate) fn access_path(module: &Module, mut pointer: Id) -> (Id, Path) {
     }
     path.reverse();
     (pointer, path)
+}
+
+/// What `inst` hands on unchanged, if it is a copy or a plain access chain without indices.
+pub(crate) fn whole_source(module: &Module, inst: Inst) -> Option<Id> {
+    match module.view(inst) {
+        View::CopyObject { source } => Some(source),
+        View::AccessChain { base, indices } if indices.is_empty() => Some(base),
+        _ => None,
+    }
 }
 
 /// `path` as literals, with the type that it leads to from `ty`, if every step is a constant in bounds.

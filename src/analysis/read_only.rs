@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::effects::is_plain_access;
 use super::{Sharing, block_type, sharing};
 use crate::grammar::{Decoration, StorageClass};
-use crate::ir::{Id, Inst, Module};
+use crate::ir::{Id, Inst, Module, ops};
 
 /// Remembers the answer for each variable.
 #[derive(Default)]
@@ -14,7 +14,10 @@ pub(crate) struct ReadOnlyMemory(FxHashMap<Id, bool>);
 impl ReadOnlyMemory {
     /// Whether `load` gives the same value wherever it stands.
     pub fn is_read_by(&mut self, module: &Module, load: Inst) -> bool {
-        let root = module.base_pointer(module.id(load, 0));
+        let Some(ops::Load { pointer, .. }) = module.get(load) else {
+            return false;
+        };
+        let root = module.base_pointer(pointer);
         is_plain_access(module, load)
             && *self
                 .0

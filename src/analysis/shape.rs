@@ -1,14 +1,11 @@
-//! The shape of a type: what its numbers are, how many it has, and what lies nested inside it.
+//! The shape of a type: what its numbers are, and how many it has.
 //!
 //! [`Module::ty`] gives one declaration, with a struct's members or a pointer's pointee. This file
 //! answers the questions that take several.
 
-use std::ops::Index;
-
-use super::Features;
 use crate::eval::{Scalar, Shape};
-use crate::grammar::{Decoration, Op, StorageClass};
-use crate::ir::{Id, IdMap, Inst, Module, Type};
+use crate::grammar::{Op, StorageClass};
+use crate::ir::{Id, Module, Type};
 
 /// What the components of a scalar, a vector or a cooperative matrix are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -166,70 +163,4 @@ pub(crate) fn lane_shape(module: &Module, ty: Id) -> Option<Shape> {
         column.components.count()?.try_into().ok()?,
         columns.try_into().ok()?,
     ))
-}
-
-/// The shape of a type, and what it holds at any depth. Pointers are not followed.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct TypeSummary {
-    pub shape: TypeShape,
-    /// How deep structs nest directly in it, itself included.
-    pub struct_depth: u32,
-    pub holds_runtime_array: bool,
-    /// Whether it holds 8- or 16-bit numbers that the module may store but not compute with.
-    pub is_storage_only: bool,
-    /// A struct in it, or the type itself, that has a member with no `Offset`.
-    pub lacks_offsets: Option<Id>,
-}
-
-/// The summary of each type, by its id. An id that was not learnt has the default.
-#[derive(Debug, Default)]
-pub(crate) struct TypeSummaries(IdMap<TypeSummary>);
-
-impl Index<Id> for TypeSummaries {
-    type Output = TypeSummary;
-
-    #[inline]
-    fn index(&self, ty: Id) -> &TypeSummary {
-        &self.0[ty]
-    }
-}
-
-impl TypeSummaries {
-    /// Summarizes the type that `inst` declares from its parts, which must have been learnt.
-    pub(crate) fn learn(&mut self, module: &Module, features: &Features, inst: Inst) {
-        let ty = module.result(inst);
-        let shape = TypeShape::of(module, ty);
-        let mut summary = TypeSummary {
-            shape,
-            is_storage_only: features.is_storage_only(shape),
-            holds_runtime_array: module.op(inst) == Op::TypeRuntimeArray,
-            ..TypeSummary::default()
-        };
-        let mut hold = |part: Id| {
-            let part = &self[part];
-            summary.holds_runtime_array |= part.holds_runtime_array;
-            summary.is_storage_only |= part.is_storage_only;
-            summary.lacks_offsets = summary.lacks_offsets.or(part.lacks_offsets);
-            part.struct_depth
-        };
-        match module.ty(ty) {
-            Type::Matrix { column: part, .. }
-            | Type::Array { element: part, .. }
-            | Type::RuntimeArray { element: part } => _ = hold(part),
-            Type::Struct { members } => {
-                summary.struct_depth = 1 + members.iter().map(hold).max().unwrap_or(0);
-                let offsets = module.decorations(ty).filter(|found| {
-                    matches!(
-                        found.decoration,
-                        Decoration::Offset | Decoration::OffsetIdEXT
-                    )
-                });
-                if offsets.count() < members.len() {
-                    summary.lacks_offsets = Some(ty);
-                }
-            }
-            _ => {}
-        }
-        self.0[ty] = summary;
-    }
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::facts::{Fact, Facts, Word};
+use super::items::{Item, Items, Word};
 use super::pairing::pair_ids;
 use crate::binary::{BinaryError, Header};
 
@@ -25,7 +25,7 @@ pub struct Alignment {
 /// Lays two modules out so that a diff of their listings shows only what really differs.
 pub fn align(left: &[u32], right: &[u32]) -> Result<Alignment, BinaryError> {
     let mut header = Header::from_words(right)?;
-    let (left, right) = (Facts::read(left)?, Facts::read(right)?);
+    let (left, right) = (Items::read(left)?, Items::read(right)?);
     let mut numbers = pair_ids(&left, &right);
     let unpaired = number_the_rest(&left, &right, &mut numbers);
     header.bound = numbers
@@ -34,8 +34,8 @@ pub fn align(left: &[u32], right: &[u32]) -> Result<Alignment, BinaryError> {
         .map_or(1, |highest| highest.saturating_add(1));
 
     let mut words = header.to_words().to_vec();
-    for fact in in_left_order(&left, &right, &numbers).chain(&right.all[right.free..]) {
-        words.extend(right.words_of(fact).map(|word| match word {
+    for item in in_left_order(&left, &right, &numbers).chain(&right.all[right.free..]) {
+        words.extend(right.words_of(item).map(|word| match word {
             Word::Id(id) => numbers[&id],
             Word::Literal(literal) => literal,
         }));
@@ -48,16 +48,16 @@ pub fn align(left: &[u32], right: &[u32]) -> Result<Alignment, BinaryError> {
 }
 
 fn number_the_rest(
-    left: &Facts,
-    right: &Facts,
+    left: &Items,
+    right: &Items,
     numbers: &mut FxHashMap<u32, u32>,
 ) -> Vec<(u32, u32)> {
-    let used: FxHashSet<u32> = left.all.iter().flat_map(|fact| left.ids_of(fact)).collect();
+    let used: FxHashSet<u32> = left.all.iter().flat_map(|item| left.ids_of(item)).collect();
     let highest = used.iter().copied().max().unwrap_or(0);
     let above = (highest..u32::MAX).skip(1);
     let mut free = above.chain((1..highest).filter(|number| !used.contains(number)));
     let mut unpaired = Vec::new();
-    for id in right.all.iter().flat_map(|fact| right.ids_of(fact)) {
+    for id in right.all.iter().flat_map(|item| right.ids_of(item)) {
         numbers.entry(id).or_insert_with(|| {
             let number = free.next().unwrap_or(id);
             unpaired.push((number, id));
@@ -70,18 +70,18 @@ fn number_the_rest(
 /// The right module's declarations, each where its counterpart is. One that has none stays behind
 /// its predecessor, and none moves above a definition that it needs.
 fn in_left_order<'a>(
-    left: &Facts,
-    right: &'a Facts,
+    left: &Items,
+    right: &'a Items,
     numbers: &FxHashMap<u32, u32>,
-) -> impl Iterator<Item = &'a Fact> + use<'a> {
-    let key = |facts: &Facts, fact: &Fact, number: &dyn Fn(u32) -> u64| match fact.result {
+) -> impl Iterator<Item = &'a Item> + use<'a> {
+    let key = |items: &Items, item: &Item, number: &dyn Fn(u32) -> u64| match item.result {
         Some(result) => number(result),
-        None => facts.hash(fact, number),
+        None => items.hash(item, number),
     };
     let mut left_places = FxHashMap::<u64, VecDeque<usize>>::default();
-    for (place, fact) in left.all[..left.free].iter().enumerate() {
+    for (place, item) in left.all[..left.free].iter().enumerate() {
         left_places
-            .entry(key(left, fact, &u64::from))
+            .entry(key(left, item, &u64::from))
             .or_default()
             .push_back(place);
     }
@@ -89,18 +89,18 @@ fn in_left_order<'a>(
     let mut defined_at = FxHashMap::<u32, usize>::default();
     let mut placed = Vec::new();
     let mut place = 0;
-    for fact in &right.all[..right.free] {
-        let counterparts = left_places.get_mut(&key(right, fact, &|id| numbers[&id].into()));
+    for item in &right.all[..right.free] {
+        let counterparts = left_places.get_mut(&key(right, item, &|id| numbers[&id].into()));
         place = counterparts.and_then(VecDeque::pop_front).unwrap_or(place);
-        if let Some(result) = fact.result {
+        if let Some(result) = item.result {
             let needed = right
-                .ids_of(fact)
+                .ids_of(item)
                 .filter_map(|id| defined_at.get(&id).copied());
             place = needed.fold(place, usize::max);
             defined_at.insert(result, place);
         }
-        placed.push((place, fact));
+        placed.push((place, item));
     }
     placed.sort_by_key(|&(place, _)| place);
-    placed.into_iter().map(|(_, fact)| fact)
+    placed.into_iter().map(|(_, item)| item)
 }

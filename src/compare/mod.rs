@@ -15,7 +15,7 @@
 //! ```
 
 mod align;
-mod facts;
+mod items;
 mod pairing;
 mod partition;
 mod search;
@@ -24,7 +24,7 @@ mod search;
 pub use align::{Alignment, align};
 
 use crate::binary::BinaryError;
-use facts::Facts;
+use items::Items;
 
 /// Whether two modules are the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,7 @@ pub enum Verdict {
 
 /// Compares two modules up to the numbering of their ids.
 pub fn equivalent(left: &[u32], right: &[u32]) -> Result<Verdict, BinaryError> {
-    let (left, right) = (Facts::read(left)?, Facts::read(right)?);
+    let (left, right) = (Items::read(left)?, Items::read(right)?);
     if left.body() == right.body() {
         return Ok(Verdict::Same);
     }
@@ -49,6 +49,6 @@ pub fn equivalent(left: &[u32], right: &[u32]) -> Result<Verdict, BinaryError> {
 
 /// Whether two modules are the same, id for id.
 pub fn identical(left: &[u32], right: &[u32]) -> Result<bool, BinaryError> {
-    let (left, right) = (Facts::read(left)?, Facts::read(right)?);
+    let (left, right) = (Items::read(left)?, Items::read(right)?);
     Ok(left.in_canonical_order() == right.in_canonical_order())
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
 
-use super::facts::{Fact, Facts, mix};
+use super::items::{Item, Items, mix};
 use crate::grammar::{Class, Op};
 
 /// After this long, function bodies are matched coarsely.
@@ -16,26 +16,26 @@ const TIME_LIMIT: Duration = Duration::from_secs(2);
 type Hashes = FxHashMap<u32, u64>;
 
 /// The left id that each right id corresponds to, where there is one.
-pub(super) fn pair_ids(left: &Facts, right: &Facts) -> FxHashMap<u32, u32> {
+pub(super) fn pair_ids(left: &Items, right: &Items) -> FxHashMap<u32, u32> {
     let mut pairing = Pairing {
         sides: [left, right].map(Side::new),
         deadline: Instant::now() + TIME_LIMIT,
     };
-    pairing.pair_globals(Ties::Skip, |side, fact, id| {
-        Some(mix(*side.names.get(&id)?, fact.op.0.into()))
+    pairing.pair_globals(Ties::Skip, |side, item, id| {
+        Some(mix(*side.names.get(&id)?, item.op.0.into()))
     });
     pairing.pair_by_structure(Ties::Skip);
-    pairing.pair_globals(Ties::InOrder, |side, fact, id| {
-        (fact.op == Op::Function).then(|| side.structure[&id])
+    pairing.pair_globals(Ties::InOrder, |side, item, id| {
+        (item.op == Op::Function).then(|| side.structure[&id])
     });
-    pairing.pair_globals(Ties::InOrder, |_, fact, _| {
-        (fact.op == Op::Function).then_some(0)
+    pairing.pair_globals(Ties::InOrder, |_, item, _| {
+        (item.op == Op::Function).then_some(0)
     });
     pairing.pair_bodies();
     pairing.pair_by_structure(Ties::InOrder);
     // What is left of these has changed, rather than gone.
-    pairing.pair_globals(Ties::InOrder, |_, fact, _| {
-        has_identity(fact.op).then_some(fact.op.0.into())
+    pairing.pair_globals(Ties::InOrder, |_, item, _| {
+        has_identity(item.op).then_some(item.op.0.into())
     });
     pairing.pair_by_structure(Ties::InOrder);
     let [_, right] = pairing.sides;
@@ -55,9 +55,9 @@ enum Ties {
 }
 
 struct Side<'a> {
-    facts: &'a Facts,
+    items: &'a Items,
     /// The declarations and the functions, with their results.
-    globals: Vec<(&'a Fact, u32)>,
+    globals: Vec<(&'a Item, u32)>,
     ops: FxHashMap<u32, Op>,
     names: Hashes,
     decorations: Hashes,
@@ -68,29 +68,29 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn new(facts: &'a Facts) -> Self {
-        let (free, fixed) = facts.all.split_at(facts.free);
+    fn new(items: &'a Items) -> Self {
+        let (free, fixed) = items.all.split_at(items.free);
         let globals = free
             .iter()
-            .chain(fixed.iter().filter(|fact| fact.op == Op::Function));
+            .chain(fixed.iter().filter(|item| item.op == Op::Function));
         let globals: Vec<_> = globals
-            .filter_map(|fact| Some((fact, fact.result?)))
+            .filter_map(|item| Some((item, item.result?)))
             .collect();
         let (mut names, mut decorations) = (Hashes::default(), Hashes::default());
-        for fact in free.iter().filter(|fact| fact.result.is_none()) {
-            let table = match fact.op.info().map(|info| info.class) {
-                _ if fact.op == Op::Name => &mut names,
+        for item in free.iter().filter(|item| item.result.is_none()) {
+            let table = match item.op.info().map(|info| info.class) {
+                _ if item.op == Op::Name => &mut names,
                 Some(Class::Annotation | Class::ModeSetting) => &mut decorations,
                 _ => continue,
             };
-            if let Some(target) = facts.ids_of(fact).next() {
+            if let Some(target) = items.ids_of(item).next() {
                 let sum = table.entry(target).or_default();
-                *sum = sum.wrapping_add(facts.hash(fact, |_| 0));
+                *sum = sum.wrapping_add(items.hash(item, |_| 0));
             }
         }
-        let ops = globals.iter().map(|&(fact, id)| (id, fact.op)).collect();
+        let ops = globals.iter().map(|&(item, id)| (id, item.op)).collect();
         Self {
-            facts,
+            items,
             globals,
             ops,
             names,
@@ -102,30 +102,30 @@ impl<'a> Side<'a> {
 
     fn hash_structure(&mut self) {
         self.structure.clear();
-        for &(fact, id) in &self.globals {
+        for &(item, id) in &self.globals {
             let hash = match self.paired.get(&id) {
                 Some(&pair) => mix(0, pair.into()),
                 None => self
-                    .facts
-                    .hash(fact, |id| self.structure.get(&id).copied().unwrap_or(0)),
+                    .items
+                    .hash(item, |id| self.structure.get(&id).copied().unwrap_or(0)),
             };
             self.structure.insert(id, hash);
         }
     }
 
     /// Each function's id and its instructions.
-    fn functions(&self) -> impl Iterator<Item = (u32, &'a [Fact])> + use<'a> {
+    fn functions(&self) -> impl Iterator<Item = (u32, &'a [Item])> + use<'a> {
         let functions =
-            self.facts.all[self.facts.free..].chunk_by(|_, next| next.op != Op::Function);
+            self.items.all[self.items.free..].chunk_by(|_, next| next.op != Op::Function);
         functions.filter_map(|body| Some((body.first()?.result?, body)))
     }
 
     /// Hashes that tell instructions apart by their literals, names, global operands and the
     /// opcodes that define their other operands.
-    fn fine_keys(&self, body: &[Fact]) -> Vec<u64> {
-        let local = |fact: &Fact| {
-            let name = self.names.get(&fact.result?).copied().unwrap_or(0);
-            Some((fact.result?, mix(name, fact.op.0.into())))
+    fn fine_keys(&self, body: &[Item]) -> Vec<u64> {
+        let local = |item: &Item| {
+            let name = self.names.get(&item.result?).copied().unwrap_or(0);
+            Some((item.result?, mix(name, item.op.0.into())))
         };
         let locals: Hashes = body.iter().filter_map(local).collect();
         let id_hash = |id| {
@@ -136,7 +136,7 @@ impl<'a> Side<'a> {
                 .unwrap_or(0)
         };
         body.iter()
-            .map(|fact| self.facts.hash(fact, id_hash))
+            .map(|item| self.items.hash(item, id_hash))
             .collect()
     }
 }
@@ -156,16 +156,16 @@ impl Pairing<'_> {
     }
 
     /// Pairs the globals that have no pair yet and have equal keys.
-    fn pair_globals(&mut self, ties: Ties, key: impl Fn(&Side<'_>, &Fact, u32) -> Option<u64>) {
+    fn pair_globals(&mut self, ties: Ties, key: impl Fn(&Side<'_>, &Item, u32) -> Option<u64>) {
         let mut groups = BTreeMap::<u64, [Vec<u32>; 2]>::new();
         for (index, side) in self.sides.iter_mut().enumerate() {
             side.hash_structure();
-            for &(fact, id) in side
+            for &(item, id) in side
                 .globals
                 .iter()
                 .filter(|(_, id)| !side.paired.contains_key(id))
             {
-                if let Some(key) = key(side, fact, id) {
+                if let Some(key) = key(side, item, id) {
                     groups.entry(key).or_default()[index].push(id);
                 }
             }
@@ -201,11 +201,11 @@ impl Pairing<'_> {
     }
 
     /// Lines two bodies up by fine keys, and the stretches that differ by opcode.
-    fn pair_body(&mut self, left: &[Fact], right: &[Fact]) {
-        let opcodes = |facts: &[Fact]| {
-            facts
+    fn pair_body(&mut self, left: &[Item], right: &[Item]) {
+        let opcodes = |items: &[Item]| {
+            items
                 .iter()
-                .map(|fact| fact.op.0.into())
+                .map(|item| item.op.0.into())
                 .collect::<Vec<_>>()
         };
         for step in self.diff(
@@ -227,14 +227,14 @@ impl Pairing<'_> {
     }
 
     /// Pairs two instructions' results, and the look-alike globals that they use in one place.
-    fn pair_instructions(&mut self, left: &Fact, right: &Fact) {
+    fn pair_instructions(&mut self, left: &Item, right: &Item) {
         if let Some((left, right)) = left.result.zip(right.result) {
             self.pair(left, right);
         }
         for (left, right) in self.sides[0]
-            .facts
+            .items
             .ids_of(left)
-            .zip(self.sides[1].facts.ids_of(right))
+            .zip(self.sides[1].items.ids_of(right))
         {
             let [a, b] = &self.sides;
             let are_alike = a.ops.get(&left).is_some_and(|op| {

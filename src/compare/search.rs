@@ -1,10 +1,10 @@
 //! Looks for a renumbering that turns one module into another.
 //!
-//! A module is a graph whose nodes are its facts and its ids. Refinement pairs nearly all of them
+//! A module is a graph whose nodes are its items and its ids. Refinement pairs nearly all of them
 //! outright. Those that stay alike, such as unused duplicates, are paired by trial.
 
 use super::Verdict;
-use super::facts::{Facts, Word, mix};
+use super::items::{Items, Word, mix};
 use super::partition::{Graph, Mismatch, Partition};
 use crate::binary::IdMap;
 
@@ -12,9 +12,9 @@ use crate::binary::IdMap;
 const STEPS: usize = 20_000_000;
 const STEPS_PER_WORD: usize = 100;
 
-/// A module's graph. Its first nodes are the facts, in order.
+/// A module's graph. Its first nodes are the items, in order.
 struct Numbered<'a> {
-    facts: &'a Facts,
+    items: &'a Items,
     graph: Graph,
     node_of: IdMap<Option<usize>>,
 }
@@ -28,7 +28,7 @@ struct Trial {
     others: Option<Vec<usize>>,
 }
 
-pub(super) fn find_renumbering(left: &Facts, right: &Facts) -> Verdict {
+pub(super) fn find_renumbering(left: &Items, right: &Items) -> Verdict {
     if (left.words.len(), left.free) != (right.words.len(), right.free) {
         return Verdict::Different;
     }
@@ -36,7 +36,7 @@ pub(super) fn find_renumbering(left: &Facts, right: &Facts) -> Verdict {
     let Ok(mut partition) = Partition::new([&left.graph, &right.graph]) else {
         return Verdict::Different;
     };
-    let limit = partition.steps + STEPS + STEPS_PER_WORD * left.facts.words.len();
+    let limit = partition.steps + STEPS + STEPS_PER_WORD * left.items.words.len();
     let mut trials: Vec<Trial> = Vec::new();
     let mut outcome = Ok(());
     while partition.steps < limit {
@@ -57,7 +57,7 @@ pub(super) fn find_renumbering(left: &Facts, right: &Facts) -> Verdict {
                 }
                 None if confirm(&left, &right, &partition) => return Verdict::Same,
                 None => {
-                    partition.steps += left.facts.words.len();
+                    partition.steps += left.items.words.len();
                     outcome = Err(Mismatch);
                 }
             }
@@ -96,35 +96,35 @@ fn confirm(left: &Numbered<'_>, right: &Numbered<'_>, partition: &Partition<'_>)
         (Word::Id(a), Word::Id(b)) => left.node_of.get(a).map(counterpart) == right.node_of.get(b),
         (a, b) => a == b,
     };
-    left.facts.all.iter().enumerate().all(|(index, fact)| {
+    left.items.all.iter().enumerate().all(|(index, item)| {
         let other = counterpart(index);
-        let is_in_place = index == other || index.max(other) < left.facts.free;
+        let is_in_place = index == other || index.max(other) < left.items.free;
         is_in_place
-            && right.facts.all.get(other).is_some_and(|other| {
-                fact.range.len() == other.range.len()
+            && right.items.all.get(other).is_some_and(|other| {
+                item.range.len() == other.range.len()
                     && left
-                        .facts
-                        .words_of(fact)
-                        .zip(right.facts.words_of(other))
+                        .items
+                        .words_of(item)
+                        .zip(right.items.words_of(other))
                         .all(corresponds)
             })
     })
 }
 
 impl<'a> Numbered<'a> {
-    fn new(facts: &'a Facts) -> Self {
+    fn new(items: &'a Items) -> Self {
         const ID_LABEL: u64 = 0;
-        let label = |(index, fact)| {
+        let label = |(index, item)| {
             mix(
-                facts.hash(fact, |_| 0),
-                usize::max(index + 1, facts.free) as u64,
+                items.hash(item, |_| 0),
+                usize::max(index + 1, items.free) as u64,
             )
         };
-        let mut labels: Vec<u64> = facts.all.iter().enumerate().map(label).collect();
+        let mut labels: Vec<u64> = items.all.iter().enumerate().map(label).collect();
         let mut edges = vec![Vec::new(); labels.len()];
-        let mut node_of = IdMap::<Option<usize>>::new(facts.words.len());
-        for (index, fact) in facts.all.iter().enumerate() {
-            for (id, slot) in facts.ids_of(fact).zip(0..) {
+        let mut node_of = IdMap::<Option<usize>>::new(items.words.len());
+        for (index, item) in items.all.iter().enumerate() {
+            for (id, slot) in items.ids_of(item).zip(0..) {
                 let node = node_of.get(id).unwrap_or(labels.len());
                 if node == labels.len() {
                     node_of.set(id, Some(node));
@@ -136,7 +136,7 @@ impl<'a> Numbered<'a> {
             }
         }
         Self {
-            facts,
+            items,
             graph: Graph { labels, edges },
             node_of,
         }

@@ -1,7 +1,7 @@
 //! Decorations and names, found through the weak uses of their target.
 
-use super::{Id, Inst, Module, Use};
-use crate::grammar::{Decoration, LinkageType, Op};
+use super::{Id, Inst, Module, Use, ops};
+use crate::grammar::{Decoration, LinkageType};
 
 /// One decoration of an id or of one of its members, given directly or through a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ impl Module {
                 .filter_map(|used| self.direct_decoration(used.user));
             let inherited = of_group.map(move |found| Decorated { member, ..found });
             self.direct_decoration(used.user)
-                .filter(|_| used.operand == Some(0))
+                .filter(|_| self.is_operand(used, ops::AnyDecorate::target))
                 .into_iter()
                 .chain(inherited)
         })
@@ -35,29 +35,31 @@ impl Module {
 
     /// The group that `used` applies, or [`Id::NONE`], and the member that it applies to.
     fn applied_group(&self, used: Use) -> (Id, Option<u32>) {
-        match (self.op(used.user), used.operand) {
-            (Op::GroupDecorate, _) => (self.id(used.user, 0), None),
-            (Op::GroupMemberDecorate, Some(at)) => {
-                (self.id(used.user, 0), self.literal(used.user, at + 1))
+        if let Some(ops::GroupDecorate {
+            decoration_group, ..
+        }) = self.get(used.user)
+        {
+            return (decoration_group, None);
+        }
+        match (
+            self.get::<ops::GroupMemberDecorate>(used.user),
+            used.operand,
+        ) {
+            // Each struct in the list is followed by its member.
+            (Some(applied), Some(at)) => {
+                (applied.decoration_group, self.literal(used.user, at + 1))
             }
             _ => (Id::NONE, None),
         }
     }
 
     fn direct_decoration(&self, inst: Inst) -> Option<Decorated<'_>> {
-        let (member, at) = match self.op(inst) {
-            Op::Decorate | Op::DecorateId | Op::DecorateString => (None, 1),
-            Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString => {
-                (self.literal(inst, 1), 2)
-            }
-            _ => return None,
-        };
-        let (&decoration, arguments) = self.literals(inst, at).split_first()?;
+        let found: ops::AnyDecorate = self.get(inst)?;
         Some(Decorated {
             inst,
-            member,
-            decoration: Decoration(decoration),
-            arguments,
+            member: found.member,
+            decoration: found.decoration,
+            arguments: found.arguments.literals(),
         })
     }
 
@@ -110,9 +112,7 @@ impl Module {
 
     /// The first `OpName` string of `id`.
     pub fn name(&self, id: Id) -> Option<Vec<u8>> {
-        let name = self
-            .weak_uses(id)
-            .find(|used| self.op(used.user) == Op::Name)?;
-        Some(self.string(name.user, 1))
+        let name: ops::Name = self.weak_uses(id).find_map(|used| self.get(used.user))?;
+        Some(name.name.to_bytes())
     }
 }

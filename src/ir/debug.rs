@@ -1,5 +1,6 @@
 //! Debug information: source locations, and the records of the two DebugInfo sets.
 
+use super::ops::debug;
 use super::{Id, Inst, Module, Section};
 use crate::grammar::{DebugOp, ExtSet, Op};
 
@@ -105,8 +106,7 @@ impl Module {
         }
     }
 
-    /// Which instruction of OpenCL.DebugInfo.100 or NonSemantic.Shader.DebugInfo `inst` is. Its
-    /// arguments begin at operand 2.
+    /// Which instruction of OpenCL.DebugInfo.100 or NonSemantic.Shader.DebugInfo `inst` is.
     pub(crate) fn debug_op(&self, inst: Inst) -> Option<DebugOp> {
         let (set, number) = self.ext_inst(inst)?;
         matches!(set, ExtSet::OpenClDebugInfo100 | ExtSet::ShaderDebugInfo)
@@ -123,12 +123,14 @@ impl Module {
     /// The operand that holds the variable, value or function which a debug record describes.
     pub(crate) fn debug_subject(&self, inst: Inst) -> Option<usize> {
         match self.debug_op(inst)? {
-            DebugOp::DebugDeclare | DebugOp::DebugValue | DebugOp::DebugFunctionDefinition => {
-                Some(3)
+            DebugOp::DebugDeclare => self.position(inst, debug::DebugDeclare::variable),
+            DebugOp::DebugValue => self.position(inst, debug::DebugValue::value),
+            DebugOp::DebugGlobalVariable => {
+                self.position(inst, debug::DebugGlobalVariable::variable)
             }
-            DebugOp::DebugGlobalVariable => Some(9),
-            DebugOp::DebugFunction if self.ext_inst(inst)?.0 == ExtSet::OpenClDebugInfo100 => {
-                Some(11)
+            DebugOp::DebugFunction => self.position(inst, debug::DebugFunction::function),
+            DebugOp::DebugFunctionDefinition => {
+                self.position(inst, debug::DebugFunctionDefinition::definition)
             }
             _ => None,
         }

@@ -1,7 +1,7 @@
 //! What an instruction does besides computing its result. The editor needs this much;
 //! `analysis::effects` builds on it the questions that passes ask.
 
-use super::{Id, Inst, Module, Type};
+use super::{Id, Inst, Module, Type, ops};
 use crate::grammar::{Class, Decoration, ExtSet, Glsl, ImageOperands, MemoryAccess, Op};
 
 /// How freely an instruction can be removed, merged or moved. Later variants allow less.
@@ -65,22 +65,23 @@ impl Op {
             .is_some_and(|info| info.name.trim_start_matches("Op").starts_with("Type"))
     }
 
-    /// The operand that holds the pointer from which this instruction derives another.
-    pub(crate) fn base_operand(self) -> Option<usize> {
-        match self {
+    /// Whether this makes a pointer from another, which [`Module::pointer_source`] gives. A copy of
+    /// any other value counts too.
+    pub(crate) fn derives_pointer(self) -> bool {
+        matches!(
+            self,
             Op::AccessChain
-            | Op::InBoundsAccessChain
-            | Op::PtrAccessChain
-            | Op::InBoundsPtrAccessChain
-            | Op::RawAccessChainNV
-            | Op::ImageTexelPointer
-            | Op::CopyObject => Some(0),
-            Op::UntypedAccessChainKHR
-            | Op::UntypedInBoundsAccessChainKHR
-            | Op::UntypedPtrAccessChainKHR
-            | Op::UntypedInBoundsPtrAccessChainKHR => Some(1),
-            _ => None,
-        }
+                | Op::InBoundsAccessChain
+                | Op::PtrAccessChain
+                | Op::InBoundsPtrAccessChain
+                | Op::RawAccessChainNV
+                | Op::ImageTexelPointer
+                | Op::CopyObject
+                | Op::UntypedAccessChainKHR
+                | Op::UntypedInBoundsAccessChainKHR
+                | Op::UntypedPtrAccessChainKHR
+                | Op::UntypedInBoundsPtrAccessChainKHR
+        )
     }
 }
 
@@ -98,7 +99,7 @@ impl Module {
             }
             Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV => Effect::Pure,
             Op::ExtInst => self.extended_effect(inst),
-            _ if op.base_operand().is_some() => Effect::Pure,
+            _ if op.derives_pointer() => Effect::Pure,
             _ => match op.info().map(|info| (info.class, info.has_result)) {
                 Some((Class::Image, true)) => self.image_effect(inst),
                 Some((Class::Derivative, true)) => Effect::Derivative,
@@ -142,9 +143,11 @@ impl Module {
     fn image_effect(&self, inst: Inst) -> Effect {
         match self.op(inst) {
             Op::ImageRead | Op::ImageSparseRead => {
-                let flags = ImageOperands(self.literal(inst, 2).unwrap_or(0));
-                let is_volatile = flags.contains(ImageOperands::VolatileTexel)
-                    || self.def(self.id(inst, 0)).is_some_and(|image| self.op(image) == Op::Load && self.is_volatile(image));
+                let is_volatile = self.get(inst).is_some_and(|read: ops::ImageAccess| {
+                    let is_volatile_load = |image| self.op(image) == Op::Load && self.is_volatile(image);
+                    read.image_operands.mask.contains(ImageOperands::VolatileTexel)
+                        || self.def(read.image).is_some_and(is_volatile_load)
+                });
                 if is_volatile { Effect::Acts } else { Effect::Reads }
             }
             Op::ImageSampleImplicitLod
@@ -164,34 +167,52 @@ impl Module {
         }
     }
 
+    /// The pointer from which `inst` derives another.
+    #[inline]
+    pub(crate) fn pointer_source(&self, inst: Inst) -> Option<Id> {
+        Some(match self.op(inst) {
+            Op::CopyObject => self.get::<ops::CopyObject>(inst)?.operand,
+            Op::ImageTexelPointer => self.get::<ops::ImageTexelPointer>(inst)?.image,
+            Op::RawAccessChainNV => self.get::<ops::RawAccessChainNV>(inst)?.base,
+            _ => self.get::<ops::AnyAccessChain>(inst)?.base,
+        })
+    }
+
     /// The variable, parameter or other value that `pointer` is derived from.
     pub(crate) fn base_pointer(&self, mut pointer: Id) -> Id {
         for _ in 0..MAX_STEPS {
-            let inst = self.id_data(pointer).def;
-            let Some(base) = self.op(inst).base_operand() else {
+            let Some(source) = self.pointer_source(self.id_data(pointer).def) else {
                 break;
             };
-            pointer = self.id(inst, base);
+            pointer = source;
         }
         pointer
     }
 
+    /// The pointer and the memory operands of `inst`, if it is a load or a store.
+    #[inline]
+    pub(crate) fn load_or_store(&self, inst: Inst) -> Option<(Id, ops::Masked<'_, MemoryAccess>)> {
+        match self.get::<ops::Load>(inst) {
+            Some(load) => Some((load.pointer, load.memory_access)),
+            None => self
+                .get(inst)
+                .map(|store: ops::Store| (store.pointer, store.memory_access)),
+        }
+    }
+
     /// Whether the load, store or copy `access` is volatile, by its operands or by a decoration.
     pub(crate) fn is_volatile(&self, access: Inst) -> bool {
-        let (pointers, mask) = match self.op(access) {
-            Op::Load => (1, 1),
-            Op::Store => (1, 2),
-            Op::CopyMemory => (2, 2),
-            Op::CopyMemorySized => (2, 3),
-            _ => return false,
-        };
-        let flags = MemoryAccess(self.literal(access, mask).unwrap_or(0));
-        // A copy may have a second mask, for its source. Assume the worst of it.
-        let has_more_masks =
-            pointers == 2 && self.operand_count(access) > mask + 1 + flags.0.count_ones() as usize;
-        flags.contains(MemoryAccess::Volatile)
-            || has_more_masks
-            || (0..pointers).any(|at| self.points_to_volatile(self.id(access, at)))
+        if let Some((pointer, operands)) = self.load_or_store(access) {
+            return operands.mask.contains(MemoryAccess::Volatile)
+                || self.points_to_volatile(pointer);
+        }
+        self.get(access).is_some_and(|copy: ops::AnyCopyMemory| {
+            // A copy may have a second mask, for its source. Assume the worst of it.
+            copy.memory_access.mask.contains(MemoryAccess::Volatile)
+                || copy.source_memory_access.is_present()
+                || self.points_to_volatile(copy.target)
+                || self.points_to_volatile(copy.source)
+        })
     }
 
     fn points_to_volatile(&self, pointer: Id) -> bool {

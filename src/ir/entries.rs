@@ -1,33 +1,47 @@
 //! What a module offers and asks of its environment: entry points, interfaces and capabilities.
 
-use super::{Id, Inst, Module, Section};
-use crate::grammar::{Capability, Op, StorageClass};
+use super::{Id, Inst, Module, Section, ops};
+use crate::grammar::{Capability, StorageClass};
 
 impl Module {
     /// Whether the module declares `capability` itself. Implied ones do not count.
     pub fn declares(&self, capability: Capability) -> bool {
         self.section(Section::Capabilities)
-            .any(|inst| self.words(inst).last() == Some(&capability.0))
+            .any(|inst| self.declared_capability(inst) == Some(capability))
+    }
+
+    /// The capability that `inst` declares, with or without a condition.
+    pub(crate) fn declared_capability(&self, inst: Inst) -> Option<Capability> {
+        match self.get(inst) {
+            Some(ops::Capability { capability }) => Some(capability),
+            None => Some(
+                self.get::<ops::ConditionalCapabilityINTEL>(inst)?
+                    .capability,
+            ),
+        }
     }
 
     /// The function of each entry point.
     pub fn entry_functions(&self) -> impl Iterator<Item = Id> + '_ {
         let entries = self.section(Section::EntryPoints);
-        entries.map(|entry| {
-            self.id(
-                entry,
-                if self.op(entry) == Op::EntryPoint {
-                    1
-                } else {
-                    2
-                },
-            )
+        entries.filter_map(|entry| match self.get(entry) {
+            Some(ops::EntryPoint { entry_point, .. }) => Some(entry_point),
+            None => Some(
+                self.get::<ops::ConditionalEntryPointINTEL>(entry)?
+                    .entry_point,
+            ),
         })
     }
 
     /// The variables that the `OpEntryPoint` `entry` lists.
     pub fn interface(&self, entry: Inst) -> impl Iterator<Item = Id> + '_ {
-        self.id_operands(entry).skip(1)
+        let listed = match self.get(entry) {
+            Some(ops::EntryPoint { interface, .. }) => Some(interface),
+            None => self
+                .get(entry)
+                .map(|entry: ops::ConditionalEntryPointINTEL| entry.interface),
+        };
+        listed.unwrap_or_default().iter()
     }
 
     /// Whether entry points list every global variable that they use, and each only once.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Id, Inst, Module, Use};
+use super::{Id, Inst, Module, Use, ops};
 use crate::grammar::{ExtSet, Op};
 
 impl Module {
@@ -20,26 +20,32 @@ impl Module {
 
     /// The merge block of the construct that `header` begins.
     pub fn merge_block(&self, header: Id) -> Option<Id> {
-        self.merge_instruction(header)
-            .map(|merge| self.id(merge, 0))
+        Some(
+            self.get::<ops::Merge>(self.previous(self.terminator(header))?)?
+                .merge_block,
+        )
     }
 
     /// The continue target of the loop that `header` begins.
     pub fn continue_target(&self, header: Id) -> Option<Id> {
-        let merge = self.merge_instruction(header)?;
-        (self.op(merge) == Op::LoopMerge).then(|| self.id(merge, 1))
+        Some(
+            self.get::<ops::LoopMerge>(self.previous(self.terminator(header))?)?
+                .continue_target,
+        )
     }
 
     /// The blocks that `block` branches to, in operand order and with repeats.
     pub fn successors(&self, block: Id) -> impl Iterator<Item = Id> + Clone + '_ {
         let terminator = self.terminator(block);
+        // Every id from there on is a target.
         let first_target = match self.op(terminator) {
-            Op::Branch => 0,
-            Op::BranchConditional | Op::Switch => 1,
-            _ => usize::MAX,
+            Op::Branch => self.position(terminator, ops::Branch::target_label),
+            Op::BranchConditional => self.position(terminator, ops::BranchConditional::true_label),
+            Op::Switch => self.position(terminator, ops::Switch::default),
+            _ => None,
         };
         self.operands(terminator)
-            .skip(first_target)
+            .skip(first_target.unwrap_or(usize::MAX))
             .filter_map(|operand| operand.id())
     }
 
@@ -58,10 +64,30 @@ impl Module {
 
     /// The block in which the value of `used` is needed. For an input of a phi, that is its parent.
     pub fn block_of_use(&self, used: Use) -> Option<Id> {
-        match (self.op(used.user), used.operand) {
-            (Op::Phi, Some(at)) => self.id(used.user, at | 1).some(),
-            _ => self.block_of(used.user),
+        match self.phi_input_of(used) {
+            Some((_, parent)) => Some(parent),
+            None => self.block_of(used.user),
         }
+    }
+
+    /// Each value of `phi`, with the block that it comes from.
+    pub(crate) fn phi_inputs(&self, phi: Inst) -> impl Iterator<Item = (Id, Id)> + Clone + '_ {
+        let inputs = self.get(phi).map(|phi: ops::Phi| phi.inputs);
+        inputs.unwrap_or_default().pairs()
+    }
+
+    /// The value and the parent, if `used` is either of them in a phi.
+    pub(crate) fn phi_input_of(&self, used: Use) -> Option<(Id, Id)> {
+        let ops::Phi { inputs } = self.get(used.user)?;
+        inputs.skip(used.operand? / 2 * 2).pairs().next()
+    }
+
+    /// The one value that `phi` takes from every parent, its own result aside.
+    pub(crate) fn only_phi_value(&self, phi: Inst) -> Option<Id> {
+        let values = self.phi_inputs(phi).map(|(value, _)| value);
+        let mut others = values.filter(|&value| value != self.result(phi));
+        let first = others.next()?;
+        others.all(|value| value == first).then_some(first)
     }
 
     /// The `OpPhi` instructions that begin `block`.

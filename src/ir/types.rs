@@ -1,6 +1,6 @@
 //! Reading types and constants.
 
-use super::{Id, Ids, Inst, Module};
+use super::{Id, Ids, Inst, Module, ops};
 use crate::grammar::{Class, Op, StorageClass};
 
 /// What a type declaration says.
@@ -64,47 +64,31 @@ impl Module {
     #[inline]
     pub fn ty(&self, ty: Id) -> Type<'_> {
         let inst = self.id_data(ty).def;
-        match (self.op(inst), self.words(inst)) {
-            (Op::TypeVoid, _) => Type::Void,
-            (Op::TypeBool, _) => Type::Bool,
-            (Op::TypeInt, &[width, signed]) => Type::Int {
-                width,
-                signed: signed != 0,
-            },
-            (Op::TypeFloat, &[width]) => Type::Float { width },
-            (Op::TypeVector, &[component, count]) => Type::Vector {
-                component: Id(component),
-                count,
-            },
-            (Op::TypeMatrix, &[column, count]) => Type::Matrix {
-                column: Id(column),
-                count,
-            },
-            (Op::TypeArray, &[element, length]) => Type::Array {
-                element: Id(element),
-                length: Id(length),
-            },
-            (Op::TypeRuntimeArray, &[element]) => Type::RuntimeArray {
-                element: Id(element),
-            },
-            (Op::TypeStruct, members) => Type::Struct {
-                members: Ids(members),
-            },
-            (Op::TypePointer, &[storage, pointee]) => Type::Pointer {
-                storage: StorageClass(storage),
-                pointee: Id(pointee),
-            },
-            (Op::TypeFunction, [returns, parameters @ ..]) => Type::Function {
-                returns: Id(*returns),
-                parameters: Ids(parameters),
-            },
-            (Op::TypeImage, &[sampled, ..]) => Type::Image {
-                sampled: Id(sampled),
-            },
-            (Op::TypeSampler, _) => Type::Sampler,
-            (Op::TypeSampledImage, &[image]) => Type::SampledImage { image: Id(image) },
-            _ => Type::Other,
+        macro_rules! convert {
+            ($($op:ident $fields:tt => $ty:expr,)*) => {
+                match self.op(inst) {
+                    Op::TypeVoid => Some(Type::Void),
+                    Op::TypeBool => Some(Type::Bool),
+                    Op::TypeSampler => Some(Type::Sampler),
+                    $(Op::$op => self.get(inst).map(|ops::$op $fields| $ty),)*
+                    _ => None,
+                }
+            };
         }
+        let declared = convert! {
+            TypeInt { width, signedness } => Type::Int { width, signed: signedness != 0 },
+            TypeFloat { width, floating_point_encoding: encoding } => encoding.map_or(Type::Float { width }, |_| Type::Other),
+            TypeVector { component_type, component_count } => Type::Vector { component: component_type, count: component_count },
+            TypeMatrix { column_type, column_count } => Type::Matrix { column: column_type, count: column_count },
+            TypeArray { element_type, length } => Type::Array { element: element_type, length },
+            TypeRuntimeArray { element_type } => Type::RuntimeArray { element: element_type },
+            TypeStruct { member_types } => Type::Struct { members: member_types },
+            TypePointer { storage_class, ty } => Type::Pointer { storage: storage_class, pointee: ty },
+            TypeFunction { return_type, parameter_types } => Type::Function { returns: return_type, parameters: parameter_types },
+            TypeImage { sampled_type, .. } => Type::Image { sampled: sampled_type },
+            TypeSampledImage { image_type } => Type::SampledImage { image: image_type },
+        };
+        declared.unwrap_or(Type::Other)
     }
 
     /// The component of the vector type `ty`, or else `ty` itself.
@@ -131,17 +115,22 @@ impl Module {
     /// The storage class of the pointer type `ty`, typed or not.
     #[inline]
     pub(crate) fn pointer_storage(&self, ty: Id) -> Option<StorageClass> {
-        let ty = self.def(ty)?;
-        let is_pointer = matches!(self.op(ty), Op::TypePointer | Op::TypeUntypedPointerKHR);
-        self.literal(ty, 0).filter(|_| is_pointer).map(StorageClass)
+        match self.get_def(ty) {
+            Some(ops::TypePointer { storage_class, .. }) => Some(storage_class),
+            None => Some(
+                self.get_def::<ops::TypeUntypedPointerKHR>(ty)?
+                    .storage_class,
+            ),
+        }
     }
 
     /// The width of the integer or floating-point type `ty`, in any encoding.
     #[inline]
     pub(crate) fn scalar_width(&self, ty: Id) -> Option<u32> {
-        let ty = self.def(ty)?;
-        let is_number = matches!(self.op(ty), Op::TypeInt | Op::TypeFloat);
-        self.literal(ty, 0).filter(|_| is_number)
+        match self.get_def(ty) {
+            Some(ops::TypeInt { width, .. }) => Some(width),
+            None => Some(self.get_def::<ops::TypeFloat>(ty)?.width),
+        }
     }
 
     /// How many components, columns, elements or members `ty` has, if that is fixed.
@@ -164,18 +153,34 @@ impl Module {
             | Type::Array { element: part, .. }
             | Type::RuntimeArray { element: part } => Some(part),
             Type::Struct { members } => members.get(index as usize),
-            _ => {
-                let inst = self.def(ty)?;
-                let is_sequence = matches!(
-                    self.op(inst),
-                    Op::TypeCooperativeMatrixKHR
-                        | Op::TypeCooperativeMatrixNV
-                        | Op::TypeVectorIdEXT
-                        | Op::TypeNodePayloadArrayAMDX
-                );
-                is_sequence.then(|| self.id(inst, 0))
-            }
+            _ => self.extension_element(self.def(ty)?),
         }
+    }
+
+    /// The element of the sequence type that `inst` declares, if [`Type`] has no variant for it.
+    fn extension_element(&self, inst: Inst) -> Option<Id> {
+        Some(match self.op(inst) {
+            Op::TypeCooperativeMatrixKHR => {
+                self.get::<ops::TypeCooperativeMatrixKHR>(inst)?
+                    .component_type
+            }
+            Op::TypeCooperativeMatrixNV => {
+                self.get::<ops::TypeCooperativeMatrixNV>(inst)?
+                    .component_type
+            }
+            Op::TypeVectorIdEXT => self.get::<ops::TypeVectorIdEXT>(inst)?.component_type,
+            _ => {
+                self.get::<ops::TypeNodePayloadArrayAMDX>(inst)?
+                    .payload_type
+            }
+        })
+    }
+
+    /// The type that the literal `indices` select from `ty`, as in an `OpCompositeExtract`.
+    pub(crate) fn part_type(&self, ty: Id, indices: &[u32]) -> Option<Id> {
+        indices
+            .iter()
+            .try_fold(ty, |ty, &index| self.member_type(ty, index))
     }
 
     /// `index` as a literal, with the type that it selects from `ty`, if it is constant and in bounds.
@@ -233,17 +238,17 @@ impl Module {
     /// The bits that a scalar constant spells out, or the default of a specialization constant.
     #[inline]
     pub(crate) fn declared_bits(&self, inst: Inst) -> Option<u64> {
-        match (self.op(inst), self.words(inst)) {
-            (Op::ConstantTrue | Op::SpecConstantTrue, _) => Some(1),
-            (Op::ConstantFalse | Op::SpecConstantFalse, _) => Some(0),
-            (Op::Constant | Op::SpecConstant, &[low, high]) => {
-                Some(u64::from(high) << 32 | u64::from(low))
-            }
-            (Op::Constant | Op::SpecConstant, &[word]) => {
-                let width = self.scalar_width(self.result_type(inst))?;
-                Some(u64::from(word) & ((1 << width.min(32)) - 1))
-            }
-            _ => None,
+        match self.op(inst) {
+            Op::ConstantTrue | Op::SpecConstantTrue => Some(1),
+            Op::ConstantFalse | Op::SpecConstantFalse => Some(0),
+            _ => match *self.get::<ops::AnyConstant>(inst)?.value {
+                [low, high] => Some(u64::from(high) << 32 | u64::from(low)),
+                [word] => {
+                    let width = self.scalar_width(self.result_type(inst))?;
+                    Some(u64::from(word) & ((1 << width.min(32)) - 1))
+                }
+                _ => None,
+            },
         }
     }
 

@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::dissolve::{Remainder, dissolve, nested_breaks, remainder};
+use super::dissolve::{RemainingMerge, dissolve, nested_breaks, remainder};
 use super::order::ensure_forward_order;
 use crate::analysis::Constructs;
 use crate::grammar::Op;
-use crate::ir::{At, Editor, Id, Module, View};
+use crate::ir::{At, Editor, Id, Module, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const FOLD_BRANCH: Rewrite =
@@ -66,13 +66,8 @@ pub(super) fn known_target(module: &Module, block: Id) -> Option<Id> {
 }
 
 fn known_condition(module: &Module, condition: Id) -> Option<bool> {
-    match module
-        .def(condition)
-        .filter(|&inst| module.op(inst) == Op::LogicalNot)
-    {
-        Some(not) => module
-            .constant_bits(module.id(not, 0))
-            .map(|bits| bits == 0),
+    match module.get_def(condition) {
+        Some(ops::LogicalNot { operand }) => module.constant_bits(operand).map(|bits| bits == 0),
         None => module.constant_bits(condition).map(|bits| bits != 0),
     }
 }
@@ -99,11 +94,13 @@ fn fold(cx: &mut Context<'_>, constructs: &Constructs, block: Id, target: Id) ->
         cx.rewrite(rewrite, terminator, |edit| {
             branch_to(edit, block, target, Some(remainder))
         })?;
-    } else if cx.switch_cases(terminator).next().is_some() {
+    } else if let View::Switch { selector, .. } = cx.view(terminator)
+        && cx.switch_cases(terminator).next().is_some()
+    {
         // A break from a nested construct needs a switch to break from.
         cx.rewrite(rewrite, terminator, |edit| {
             leave_others(edit, block, target);
-            edit.replace(terminator, Op::Switch, [edit.id(terminator, 0), target]);
+            edit.replace(terminator, Op::Switch, [selector, target]);
         })?;
     }
     Ok(())
@@ -117,7 +114,7 @@ fn ends_repetition(module: &Module, constructs: &Constructs, block: Id, target: 
     header.is_some_and(|header| module.merge_block(header) == Some(target))
 }
 
-fn branch_to(edit: &mut Editor<'_>, block: Id, target: Id, remainder: Option<Remainder>) {
+fn branch_to(edit: &mut Editor<'_>, block: Id, target: Id, remainder: Option<RemainingMerge>) {
     leave_others(edit, block, target);
     if let Some(remainder) = remainder {
         dissolve(edit, block, remainder);

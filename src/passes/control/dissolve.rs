@@ -6,7 +6,7 @@ use crate::ir::{At, Editor, Id, Module, Operand, View};
 
 /// What becomes of a construct's merge declaration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Remainder {
+pub(super) enum RemainingMerge {
     /// Nothing needs it.
     Nothing,
     /// This block may leave for the merge block early, and so becomes the header of an `if`.
@@ -15,11 +15,11 @@ pub(super) enum Remainder {
 
 /// The blocks that code with this nesting may branch to without declaring a merge.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Exits([Option<Id>; 3]);
+pub(super) struct BreakTargets([Option<Id>; 3]);
 
-impl Exits {
-    pub(super) fn of(module: &Module, nesting: Nesting) -> Exits {
-        Exits([
+impl BreakTargets {
+    pub(super) fn of(module: &Module, nesting: Nesting) -> BreakTargets {
+        BreakTargets([
             nesting
                 .enclosing_loop
                 .and_then(|header| module.merge_block(header)),
@@ -45,14 +45,14 @@ pub(super) fn remainder(
     constructs: &Constructs,
     header: Id,
     start: Id,
-) -> Option<Remainder> {
+) -> Option<RemainingMerge> {
     let merge = module.merge_block(header)?;
-    let exits = Exits::of(module, constructs.of(header));
+    let exits = BreakTargets::of(module, constructs.of(header));
     let mut block = start;
     for _ in 0..=constructs.order().len() {
         // The header may itself be a continue target, and starting there is no exit.
         if block == merge || block != header && exits.contains(block) {
-            return Some(Remainder::Nothing);
+            return Some(RemainingMerge::Nothing);
         }
         if let Some(past_inner) = module.merge_block(block).filter(|_| block != header) {
             block = past_inner;
@@ -67,11 +67,11 @@ pub(super) fn remainder(
                 _ => {
                     return [if_true, if_false]
                         .contains(&merge)
-                        .then_some(Remainder::EarlyExit(block));
+                        .then_some(RemainingMerge::EarlyExit(block));
                 }
             },
             View::Switch { .. } => return None,
-            _ => return Some(Remainder::Nothing),
+            _ => return Some(RemainingMerge::Nothing),
         };
     }
     None
@@ -91,13 +91,12 @@ pub(super) fn nested_breaks(
 }
 
 /// Removes the merge declaration of `header`, or hands it on.
-pub(super) fn dissolve(edit: &mut Editor<'_>, header: Id, remainder: Remainder) {
-    let Some(declaration) = edit.merge_instruction(header) else {
+pub(super) fn dissolve(edit: &mut Editor<'_>, header: Id, remainder: RemainingMerge) {
+    let Some(merge) = edit.merge_block(header) else {
         return;
     };
-    let merge = edit.id(declaration, 0);
-    edit.remove(declaration);
-    if let Remainder::EarlyExit(block) = remainder {
+    edit.remove(edit.before_exit(header));
+    if let RemainingMerge::EarlyExit(block) = remainder {
         declare_selection(edit, block, merge);
     }
 }

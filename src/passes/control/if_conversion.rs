@@ -6,7 +6,7 @@ use super::merge_blocks::absorb_successors;
 use crate::analysis::effects::is_speculatable;
 use crate::analysis::{Dominators, TypeShape};
 use crate::grammar::{Op, SelectionControl};
-use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, View};
+use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const PHI_TO_SELECT: Rewrite = Rewrite::new(
@@ -42,10 +42,10 @@ struct Diamond {
 impl Diamond {
     /// `leads_to(arm, block)` says whether `block` can only be reached through `arm`.
     fn find(module: &Module, header: Id, leads_to: impl Fn(Id, Id) -> bool) -> Option<Diamond> {
-        let declaration = module.merge_instruction(header)?;
-        let View::SelectionMerge { merge } = module.view(declaration) else {
-            return None;
-        };
+        let ops::SelectionMerge {
+            merge_block: merge,
+            selection_control: control,
+        } = module.get(module.merge_instruction(header)?)?;
         let View::BranchConditional {
             condition,
             if_true,
@@ -54,7 +54,6 @@ impl Diamond {
         else {
             return None;
         };
-        let control = SelectionControl(module.literal(declaration, 1)?);
         let entries = module.predecessors(merge);
         if control.contains(SelectionControl::DontFlatten)
             || entries.len() != 2
@@ -99,17 +98,19 @@ impl Diamond {
             let bool_type = edit.type_of(condition);
             let ty = edit.vector_type(bool_type, count);
             let is_splat = |&inst: &Inst| {
-                edit.op(inst) == Op::CompositeConstruct
-                    && edit.result_type(inst) == ty
-                    && edit.id(inst, 0) == condition
+                edit.result_type(inst) == ty
+                    && edit
+                        .get(inst)
+                        .is_some_and(|built: ops::CompositeConstruct| {
+                            built.constituents.iter().all(|part| part == condition)
+                        })
             };
             let earlier = std::iter::successors(edit.previous(before), |&inst| edit.previous(inst));
             condition = match earlier
                 .take(MAX_SPECULATED)
                 .take_while(|&inst| edit.op(inst) != Op::Phi)
-                .find(|inst| {
-                    is_splat(inst) && edit.ids(*inst, 0).iter().all(|part| part == condition)
-                }) {
+                .find(is_splat)
+            {
                 Some(known) => edit.result(known),
                 None => edit.add_value(
                     At::Before(before),

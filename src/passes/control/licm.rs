@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::analysis::effects::is_speculatable;
 use crate::analysis::{Loop, Loops, ScalarKind, Sharing, TypeShape, sharing};
 use crate::grammar::Op;
-use crate::ir::{At, Editor, Id, Inst, Module, View};
+use crate::ir::{At, Editor, Id, Inst, Module, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const HOIST: Rewrite = Rewrite::new(
@@ -104,16 +104,16 @@ fn add_preheader(edit: &mut Editor<'_>, header: Id, entries: &[Id]) {
     for latch in latches {
         edit.retarget(if latch == header { inner } else { latch }, header, inner);
     }
-    if let Some(declaration) = edit
-        .merge_instruction(inner)
-        .filter(|&merge| edit.id(merge, 1) == header)
-    {
-        edit.set_id(declaration, 1, inner);
+    if edit.continue_target(inner) == Some(header) {
+        edit.set(
+            edit.before_exit(inner),
+            ops::LoopMerge::continue_target,
+            inner,
+        );
     }
     for phi in edit.phis(inner).collect::<SmallVec<[Inst; 8]>>() {
         let (outer, mut kept): (Vec<_>, Vec<_>) = edit
-            .ids(phi, 0)
-            .pairs()
+            .phi_inputs(phi)
             .partition(|(_, parent)| entries.contains(parent));
         let flat = |pairs: Vec<(Id, Id)>| {
             pairs

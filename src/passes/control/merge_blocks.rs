@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::effects::is_group_operation;
 use crate::grammar::{ExecutionMode, Op};
-use crate::ir::{At, Editor, Id, Inst, Module, Section, View};
+use crate::ir::{At, Editor, Id, Inst, Module, Section, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const MERGE: Rewrite =
@@ -37,20 +37,22 @@ pub(super) fn absorb_successors(cx: &mut Context<'_>, block: Id) -> PassResult {
 
 /// What the instructions that name a block make of it.
 #[derive(Default)]
-pub(super) struct Roles {
+pub(super) struct BlockRoles {
     pub is_merge: bool,
     pub is_continue: bool,
     pub is_case: bool,
 }
 
-impl Roles {
-    pub(super) fn of(module: &Module, block: Id) -> Roles {
-        let mut roles = Roles::default();
+impl BlockRoles {
+    pub(super) fn of(module: &Module, block: Id) -> BlockRoles {
+        let mut roles = BlockRoles::default();
         for used in module.uses(block) {
-            match (module.op(used.user), used.operand) {
-                (Op::SelectionMerge | Op::LoopMerge, Some(0)) => roles.is_merge = true,
-                (Op::LoopMerge, _) => roles.is_continue = true,
-                (Op::Switch, _) => roles.is_case = true,
+            match module.op(used.user) {
+                Op::LoopMerge if module.is_operand(used, ops::LoopMerge::continue_target) => {
+                    roles.is_continue = true
+                }
+                Op::SelectionMerge | Op::LoopMerge => roles.is_merge = true,
+                Op::Switch => roles.is_case = true,
                 _ => {}
             }
         }
@@ -81,12 +83,12 @@ fn can_merge(module: &Module, block: Id, next: Id) -> bool {
     {
         return false;
     }
-    let theirs = Roles::of(module, next);
+    let theirs = BlockRoles::of(module, next);
     if !theirs.is_merge && !theirs.is_continue {
         return true;
     }
     // A block can have one structural role, and its code would run after the invocations reconverge.
-    let ours = Roles::of(module, block);
+    let ours = BlockRoles::of(module, block);
     let has_role = ours.is_merge || ours.is_case || ours.is_continue;
     let must_stay_apart = theirs.is_merge && reconverges_maximally(module);
     let is_convergent = |inst| is_group_operation(module, inst);
@@ -94,20 +96,21 @@ fn can_merge(module: &Module, block: Id, next: Id) -> bool {
 }
 
 fn reconverges_maximally(module: &Module) -> bool {
-    let mode = Some(ExecutionMode::MaximallyReconvergesKHR.0);
     module
         .section(Section::ExecutionModes)
-        .any(|inst| module.literal(inst, 1) == mode)
+        .filter_map(|inst| module.get::<ops::ExecutionMode>(inst))
+        .any(|declared| declared.mode == ExecutionMode::MaximallyReconvergesKHR)
 }
 
 fn merge(edit: &mut Editor<'_>, block: Id, next: Id) {
     for phi in edit.phis(next).collect::<SmallVec<[Inst; 8]>>() {
-        edit.replace_with(phi, edit.id(phi, 0));
+        edit.replace_with(phi, edit.phi_input(phi, block).unwrap_or(Id::NONE));
     }
     let declaration = edit.merge_instruction(block);
+    let ends_construct = edit.merge_block(block) == Some(next);
     edit.remove(edit.terminator(block));
     match declaration {
-        Some(declaration) if edit.id(declaration, 0) == next => edit.remove(declaration),
+        Some(declaration) if ends_construct => edit.remove(declaration),
         Some(declaration) => {
             let terminator = edit.terminator(next);
             edit.move_to(declaration, At::Before(terminator));

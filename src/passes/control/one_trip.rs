@@ -7,7 +7,7 @@ use super::dissolve::{declare_selection, dissolve, nested_breaks, remainder};
 use super::unreachable::is_stub;
 use crate::analysis::Constructs;
 use crate::grammar::Op;
-use crate::ir::{At, Editor, Id, Inst, Module, View};
+use crate::ir::{At, Editor, Id, Inst, Module, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const CUT_BACK_EDGE: Rewrite = Rewrite::new(
@@ -57,7 +57,7 @@ pub(super) fn cut_back_edges(cx: &mut Context<'_>, function: Id) -> PassResult {
             let stub = edit.add_block_after(latch);
             edit.add(At::End(stub), Op::Branch, [header]);
             edit.rename_phi_parent(header, latch, stub);
-            edit.set_id(declaration, 1, stub);
+            edit.set(declaration, ops::LoopMerge::continue_target, stub);
             edit.replace(edit.terminator(latch), Op::Branch, [merge]);
             if let Cut::Bypass = cut {
                 bypass(edit, latch, merge);
@@ -123,10 +123,10 @@ pub(super) fn unwrap_loops(cx: &mut Context<'_>, function: Id) -> PassResult {
     }
     let constructs = cx.constructs(function);
     for (header, latch) in loops {
-        let Some(declaration) = cx.merge_instruction(header) else {
+        let Some(merge) = cx.merge_block(header) else {
             continue;
         };
-        let (merge, terminator) = (cx.id(declaration, 0), cx.terminator(header));
+        let (declaration, terminator) = (cx.before_exit(header), cx.terminator(header));
         let drop_latch = |edit: &mut Editor<'_>| {
             edit.remove_phi_inputs(header, latch);
             edit.remove_block(latch);

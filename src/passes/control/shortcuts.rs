@@ -1,10 +1,10 @@
 //! Branches that take a longer way than they need.
 
-use super::dissolve::{Exits, Remainder, remainder};
-use super::merge_blocks::Roles;
+use super::dissolve::{BreakTargets, RemainingMerge, remainder};
+use super::merge_blocks::BlockRoles;
 use crate::analysis::Constructs;
 use crate::grammar::Op;
-use crate::ir::{Id, Module, View};
+use crate::ir::{Id, Module, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const SKIP_EMPTY_BLOCK: Rewrite = Rewrite::new(
@@ -34,23 +34,20 @@ pub(super) fn take_shortcuts(cx: &mut Context<'_>, function: Id) -> PassResult {
 }
 
 fn invert_branch(cx: &mut Context<'_>, block: Id) -> PassResult {
-    const WITHOUT_WEIGHTS: usize = 3;
     let branch = cx.terminator(block);
-    if let View::BranchConditional {
+    if let Some(ops::BranchConditional {
         condition,
-        if_true,
-        if_false,
-    } = cx.view(branch)
-        && let Some(not) = cx
-            .def(condition)
-            .filter(|&inst| cx.op(inst) == Op::LogicalNot)
-        && cx.operand_count(branch) == WITHOUT_WEIGHTS
+        true_label,
+        false_label,
+        branch_weights: [],
+    }) = cx.get(branch)
+        && let Some(ops::LogicalNot { operand }) = cx.get_def(condition)
     {
         cx.rewrite(INVERT_BRANCH, branch, |edit| {
             edit.replace(
                 branch,
                 Op::BranchConditional,
-                [edit.id(not, 0), if_false, if_true],
+                [operand, false_label, true_label],
             );
             edit.remove_if_unused(condition);
         })?;
@@ -66,7 +63,7 @@ fn skip_if_empty(cx: &mut Context<'_>, constructs: &Constructs, block: Id) -> Pa
     let [from] = cx.predecessors(block)[..] else {
         return Ok(());
     };
-    let roles = Roles::of(cx, block);
+    let roles = BlockRoles::of(cx, block);
     if roles.is_merge || roles.is_continue || !may_skip(cx, constructs, from, block, target) {
         return Ok(());
     }
@@ -85,7 +82,8 @@ fn may_skip(module: &Module, constructs: &Constructs, from: Id, block: Id, targe
     match module.op(module.terminator(from)) {
         // The two targets must differ, and so must the parents in a phi.
         Op::BranchConditional => {
-            (is_own_merge || Exits::of(module, nesting).contains(target)) && !goes_there_already()
+            (is_own_merge || BreakTargets::of(module, nesting).contains(target))
+                && !goes_there_already()
         }
         Op::Switch => {
             is_own_merge && (module.phis(target).next().is_none() || !goes_there_already())
@@ -100,7 +98,7 @@ fn drop_idle_merge(cx: &mut Context<'_>, constructs: &Constructs, header: Id) ->
     };
     let is_if = cx.op(declaration) == Op::SelectionMerge
         && cx.op(cx.terminator(header)) == Op::BranchConditional;
-    if is_if && remainder(cx, constructs, header, header) == Some(Remainder::Nothing) {
+    if is_if && remainder(cx, constructs, header, header) == Some(RemainingMerge::Nothing) {
         cx.rewrite(DROP_MERGE, declaration, |edit| edit.remove(declaration))?;
     }
     Ok(())

@@ -154,8 +154,7 @@ fn entered_from(cfg: &Cfg, dead: &[Id]) -> Vec<Id> {
 
 fn live_inputs(module: &Module, cfg: &Cfg, phi: Inst) -> SmallVec<[Id; 8]> {
     let live = module
-        .ids(phi, 0)
-        .pairs()
+        .phi_inputs(phi)
         .filter(|&(_, parent)| cfg.is_reachable(parent));
     live.flat_map(|(value, parent)| [value, parent]).collect()
 }

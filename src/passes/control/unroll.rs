@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::Loop;
 use crate::grammar::{LoopControl, Op};
-use crate::ir::{At, Editor, Id, Inst, Module, Use, View};
+use crate::ir::{At, Editor, Id, Inst, Module, Use, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const UNROLL: Rewrite = Rewrite::new(
@@ -58,9 +58,9 @@ pub(super) fn unroll_loops(cx: &mut Context<'_>, function: Id) -> PassResult {
 fn asks_to_unroll(module: &Module, block: Id) -> bool {
     let declaration = module
         .merge_instruction(block)
-        .filter(|&merge| module.op(merge) == Op::LoopMerge);
-    let control = declaration.and_then(|merge| module.literal(merge, 2));
-    control.is_some_and(|control| LoopControl(control).contains(LoopControl::Unroll))
+        .and_then(|merge| module.get(merge));
+    declaration
+        .is_some_and(|merge: ops::LoopMerge| merge.loop_control.contains(LoopControl::Unroll))
 }
 
 /// An innermost loop with one way in, one way round and one way out.
@@ -224,7 +224,7 @@ impl CountedLoop {
             renaming.insert(self.test(), latch);
         }
         for (from, to) in links {
-            edit.set_id(edit.terminator(from), 0, to);
+            edit.set(edit.terminator(from), ops::Branch::target_label, to);
         }
         for (id, used) in escapes {
             edit.set_use(used, renamed(&renaming, id));

@@ -2,12 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::MAX_DERIVATIONS;
-use crate::grammar::{Decoration, Glsl, Op};
-use crate::ir::{Editor, Id, Inst, Module, Type, Use, View};
-
-/// The operand of an `OpStore` that holds the value.
-pub(super) const STORED_VALUE: usize = 1;
+use crate::analysis::{MAX_DERIVATIONS, whole_source};
+use crate::grammar::{Glsl, Op};
+use crate::ir::{Id, Inst, Module, Type, Use, ops};
 
 /// What an instruction does with a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +37,11 @@ impl Access {
         self.derivations == 0
     }
 
+    /// Whether it is a load, a store or a step toward one.
+    pub fn is_simple(&self) -> bool {
+        matches!(self.role, Role::Load | Role::Store | Role::Derive)
+    }
+
     pub fn writes(&self) -> bool {
         matches!(self.role, Role::Store | Role::CopyTo)
     }
@@ -64,7 +66,7 @@ impl Accesses {
         while let Some(&access) = self.0.get(next) {
             next += 1;
             if access.role == Role::Derive {
-                let is_whole = access.is_whole && module.operand_count(access.inst) == 1;
+                let is_whole = access.is_whole && whole_source(module, access.inst).is_some();
                 let pointer = module.result(access.inst);
                 self.add_uses(module, pointer, is_whole, access.derivations + 1)?;
             }
@@ -91,15 +93,20 @@ impl Accesses {
 }
 
 fn role(module: &Module, used: Use) -> Option<Role> {
-    const INTERPOLANT: usize = 2;
-    let role = match (module.op(used.user), used.operand?) {
-        (Op::Load, 0) => Role::Load,
-        (Op::Store, 0) => Role::Store,
-        (Op::CopyMemory, 0) => Role::CopyTo,
-        (Op::CopyMemory, 1) => Role::CopyFrom,
-        (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, 0) => Role::Derive,
-        (Op::ImageTexelPointer, 0) => Role::Inspect,
-        (Op::ExtInst, INTERPOLANT) if is_interpolation(module, used.user) => Role::Inspect,
+    let role = match module.op(used.user) {
+        Op::Load if module.is_operand(used, ops::Load::pointer) => Role::Load,
+        Op::Store if module.is_operand(used, ops::Store::pointer) => Role::Store,
+        Op::CopyMemory if module.is_operand(used, ops::CopyMemory::target) => Role::CopyTo,
+        Op::CopyMemory if module.is_operand(used, ops::CopyMemory::source) => Role::CopyFrom,
+        Op::AccessChain | Op::InBoundsAccessChain
+            if module.is_operand(used, ops::AnyAccessChain::base) =>
+        {
+            Role::Derive
+        }
+        // These take only one pointer.
+        Op::CopyObject => Role::Derive,
+        Op::ImageTexelPointer => Role::Inspect,
+        Op::ExtInst if is_interpolation(module, used.user) => Role::Inspect,
         _ => return None,
     };
     (!module.is_volatile(used.user)).then_some(role)
@@ -125,30 +132,44 @@ pub(super) fn locals(module: &Module, function: Id) -> Vec<Id> {
 }
 
 pub(super) fn initializer(module: &Module, variable: Id) -> Option<Id> {
-    match module.view_of(variable) {
-        View::Variable { initializer, .. } => initializer,
+    module.get_def::<ops::Variable>(variable)?.initializer
+}
+
+/// Whether the load or store `access` has memory operands, even an empty mask.
+pub(super) fn has_memory_operands(module: &Module, access: Inst) -> bool {
+    module
+        .load_or_store(access)
+        .is_some_and(|(_, operands)| operands.is_present())
+}
+
+/// The value that `store` writes; [`Id::NONE`] if it is no `OpStore`.
+pub(super) fn stored_value(module: &Module, store: Inst) -> Id {
+    module
+        .get(store)
+        .map_or(Id::NONE, |store: ops::Store| store.object)
+}
+
+/// Each local of `function` that has an [`only_write`], after that write.
+pub(super) fn only_writes(module: &Module, function: Id, buffer: &mut Accesses) -> Vec<(Inst, Id)> {
+    let with_write = |variable| {
+        Some((
+            only_write(module, variable, buffer.of(module, variable)?)?,
+            variable,
+        ))
+    };
+    locals(module, function)
+        .into_iter()
+        .filter_map(with_write)
+        .collect()
+}
+
+/// The store of all of `variable`, or the variable itself for its initializer, if nothing else writes.
+fn only_write(module: &Module, variable: Id, accesses: &[Access]) -> Option<Inst> {
+    let mut writes = accesses.iter().filter(|access| access.writes());
+    match (initializer(module, variable), writes.next(), writes.next()) {
+        (Some(_), None, _) => module.def(variable),
+        (None, Some(only), None) if only.role == Role::Store && only.is_whole => Some(only.inst),
         _ => None,
-    }
-}
-
-/// Whether the users of `load` may use `value` instead.
-pub(super) fn can_forward(module: &Module, load: Inst, value: Id) -> bool {
-    // The result of an `OpSampledImage` must not leave its block.
-    module.op_of(value) != Op::SampledImage
-        || module.users(module.result(load)).all(|user| {
-            module.block_of(user) == module.defining_block(value)
-                && !matches!(module.op(user), Op::Phi | Op::Select)
-        })
-}
-
-/// Replaces `load` by the `value` that it is known to read.
-pub(super) fn forward(edit: &mut Editor<'_>, load: Inst, value: Id) {
-    let is_non_uniform = |id| edit.has_decoration(id, Decoration::NonUniform);
-    // The decoration holds for the load alone, and descriptor accesses depend on it.
-    if is_non_uniform(edit.result(load)) && !is_non_uniform(value) {
-        edit.replace(load, Op::CopyObject, [value]);
-    } else {
-        edit.replace_with(load, value);
     }
 }
 

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::type_after;
+use crate::analysis::{TypeShape, type_after};
 use crate::grammar::{Decoration, Op};
-use crate::ir::{At, Editor, Id, Inst, Module, Type};
+use crate::ir::{At, Editor, Id, Inst, Module, Type, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const COMBINE: Rewrite = Rewrite::new(
@@ -15,33 +15,54 @@ pub(super) const COMBINE: Rewrite = Rewrite::new(
 /// The most indices that SPIR-V allows an access chain.
 const MAX_INDICES: usize = 255;
 
-/// One of the four access chain instructions.
-#[derive(Clone, Copy, Debug)]
+/// One of the four typed access chain instructions.
 struct Chain {
     inst: Inst,
-    /// Whether its first index steps over whole objects, as `OpPtrAccessChain`'s does.
+    base: Id,
+    /// The element, if there is one, and the indices.
+    steps: SmallVec<[Id; 8]>,
+    /// Whether its first step is over whole objects, as `OpPtrAccessChain`'s is.
     has_element: bool,
     is_in_bounds: bool,
 }
 
 impl Chain {
     fn of(module: &Module, inst: Inst) -> Option<Chain> {
-        let (has_element, is_in_bounds) = match module.op(inst) {
-            Op::AccessChain => (false, false),
-            Op::InBoundsAccessChain => (false, true),
-            Op::PtrAccessChain => (true, false),
-            Op::InBoundsPtrAccessChain => (true, true),
-            _ => return None,
-        };
-        let is_complete = module.operand_count(inst) > usize::from(has_element);
-        is_complete.then_some(Chain {
+        let chain: ops::AnyAccessChain = module.get(inst)?;
+        chain.base_type.is_none().then(|| Chain {
             inst,
-            has_element,
-            is_in_bounds,
+            base: chain.base,
+            steps: chain
+                .element
+                .into_iter()
+                .chain(chain.indices.iter())
+                .collect(),
+            has_element: chain.element.is_some(),
+            is_in_bounds: matches!(
+                module.op(inst),
+                Op::InBoundsAccessChain | Op::InBoundsPtrAccessChain
+            ),
         })
     }
 
-    fn op(self) -> Op {
+    /// The chain `outer`, after the one that gives its base.
+    fn pair(module: &Module, outer: Inst) -> Option<(Chain, Chain)> {
+        let base = module.get::<ops::AnyAccessChain>(outer)?.base;
+        Some((
+            Chain::of(module, module.def(base)?)?,
+            Chain::of(module, outer)?,
+        ))
+    }
+
+    fn element(&self) -> Option<Id> {
+        self.has_element.then(|| self.steps[0])
+    }
+
+    fn indices(&self) -> &[Id] {
+        &self.steps[usize::from(self.has_element)..]
+    }
+
+    fn op(&self) -> Op {
         match (self.has_element, self.is_in_bounds) {
             (false, false) => Op::AccessChain,
             (false, true) => Op::InBoundsAccessChain,
@@ -49,53 +70,46 @@ impl Chain {
             (true, true) => Op::InBoundsPtrAccessChain,
         }
     }
-
-    fn index_count(self, module: &Module) -> usize {
-        module.operand_count(self.inst) - 1
-    }
 }
 
 /// `--combine-access-chains`.
 pub(super) fn combine_access_chains(cx: &mut Context<'_>, function: Id) -> PassResult {
-    let extensions = cx.body(function).filter_map(|inst| {
-        let outer = Chain::of(cx, inst)?;
-        Chain::of(cx, cx.def(cx.id(inst, 0))?).map(|_| outer)
-    });
-    for outer in extensions.collect::<Vec<_>>() {
-        let inner = cx
-            .def(cx.id(outer.inst, 0))
-            .and_then(|inst| Chain::of(cx, inst));
-        if let Some(inner) = inner.filter(|&inner| can_combine(cx, inner, outer)) {
-            cx.rewrite(COMBINE, outer.inst, |edit| combine(edit, inner, outer))?;
+    let extensions = cx
+        .body(function)
+        .filter(|&inst| Chain::pair(cx, inst).is_some());
+    for inst in extensions.collect::<Vec<_>>() {
+        if let Some((inner, outer)) = Chain::pair(cx, inst)
+            && can_combine(cx, &inner, &outer)
+        {
+            cx.rewrite(COMBINE, inst, |edit| combine(edit, inner, &outer))?;
         }
     }
     Ok(())
 }
 
-fn can_combine(module: &Module, inner: Chain, outer: Chain) -> bool {
-    let (base, middle) = (module.id(inner.inst, 0), module.result(inner.inst));
-    match (inner.index_count(module), outer.index_count(module)) {
-        (0, _) => module.type_of(base) == module.type_of(middle),
-        (_, 0) => module.type_of(middle) == module.result_type(outer.inst),
+fn can_combine(module: &Module, inner: &Chain, outer: &Chain) -> bool {
+    match (inner.steps.len(), outer.steps.len()) {
+        (0, _) => module.type_of(inner.base) == module.type_of(outer.base),
+        (_, 0) => module.type_of(outer.base) == module.result_type(outer.inst),
         (first, second) => {
             first + second <= MAX_INDICES
-                && (!outer.has_element || can_add_element(module, inner, outer))
+                && outer
+                    .element()
+                    .is_none_or(|element| can_add_element(module, inner, element))
         }
     }
 }
 
-/// Whether the element operand of `outer` can be added to the last index of `inner`.
-fn can_add_element(module: &Module, inner: Chain, outer: Chain) -> bool {
-    let indices = module.ids(inner.inst, 1 + usize::from(inner.has_element));
-    let base = module.id(inner.inst, 0);
-    // What the last index selects from: the base's pointer type stands for the run of objects.
-    let sequence = match indices.len().checked_sub(1) {
-        None => Some(module.type_of(base)),
-        Some(steps) => module
-            .pointee(base)
-            .and_then(|ty| type_after(module, ty, indices.iter().take(steps))),
+/// Whether `element` can be added to the last step of `inner`, which has one.
+fn can_add_element(module: &Module, inner: &Chain, element: Id) -> bool {
+    // What the last step selects from: the base's pointer type stands for the run of objects.
+    let sequence = match inner.indices().split_last() {
+        None => Some(module.type_of(inner.base)),
+        Some((_, earlier)) => module
+            .pointee(inner.base)
+            .and_then(|ty| type_after(module, ty, earlier.iter().copied())),
     };
-    let Some(sequence) = sequence else {
+    let Some((sequence, &last)) = sequence.zip(inner.steps.last()) else {
         return false;
     };
     let stride = |ty| module.decoration(ty, Decoration::ArrayStride);
@@ -103,47 +117,31 @@ fn can_add_element(module: &Module, inner: Chain, outer: Chain) -> bool {
         module.ty(sequence),
         Type::Pointer { .. } | Type::Array { .. } | Type::RuntimeArray { .. }
     ) && stride(sequence) == stride(module.result_type(inner.inst));
-    let width = |index| match module.ty(module.type_of(index)) {
-        Type::Int { width, .. } => Some(width),
-        _ => None,
-    };
-    let (last, element) = (
-        module.id(inner.inst, inner.index_count(module)),
-        module.id(outer.inst, 1),
-    );
+    let width = |index| TypeShape::of_value(module, index).width;
     // A narrower sum could wrap where the two steps did not.
     module.constant_bits(element) == Some(0)
-        || is_even && width(last) == width(element) && width(last) >= Some(32)
+        || is_even && width(last) == width(element) && width(last) >= 32
 }
 
-fn combine(edit: &mut Editor<'_>, inner: Chain, outer: Chain) {
-    let middle = edit.result(inner.inst);
-    edit.copy_decorations(middle, edit.result(outer.inst), |kept| {
+fn combine(edit: &mut Editor<'_>, mut inner: Chain, outer: &Chain) {
+    edit.copy_decorations(outer.base, edit.result(outer.inst), |kept| {
         kept == Decoration::NonUniform
     });
-    if inner.index_count(edit) == 0 {
-        return edit.set_id(outer.inst, 0, edit.id(inner.inst, 0));
+    let Some(last) = inner.steps.last_mut() else {
+        return edit.set(outer.inst, ops::AnyAccessChain::base, inner.base);
+    };
+    if outer.steps.is_empty() {
+        return edit.replace(outer.inst, Op::CopyObject, [outer.base]);
     }
-    if outer.index_count(edit) == 0 {
-        return edit.replace(outer.inst, Op::CopyObject, [middle]);
+    if let Some(element) = outer.element() {
+        *last = sum(edit, outer.inst, *last, element);
     }
-    let mut operands: SmallVec<[Id; 8]> = edit.ids(inner.inst, 0).iter().collect();
-    if let Some(last) = operands.last_mut().filter(|_| outer.has_element) {
-        *last = sum(edit, outer.inst, *last, edit.id(outer.inst, 1));
-    }
-    operands.extend(
-        edit.ids(outer.inst, 1 + usize::from(outer.has_element))
-            .iter(),
-    );
-    let is_in_bounds = inner.is_in_bounds && outer.is_in_bounds;
+    inner.is_in_bounds &= outer.is_in_bounds;
+    let steps = inner.steps.iter().chain(outer.indices()).copied();
     edit.replace(
         outer.inst,
-        Chain {
-            is_in_bounds,
-            ..inner
-        }
-        .op(),
-        operands,
+        inner.op(),
+        [inner.base].into_iter().chain(steps),
     );
 }
 

@@ -3,15 +3,10 @@
 use smallvec::SmallVec;
 
 use crate::grammar::{DebugOp, ExtSet, Op};
-use crate::ir::{At, Editor, Id, Inst, Module, Operand, Section};
-
-/// The operands of `DebugDeclare` and `DebugValue`. Any indices follow them.
-const NUMBER: usize = 1;
-const SUBJECT: usize = 3;
-const EXPRESSION: usize = 4;
-
-/// Where the arguments of any extended instruction begin.
-const ARGUMENTS: usize = 2;
+use crate::ir::ops::debug::{
+    DebugDeclare, DebugExpression, DebugGlobalVariable, DebugOperation, DebugValue,
+};
+use crate::ir::{At, Editor, Id, Ids, Inst, Module, Operand, Section, ops};
 
 /// The code of `Deref` in a `DebugOperation`.
 const DEREF: u32 = 0;
@@ -42,20 +37,34 @@ pub(super) fn is_declare(module: &Module, record: Inst) -> bool {
     module.debug_op(record) == Some(DebugOp::DebugDeclare)
 }
 
+/// The operations of the `DebugExpression` `expression`.
+fn operations(module: &Module, expression: Id) -> Ids<'_> {
+    let found = module
+        .get_def(expression)
+        .map(|it: DebugExpression| it.operands);
+    found.unwrap_or_default()
+}
+
 fn only_dereferences(module: &Module, record: Inst) -> bool {
-    let is_deref = |operation| match module.operands(operation).nth(ARGUMENTS) {
-        Some(Operand::Literal(code)) => code == DEREF,
-        Some(Operand::Id(code)) => module.constant_index(code) == Some(DEREF),
-        None => false,
+    let is_deref = |operation| {
+        module
+            .get_def(operation)
+            .is_some_and(|it: DebugOperation| match it.op_code {
+                Operand::Literal(code) => code == DEREF,
+                Operand::Id(code) => module.constant_index(code) == Some(DEREF),
+            })
     };
-    module
-        .def(module.id(record, EXPRESSION))
-        .is_some_and(|expression| {
-            module.operand_count(expression) == ARGUMENTS + 1
-                && module
-                    .def(module.id(expression, ARGUMENTS))
-                    .is_some_and(is_deref)
-        })
+    module.get(record).is_some_and(|value: DebugValue| {
+        let operations = operations(module, value.expression);
+        operations.len() == 1 && operations.iter().all(is_deref)
+    })
+}
+
+/// Makes `record` a `DebugValue` of `value`. It has the same operands as a `DebugDeclare`.
+fn set_value(edit: &mut Editor<'_>, record: Inst, value: Id, expression: Id) {
+    edit.set(record, ops::AnyExtInst::instruction, DebugOp::DebugValue.0);
+    edit.set(record, DebugValue::value, value);
+    edit.set(record, DebugValue::expression, expression);
 }
 
 /// Adds a `DebugValue` which says that the source variable of `declaration` now holds `value`.
@@ -70,9 +79,7 @@ pub(super) fn add_value(
 ) -> Inst {
     let expression = shared_record(edit, declaration, DebugOp::DebugExpression, None);
     let record = duplicate(edit, at, declaration);
-    edit.set_literal(record, NUMBER, DebugOp::DebugValue.0);
-    edit.set_id(record, SUBJECT, value);
-    edit.set_id(record, EXPRESSION, expression);
+    set_value(edit, record, value, expression);
     let line = edit.location(cause).line();
     edit.set_location(record, edit.location(declaration).with_line(line));
     record
@@ -89,35 +96,45 @@ pub(super) fn add_part(edit: &mut Editor<'_>, at: At, record: Inst, part: Id, in
 
 /// Makes `record` a `DebugValue` that finds its value through `pointer`.
 pub(super) fn point_at(edit: &mut Editor<'_>, record: Inst, pointer: Id) {
-    if is_declare(edit, record) {
-        let code = match edit.ext_inst(record) {
-            Some((ExtSet::ShaderDebugInfo, _)) => edit.uint_constant(DEREF).into(),
-            _ => Operand::Literal(DEREF),
-        };
-        let deref = shared_record(edit, record, DebugOp::DebugOperation, Some(code));
-        let mut operations: SmallVec<[Operand; 4]> = SmallVec::from_slice(&[deref.into()]);
-        if let Some(expression) = edit.def(edit.id(record, EXPRESSION)) {
-            operations.extend(edit.operands(expression).skip(ARGUMENTS));
-        }
-        let expression = edit.debug_info(record, DebugOp::DebugExpression, operations);
-        edit.set_literal(record, NUMBER, DebugOp::DebugValue.0);
-        edit.set_id(record, EXPRESSION, expression);
-    }
-    edit.set_id(record, SUBJECT, pointer);
+    let Some(DebugDeclare { expression, .. }) = edit.get(record) else {
+        return edit.set(record, DebugValue::value, pointer);
+    };
+    let code = match edit.ext_inst(record) {
+        Some((ExtSet::ShaderDebugInfo, _)) => edit.uint_constant(DEREF).into(),
+        _ => Operand::Literal(DEREF),
+    };
+    let deref = shared_record(edit, record, DebugOp::DebugOperation, Some(code));
+    let steps = [deref]
+        .into_iter()
+        .chain(operations(edit, expression).iter());
+    let steps: SmallVec<[Operand; 4]> = steps.map(Operand::Id).collect();
+    let expression = edit.debug_info(record, DebugOp::DebugExpression, steps);
+    set_value(edit, record, pointer, expression);
 }
 
 /// Turns the `DebugGlobalVariable` `global` into a `DebugLocalVariable`, declared in `variable`.
 pub(super) fn localize(edit: &mut Editor<'_>, at: At, global: Inst, variable: Id) {
-    const LINKAGE_NAME: usize = 8;
-    const FLAGS: usize = 10;
-    let mut operands: SmallVec<[Operand; 12]> = edit.operands(global).take(LINKAGE_NAME).collect();
-    operands.extend(edit.operands(global).nth(FLAGS));
-    operands[NUMBER] = Operand::Literal(DebugOp::DebugLocalVariable.0);
-    edit.replace(global, Op::ExtInst, operands);
+    let Some((ops::AnyExtInst { set, .. }, it)) = edit
+        .get(global)
+        .zip(edit.get::<DebugGlobalVariable>(global))
+    else {
+        return;
+    };
+    let head = [set.into(), DebugOp::DebugLocalVariable.0.into()];
+    let local = [
+        it.name.into(),
+        it.ty.into(),
+        it.source.into(),
+        it.line,
+        it.column,
+        it.parent.into(),
+        it.flags,
+    ];
+    edit.replace(global, Op::ExtInst, head.into_iter().chain(local));
     edit.move_to(global, At::EndOf(Section::Globals));
     let expression = shared_record(edit, global, DebugOp::DebugExpression, None);
     let declare = [
-        Operand::Id(edit.id(global, 0)),
+        Operand::Id(set),
         Operand::Literal(DebugOp::DebugDeclare.0),
         edit.result(global).into(),
         variable.into(),

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::accesses::{Access, Accesses, Role, STORED_VALUE, has_at_most, initializer, locals};
+use super::accesses::{Access, Accesses, Role, has_at_most, initializer, locals, stored_value};
 use super::split::listed_part;
 use super::timeline::{Moment, Timeline};
 use crate::analysis::{access_path, constant_path};
@@ -26,7 +26,7 @@ const MAX_DEPTH: usize = 16;
 const MAX_KEPT_STORES: usize = 64;
 
 /// A store of a constant to a fixed part of the variable.
-struct Entry {
+struct ConstantStore {
     store: Inst,
     path: SmallVec<[u32; 4]>,
     value: Id,
@@ -38,7 +38,7 @@ pub(super) fn initialize_locals(cx: &mut Context<'_>, function: Id) -> PassResul
     let mut variables = locals(cx, function);
     variables.retain(|&variable| {
         let stores_constant = |access: &Access| {
-            access.role == Role::Store && cx.is_constant(cx.id(access.inst, STORED_VALUE))
+            access.role == Role::Store && cx.is_constant(stored_value(cx, access.inst))
         };
         buffer
             .of(cx, variable)
@@ -74,7 +74,7 @@ pub(super) fn initialize_locals(cx: &mut Context<'_>, function: Id) -> PassResul
         let (start, _) = touches[0];
         let comes_first = touches
             .iter()
-            .all(|(moment, _)| timeline.flow.dominates(start.block, moment.block));
+            .all(|(moment, _)| timeline.tree.dominates(start.block, moment.block));
         // In a loop, the stores also undo what later ones did.
         let is_all_that_writes =
             touches.iter().filter(|(_, access)| access.writes()).count() == entries.len();
@@ -103,7 +103,7 @@ pub(super) fn initialize_locals(cx: &mut Context<'_>, function: Id) -> PassResul
 }
 
 /// The constant stores that come before any read, in the block that first touches the variable.
-fn leading_constants(module: &Module, ty: Id, touches: &[(Moment, &Access)]) -> Vec<Entry> {
+fn leading_constants(module: &Module, ty: Id, touches: &[(Moment, &Access)]) -> Vec<ConstantStore> {
     let mut entries = Vec::new();
     let mut kept: Vec<SmallVec<[u32; 4]>> = Vec::new();
     for &(moment, access) in touches {
@@ -114,10 +114,10 @@ fn leading_constants(module: &Module, ty: Id, touches: &[(Moment, &Access)]) -> 
         let Some((path, _)) = path.filter(|(path, _)| is_leading && path.len() <= MAX_DEPTH) else {
             break;
         };
-        let value = module.id(access.inst, STORED_VALUE);
+        let value = stored_value(module, access.inst);
         let overlaps = |other: &SmallVec<_>| other.starts_with(&path) || path.starts_with(other);
         if module.is_constant(value) && !kept.iter().any(overlaps) {
-            entries.push(Entry {
+            entries.push(ConstantStore {
                 store: access.inst,
                 path,
                 value,
@@ -129,7 +129,7 @@ fn leading_constants(module: &Module, ty: Id, touches: &[(Moment, &Access)]) -> 
     entries
 }
 
-fn is_worthwhile(module: &Module, variable: Id, ty: Id, entries: &[Entry]) -> bool {
+fn is_worthwhile(module: &Module, variable: Id, ty: Id, entries: &[ConstantStore]) -> bool {
     let is_replaced_whole = entries.last().is_some_and(|entry| entry.path.is_empty());
     let parts = (entries.len() as u64 * PARTS_PER_STORE).min(MAX_PARTS);
     is_replaced_whole
@@ -163,7 +163,7 @@ fn compose(
     edit: &mut Editor<'_>,
     ty: Id,
     base: Option<Id>,
-    entries: &[&Entry],
+    entries: &[&ConstantStore],
     depth: usize,
 ) -> Id {
     let (base, entries) = match entries.iter().rposition(|entry| entry.path.len() == depth) {

@@ -1,7 +1,7 @@
 //! Passes that turn variables into values, or shorten the way to them.
 //!
-//! They share three analyses: what is done with a variable ([`accesses`]), in what order
-//! ([`timeline`]), and which write reaches each block ([`reaching`]).
+//! They share what is done with a variable ([`accesses`]), in what order ([`timeline`]), and which
+//! write each load sees ([`forward`]).
 
 mod accesses;
 mod combine;
@@ -11,10 +11,7 @@ mod forward;
 mod initialize;
 mod narrow;
 mod private;
-mod reaching;
-mod single;
 mod split;
-mod ssa;
 mod timeline;
 mod widen;
 
@@ -47,8 +44,8 @@ pub(super) const PASSES: &[Pass] = &[
     Pass::per_function(
         "ssa-rewrite",
         "replaces loads of locals by stored values and phis",
-        &[ssa::REWRITE_LOADS],
-        ssa::rewrite_loads,
+        &[forward::REWRITE_LOADS],
+        forward::rewrite_loads,
     )
     .with_alias("eliminate-local-multi-store"),
     Pass::per_function(
@@ -60,13 +57,13 @@ pub(super) const PASSES: &[Pass] = &[
             forward::UNCHANGING_STORE,
             forward::UNREAD_STORE,
         ],
-        single::within_blocks,
+        forward::within_blocks,
     ),
     Pass::per_function(
         "eliminate-local-single-store",
         "replaces loads of a local that is stored once by the stored value",
-        &[single::FORWARD_ONLY_STORE],
-        single::from_only_stores,
+        &[forward::FORWARD_ONLY_STORE],
+        forward::forward_only_stores,
     ),
     Pass::per_function(
         "combine-access-chains",
@@ -107,7 +104,12 @@ pub(super) const PASSES: &[Pass] = &[
     Pass::per_function(
         "promote-locals",
         "removes every local that can become values, whole or in parts",
-        &[widen::EXPAND_COPY, split::SPLIT, widen::WIDEN, ssa::PROMOTE],
+        &[
+            widen::EXPAND_COPY,
+            split::SPLIT,
+            widen::WIDEN,
+            forward::PROMOTE,
+        ],
         promote_locals,
     ),
 ];
@@ -116,7 +118,7 @@ fn promote_locals(cx: &mut Context<'_>, function: Id) -> PassResult {
     widen::expand_copies(cx, function)?;
     split::split_indexed(cx, function)?;
     widen::widen_all(cx, function)?;
-    ssa::promote(cx, function)
+    forward::promote(cx, function)
 }
 
 /// Whether `inst` may run more than once in one call of its function.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::accesses::is_aggregate;
 use crate::grammar::{Decoration, Op, StorageClass};
-use crate::ir::{At, Editor, Id, Inst, Module, View};
+use crate::ir::{At, Editor, Id, Inst, Module, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const NARROW: Rewrite = Rewrite::new(
@@ -26,32 +26,38 @@ pub(super) fn reduce_load_size(cx: &mut Context<'_>, function: Id) -> PassResult
         .filter(|&inst| cx.op(inst) == Op::CompositeExtract)
         .collect();
     for extract in extracts {
-        let Some(load) = cx
-            .def(cx.id(extract, 0))
-            .filter(|&inst| cx.op(inst) == Op::Load)
-        else {
+        let whole = cx
+            .get(extract)
+            .map(|it: ops::CompositeExtract| it.composite);
+        let Some(load) = whole.and_then(|whole| cx.def(whole)) else {
             continue;
         };
-        if let Some(storage) = *verdicts
+        if let Some((base, storage)) = *verdicts
             .entry(load)
             .or_insert_with(|| oversized_load(cx, load, threshold))
         {
-            cx.rewrite(NARROW, extract, |edit| narrow(edit, extract, load, storage))?;
+            cx.rewrite(NARROW, extract, |edit| {
+                narrow(edit, extract, load, base, storage)
+            })?;
         }
     }
     Ok(())
 }
 
-/// The storage class that `load` reads, if too little of its value is used.
-fn oversized_load(module: &Module, load: Inst, threshold: f64) -> Option<StorageClass> {
-    let (ty, pointer) = (module.result_type(load), module.id(load, 0));
+/// The pointer that `load` reads and its storage class, if it is a load and too little of its value is used.
+fn oversized_load(module: &Module, load: Inst, threshold: f64) -> Option<(Id, StorageClass)> {
+    let ops::Load {
+        pointer,
+        memory_access,
+    } = module.get(load)?;
+    let ty = module.result_type(load);
     let storage = module.storage_class(pointer)?;
     let is_candidate = matches!(
         storage,
         StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::Input
     ) && is_aggregate(module, ty)
         && module.pointee(pointer) == Some(ty)
-        && module.operand_count(load) == 1
+        && !memory_access.is_present()
         && !module.is_volatile(load);
     if !is_candidate {
         return None;
@@ -66,13 +72,16 @@ fn oversized_load(module: &Module, load: Inst, threshold: f64) -> Option<Storage
     members.sort_unstable();
     members.dedup();
     let total = module.member_count(ty).unwrap_or(u64::MAX);
-    (threshold >= 1.0 || (members.len() as f64) < threshold * total as f64).then_some(storage)
+    (threshold >= 1.0 || (members.len() as f64) < threshold * total as f64)
+        .then_some((pointer, storage))
 }
 
-fn narrow(edit: &mut Editor<'_>, extract: Inst, load: Inst, storage: StorageClass) {
-    let base = edit.id(load, 0);
+fn narrow(edit: &mut Editor<'_>, extract: Inst, load: Inst, base: Id, storage: StorageClass) {
     let ty = edit.pointer_type(storage, edit.result_type(extract));
-    let indices: SmallVec<[u32; 4]> = edit.literals(extract, 1).into();
+    let indices = edit
+        .get(extract)
+        .map(|it: ops::CompositeExtract| it.indices);
+    let indices: SmallVec<[u32; 4]> = indices.unwrap_or_default().into();
     let mut operands: SmallVec<[Id; 4]> = SmallVec::from_slice(&[base]);
     operands.extend(indices.into_iter().map(|index| edit.uint_constant(index)));
     // The memory may have changed by the time of the extract, so the member is read with the whole.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::accesses::{Access, Accesses, Role};
 use super::debug::{self, Prologue};
 use crate::grammar::{DebugOp, Decoration, Op, StorageClass};
-use crate::ir::{At, Editor, Id, Inst, Module, Section};
+use crate::ir::{At, Editor, Id, Inst, Module, Section, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const LOCALIZE: Rewrite = Rewrite::new(
@@ -50,8 +50,8 @@ fn is_movable(cx: &Context<'_>, inst: Inst) -> bool {
         cx.weak_uses(variable)
             .any(|used| cx.op(used.user) == Op::EntryPoint)
     };
-    cx.op(inst) == Op::Variable
-        && cx.literal(inst, 0) == Some(StorageClass::Private.0)
+    cx.get(inst)
+        .is_some_and(|it: ops::Variable| it.storage_class == StorageClass::Private)
         && !cx.has_decoration(variable, Decoration::LinkageAttributes)
         && !(cx.options().preserve_interface && is_listed())
 }
@@ -115,7 +115,7 @@ impl RunsOnce {
 fn localize(edit: &mut Editor<'_>, inst: Inst, accesses: &[Access], prologue: &mut Prologue) {
     let variable = edit.result(inst);
     edit.move_to(inst, At::Start(prologue.entry));
-    edit.set_literal(inst, 0, StorageClass::Function.0);
+    edit.set(inst, ops::Variable::storage_class, StorageClass::Function);
     let derived = accesses
         .iter()
         .filter(|access| access.role == Role::Derive)

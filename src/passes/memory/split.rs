@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use smallvec::SmallVec;
 
 use super::accesses::{
-    Access, Accesses, Role, STORED_VALUE, has_at_most, initializer, is_aggregate, locals,
+    Access, Accesses, Role, has_at_most, initializer, is_aggregate, locals, stored_value,
 };
 use super::debug::{self, Prologue};
 use crate::grammar::{Decoration, MemoryAccess, Op, StorageClass};
-use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, View};
+use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const SPLIT: Rewrite = Rewrite::new(
@@ -26,9 +26,9 @@ const MAX_WHOLE_PARTS: u64 = 4096;
 /// When splitting for size, one with more members than this costs less in inserts and extracts.
 const MAX_COPIED_MEMBERS: u64 = 64;
 
-/// Which variables are worth splitting.
+/// Which variables are split.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Policy {
+enum Candidates {
     /// All that have at most this many members.
     UpTo(u64),
     /// Those with a member that is accessed by itself.
@@ -42,20 +42,20 @@ pub(super) fn scalar_replacement(cx: &mut Context<'_>, function: Id) -> PassResu
         Some(0) => u64::MAX,
         Some(limit) => limit,
     };
-    run(cx, function, Policy::UpTo(limit))
+    run(cx, function, Candidates::UpTo(limit))
 }
 
 /// Splits the locals whose members are accessed one by one.
 pub(super) fn split_indexed(cx: &mut Context<'_>, function: Id) -> PassResult {
-    run(cx, function, Policy::Indexed)
+    run(cx, function, Candidates::Indexed)
 }
 
-fn run(cx: &mut Context<'_>, function: Id, policy: Policy) -> PassResult {
+fn run(cx: &mut Context<'_>, function: Id, candidates: Candidates) -> PassResult {
     let mut queue = VecDeque::from(locals(cx, function));
     let mut prologue = Prologue::new(cx, function);
     let mut accesses = Accesses::default();
     while let Some(variable) = queue.pop_front() {
-        if let Some(split) = Split::plan(cx, &mut accesses, variable, policy) {
+        if let Some(split) = Split::plan(cx, &mut accesses, variable, candidates) {
             cx.check_growth(split.growth())?;
             let parts = cx.rewrite(SPLIT, split.inst, |edit| split.apply(edit, &mut prologue))?;
             queue.extend(parts.into_iter().flatten().map(|part| part.variable));
@@ -66,13 +66,13 @@ fn run(cx: &mut Context<'_>, function: Id, policy: Policy) -> PassResult {
 
 /// A member with a variable of its own.
 #[derive(Clone, Copy, Debug)]
-struct Part {
+struct MemberVariable {
     index: u32,
     ty: Id,
     variable: Id,
 }
 
-fn find(parts: &[Part], index: u32) -> Option<Part> {
+fn find(parts: &[MemberVariable], index: u32) -> Option<MemberVariable> {
     let place = parts.binary_search_by_key(&index, |part| part.index).ok()?;
     Some(parts[place])
 }
@@ -81,7 +81,7 @@ struct Split<'a> {
     variable: Id,
     inst: Inst,
     ty: Id,
-    policy: Policy,
+    candidates: Candidates,
     /// The uses of the variable's own id.
     uses: &'a [Access],
     records: debug::Records,
@@ -94,7 +94,7 @@ impl<'a> Split<'a> {
         module: &Module,
         accesses: &'a mut Accesses,
         variable: Id,
-        policy: Policy,
+        candidates: Candidates,
     ) -> Option<Split<'a>> {
         let ty = module
             .pointee(variable)
@@ -104,11 +104,11 @@ impl<'a> Split<'a> {
         let uses = &accesses[..accesses.partition_point(Access::is_direct)];
         let records = debug::records(module, variable);
         let is_used_whole = uses.iter().any(|access| access.role != Role::Derive);
-        let is_worthwhile = match policy {
-            Policy::UpTo(limit) => {
+        let is_worthwhile = match candidates {
+            Candidates::UpTo(limit) => {
                 count <= limit && (!is_used_whole || has_at_most(module, ty, MAX_WHOLE_PARTS))
             }
-            Policy::Indexed => {
+            Candidates::Indexed => {
                 uses.iter().any(|access| access.role == Role::Derive)
                     && (!is_used_whole || count <= MAX_COPIED_MEMBERS)
             }
@@ -151,7 +151,7 @@ impl<'a> Split<'a> {
             variable,
             inst: module.def(variable)?,
             ty,
-            policy,
+            candidates,
             uses,
             records,
             used,
@@ -168,13 +168,13 @@ impl<'a> Split<'a> {
         (self.used.len() * (1 + 2 * whole + self.records.len())) as u64
     }
 
-    fn apply(&self, edit: &mut Editor<'_>, prologue: &mut Prologue) -> Vec<Part> {
-        let parts: Vec<Part> = self
+    fn apply(&self, edit: &mut Editor<'_>, prologue: &mut Prologue) -> Vec<MemberVariable> {
+        let parts: Vec<MemberVariable> = self
             .used
             .iter()
             .map(|&index| self.add_part(edit, prologue.entry, index))
             .collect();
-        if self.policy != Policy::Indexed {
+        if self.candidates != Candidates::Indexed {
             self.declare_placeholders(edit, &parts);
         }
         for access in self.uses {
@@ -202,7 +202,7 @@ impl<'a> Split<'a> {
         module.member_type(self.ty, index).unwrap_or(Id::NONE)
     }
 
-    fn add_part(&self, edit: &mut Editor<'_>, entry: Id, index: u32) -> Part {
+    fn add_part(&self, edit: &mut Editor<'_>, entry: Id, index: u32) -> MemberVariable {
         let ty = self.member_type(edit, index);
         let pointer = edit.pointer_type(StorageClass::Function, ty);
         let initial = initializer(edit, self.variable)
@@ -221,7 +221,7 @@ impl<'a> Split<'a> {
         {
             edit.decorate(variable, Decoration::RelaxedPrecision, &[]);
         }
-        Part {
+        MemberVariable {
             index,
             ty,
             variable,
@@ -246,7 +246,7 @@ impl<'a> Split<'a> {
     }
 
     /// Declares the `OpUndef` that stands for each member without a variable, as spirv-opt does.
-    fn declare_placeholders(&self, edit: &mut Editor<'_>, parts: &[Part]) {
+    fn declare_placeholders(&self, edit: &mut Editor<'_>, parts: &[MemberVariable]) {
         let count = edit.member_count(self.ty).unwrap_or(0);
         // Elements share a type, so the first gap is enough.
         let searched = match edit.ty(self.ty) {
@@ -258,15 +258,18 @@ impl<'a> Split<'a> {
         }
     }
 
-    fn split_load(&self, edit: &mut Editor<'_>, load: Inst, parts: &[Part]) {
+    fn split_load(&self, edit: &mut Editor<'_>, load: Inst, parts: &[MemberVariable]) {
         let count = edit.member_count(self.ty).unwrap_or(0) as u32;
         let mut members: SmallVec<[Id; 8]> = SmallVec::new();
         for index in (0..count).rev() {
             members.push(match find(parts, index) {
                 Some(part) => {
-                    let operands = [part.variable.into()]
-                        .into_iter()
-                        .chain(hints(edit, load, 1, index));
+                    let operands = [part.variable.into()].into_iter().chain(hints(
+                        edit,
+                        load,
+                        ops::Load::memory_access,
+                        index,
+                    ));
                     edit.add_value(At::Before(load), Op::Load, part.ty, operands)
                 }
                 None => edit.undef(self.member_type(edit, index)),
@@ -275,11 +278,11 @@ impl<'a> Split<'a> {
         edit.replace(load, Op::CompositeConstruct, members.into_iter().rev());
     }
 
-    fn split_store(&self, edit: &mut Editor<'_>, store: Inst, parts: &[Part]) {
-        let (whole, at) = (edit.id(store, STORED_VALUE), At::Before(store));
+    fn split_store(&self, edit: &mut Editor<'_>, store: Inst, parts: &[MemberVariable]) {
+        let (whole, at) = (stored_value(edit, store), At::Before(store));
         for part in parts {
-            let listed =
-                listed_part(edit, whole, part.index).filter(|_| self.policy == Policy::Indexed);
+            let listed = listed_part(edit, whole, part.index)
+                .filter(|_| self.candidates == Candidates::Indexed);
             let value = listed.unwrap_or_else(|| {
                 edit.add_value(
                     at,
@@ -290,45 +293,62 @@ impl<'a> Split<'a> {
             });
             let operands = [part.variable.into(), value.into()]
                 .into_iter()
-                .chain(hints(edit, store, 2, part.index));
+                .chain(hints(edit, store, ops::Store::memory_access, part.index));
             edit.add(at, Op::Store, operands);
         }
         edit.remove(store);
     }
 }
 
-fn shorten_chain(edit: &mut Editor<'_>, chain: Inst, parts: &[Part]) {
-    let index = edit.constant_index(edit.id(chain, 1));
-    let Some(part) = index.and_then(|index| find(parts, index)) else {
+fn shorten_chain(edit: &mut Editor<'_>, chain: Inst, parts: &[MemberVariable]) {
+    let Some(ops::AnyAccessChain { indices, .. }) = edit.get(chain) else {
         return;
     };
-    if edit.operand_count(chain) == 2 {
+    let first = indices.get(0).and_then(|index| edit.constant_index(index));
+    let Some(part) = first.and_then(|index| find(parts, index)) else {
+        return;
+    };
+    if indices.len() == 1 {
         edit.replace_with(chain, part.variable);
     } else {
-        edit.remove_operands(chain, 1..2);
-        edit.set_id(chain, 0, part.variable);
+        let start = edit.positions(chain, ops::AnyAccessChain::indices).start;
+        edit.remove_operands(chain, start..start + 1);
+        edit.set(chain, ops::AnyAccessChain::base, part.variable);
     }
 }
 
-/// The memory operands of `access`, from operand `mask` on, if they hold for member `index` too.
-fn hints(module: &Module, access: Inst, mask: usize, index: u32) -> SmallVec<[Operand; 2]> {
-    let flags = MemoryAccess(module.literal(access, mask).unwrap_or(0));
-    let holds = index == 0 || !flags.contains(MemoryAccess::Aligned);
+/// The memory operands of `access`, which are its `field`, if they hold for member `index` too.
+fn hints<T>(
+    module: &Module,
+    access: Inst,
+    field: ops::Field<T>,
+    index: u32,
+) -> SmallVec<[Operand; 2]> {
+    let is_aligned = module
+        .load_or_store(access)
+        .is_some_and(|(_, operands)| operands.mask.contains(MemoryAccess::Aligned));
+    let start = module
+        .position(access, field)
+        .filter(|_| index == 0 || !is_aligned);
     module
         .operands(access)
-        .skip(mask)
-        .filter(|_| holds)
+        .skip(start.unwrap_or(usize::MAX))
         .collect()
 }
 
 /// Member `index` of the struct or array `whole`, if its definition lists it.
 pub(super) fn listed_part(module: &Module, whole: Id, index: u32) -> Option<Id> {
-    let operand = match module.op_of(whole) {
-        Op::ConstantComposite | Op::CompositeConstruct => index as usize,
-        Op::ConstantCompositeReplicateEXT => 0,
-        _ => return None,
-    };
-    module.id(module.def(whole)?, operand).some()
+    match module.op_of(whole) {
+        Op::ConstantComposite | Op::CompositeConstruct => module
+            .get_def::<ops::AnyComposite>(whole)?
+            .constituents
+            .get(index as usize),
+        _ => Some(
+            module
+                .get_def::<ops::ConstantCompositeReplicateEXT>(whole)?
+                .value,
+        ),
+    }
 }
 
 fn has_divisible_initializer(module: &Module, variable: Id) -> bool {

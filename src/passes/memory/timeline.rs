@@ -24,15 +24,15 @@ struct Node {
 
 /// The dominator tree in dense form, with its frontiers.
 #[derive(Debug)]
-pub(super) struct Flow {
+pub(super) struct BlockTree {
     dominators: Rc<Dominators>,
     nodes: Vec<Node>,
     reverse_postorder: Vec<Block>,
     frontiers: OnceCell<Vec<SmallVec<[Block; 4]>>>,
 }
 
-impl Flow {
-    pub fn new(dominators: Rc<Dominators>) -> Flow {
+impl BlockTree {
+    pub fn new(dominators: Rc<Dominators>) -> BlockTree {
         let labels = dominators.cfg().reverse_postorder();
         let unknown = Node {
             parent: None,
@@ -54,7 +54,7 @@ impl Flow {
             let mut above = std::iter::successors(Some(block - 1), |&up| nodes[up as usize].parent);
             nodes[block as usize].parent = above.find(|&up| block < nodes[up as usize].end);
         }
-        Flow {
+        BlockTree {
             dominators,
             nodes,
             reverse_postorder,
@@ -145,7 +145,7 @@ pub(super) struct Moment {
 /// The moments of some of a function's instructions, as they were when it was made.
 #[derive(Debug)]
 pub(super) struct Timeline {
-    pub flow: Flow,
+    pub tree: BlockTree,
     moments: FxHashMap<Inst, Moment>,
 }
 
@@ -156,10 +156,10 @@ impl Timeline {
         dominators: Rc<Dominators>,
         wanted: impl Fn(Op) -> bool,
     ) -> Timeline {
-        let flow = Flow::new(dominators);
+        let tree = BlockTree::new(dominators);
         let mut moments = Vec::new();
-        for &block in flow.reverse_postorder() {
-            for inst in module.block(flow.label(block)) {
+        for &block in tree.reverse_postorder() {
+            for inst in module.block(tree.label(block)) {
                 if wanted(module.op(inst)) {
                     let time = moments.len() as u32;
                     moments.push((inst, Moment { time, block }));
@@ -167,7 +167,7 @@ impl Timeline {
             }
         }
         Timeline {
-            flow,
+            tree,
             moments: moments.into_iter().collect(),
         }
     }
@@ -181,7 +181,7 @@ impl Timeline {
         self.moment(earlier)
             .zip(self.moment(later))
             .is_some_and(|(earlier, later)| {
-                earlier.time < later.time && self.flow.dominates(earlier.block, later.block)
+                earlier.time < later.time && self.tree.dominates(earlier.block, later.block)
             })
     }
 }

@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::accesses::{Access, Accesses, Role, STORED_VALUE, locals};
+use super::accesses::{Access, Accesses, Role, locals, stored_value};
 use super::debug;
 use crate::analysis::{access_path, constant_path};
 use crate::grammar::Op;
-use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type};
+use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const WIDEN: Rewrite = Rewrite::new(
@@ -50,7 +50,7 @@ fn run(cx: &mut Context<'_>, function: Id, goal: Goal) -> PassResult {
         let is_possible = accesses.iter().all(|access| match access.role {
             Role::Derive => true,
             Role::Load | Role::Store if access.is_direct() => true,
-            Role::Load | Role::Store => Selection::of(cx, access.pointer, goal)
+            Role::Load | Role::Store => VariablePart::of(cx, access.pointer, goal)
                 .map(|part| plan.push((access.inst, part)))
                 .is_some(),
             _ => false,
@@ -83,19 +83,19 @@ fn remove_pointers(edit: &mut Editor<'_>, accesses: &[Access], goal: Goal) {
 }
 
 /// A part of a variable, in the terms of inserts and extracts.
-struct Selection {
+struct VariablePart {
     whole_type: Id,
     indices: SmallVec<[u32; 4]>,
     /// A component that is chosen at run time: the type of the vector at `indices`, and its index.
     component: Option<(Id, Id)>,
 }
 
-impl Selection {
-    fn of(module: &Module, pointer: Id, goal: Goal) -> Option<Selection> {
+impl VariablePart {
+    fn of(module: &Module, pointer: Id, goal: Goal) -> Option<VariablePart> {
         let (variable, path) = access_path(module, pointer);
         let whole_type = module.pointee(variable)?;
         if let Some((indices, _)) = constant_path(module, whole_type, path.iter().copied()) {
-            return Some(Selection {
+            return Some(VariablePart {
                 whole_type,
                 indices,
                 component: None,
@@ -105,7 +105,7 @@ impl Selection {
         let (indices, vector) = constant_path(module, whole_type, rest.iter().copied())?;
         let is_dynamic =
             matches!(module.ty(vector), Type::Vector { .. }) && !module.is_constant(last);
-        is_dynamic.then_some(Selection {
+        is_dynamic.then_some(VariablePart {
             whole_type,
             indices,
             component: Some((vector, last)),
@@ -122,8 +122,10 @@ impl Selection {
             let updated = self.insert(edit, access, whole);
             edit.copy_precision(variable, updated);
             edit.replace(access, Op::Store, [variable, updated]);
+        } else if edit.op(access) == Op::Load {
+            edit.set(access, ops::Load::pointer, variable);
         } else {
-            edit.set_id(access, 0, variable);
+            edit.set(access, ops::Store::pointer, variable);
         }
     }
 
@@ -139,7 +141,7 @@ impl Selection {
     }
 
     fn insert(&self, edit: &mut Editor<'_>, store: Inst, whole: Id) -> Id {
-        let (mut value, at) = (edit.id(store, STORED_VALUE), At::Before(store));
+        let (mut value, at) = (stored_value(edit, store), At::Before(store));
         if let Some((ty, index)) = self.component {
             let vector = self.vector(edit, at, ty, whole);
             value = edit.add_value(at, Op::VectorInsertDynamic, ty, [vector, value, index]);
@@ -178,10 +180,12 @@ pub(super) fn expand_copies(cx: &mut Context<'_>, function: Id) -> PassResult {
     for variable in locals(cx, function) {
         for access in buffer.of(cx, variable).unwrap_or_default() {
             let copy = access.inst;
-            if cx.op(copy) != Op::CopyMemory || cx.operand_count(copy) != 2 {
+            let plain = cx
+                .get(copy)
+                .filter(|copy: &ops::CopyMemory| !copy.memory_access.is_present());
+            let Some(ops::CopyMemory { target, source, .. }) = plain else {
                 continue;
-            }
-            let (target, source) = (cx.id(copy, 0), cx.id(copy, 1));
+            };
             if let Some(ty) = cx
                 .pointee(source)
                 .filter(|&ty| cx.pointee(target) == Some(ty))

@@ -157,8 +157,7 @@ impl Liveness {
         let mut pointers = smallvec::SmallVec::<[Id; 16]>::from_slice(&[variable]);
         while let Some(pointer) = pointers.pop() {
             for used in module.uses(pointer) {
-                let op = module.op(used.user);
-                if op.base_operand().is_some() && op.base_operand() == used.operand {
+                if module.pointer_source(used.user) == Some(pointer) {
                     pointers.push(module.result(used.user));
                 } else if written_pointer(module, used.user) == Some(pointer) {
                     self.mark(used.user);

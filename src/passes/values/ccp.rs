@@ -45,7 +45,7 @@ fn retire(edit: &mut Editor<'_>, id: Id, constant: &Folded) {
 
 /// The edges that can be taken from an evaluated block.
 #[derive(Clone, Copy, PartialEq)]
-enum Exits {
+enum LiveEdges {
     /// Its terminator is still to come.
     Pending,
     Only(Id),
@@ -58,7 +58,7 @@ struct Solver<'a> {
     constants: FxHashMap<Id, Folded>,
     /// Every value that was a constant at first, in the order of evaluation.
     candidates: Vec<Id>,
-    evaluated: FxHashMap<Id, Exits>,
+    evaluated: FxHashMap<Id, LiveEdges>,
     reached: Vec<Id>,
     /// Values that became varying, whose users have not heard of it yet.
     demoted: Vec<Id>,
@@ -97,14 +97,14 @@ impl Solver<'_> {
     fn can_take(&self, from: Id, to: Id) -> bool {
         self.evaluated
             .get(&from)
-            .is_some_and(|&exits| exits == Exits::All || exits == Exits::Only(to))
+            .is_some_and(|&exits| exits == LiveEdges::All || exits == LiveEdges::Only(to))
     }
 
     fn evaluate_block(&mut self, block: Id) {
         if self.evaluated.contains_key(&block) {
             return;
         }
-        self.evaluated.insert(block, Exits::Pending);
+        self.evaluated.insert(block, LiveEdges::Pending);
         let module = self.module;
         for inst in module.block(block) {
             let value = match module.op(inst) {
@@ -123,8 +123,7 @@ impl Solver<'_> {
     fn merge_inputs(&self, phi: Inst, block: Id) -> Option<Folded> {
         let mut inputs = self
             .module
-            .ids(phi, 0)
-            .pairs()
+            .phi_inputs(phi)
             .filter(|&(_, parent)| self.can_take(parent, block));
         let first = self.known(inputs.next()?.0)?;
         inputs
@@ -164,7 +163,7 @@ impl Solver<'_> {
     fn follow_exits(&mut self, block: Id) {
         let module = self.module;
         let only = self.exits(module.terminator(block));
-        let exits = only.map_or(Exits::All, Exits::Only);
+        let exits = only.map_or(LiveEdges::All, LiveEdges::Only);
         if self.evaluated.insert(block, exits) == Some(exits) {
             return;
         }
@@ -182,8 +181,8 @@ impl Solver<'_> {
     }
 
     /// Checks one operand of a user again. Of a phi, that is the pair which holds the operand.
-    fn reconsider(&mut self, Use { user, operand, .. }: Use) {
-        let module = self.module;
+    fn reconsider(&mut self, used: Use) {
+        let (module, user) = (self.module, used.user);
         let Some(block) = module.block_of(user) else {
             return;
         };
@@ -194,10 +193,8 @@ impl Solver<'_> {
         let Some(assumed) = self.constants.get(&result) else {
             return;
         };
-        let holds = if module.op(user) == Op::Phi {
-            let pair = operand.unwrap_or(0) / 2 * 2;
-            !self.can_take(module.id(user, pair + 1), block)
-                || self.equals(module.id(user, pair), assumed)
+        let holds = if let Some((value, parent)) = module.phi_input_of(used) {
+            !self.can_take(parent, block) || self.equals(value, assumed)
         } else {
             evaluate(module, &self.policy, user, |id| self.known(id))
                 .is_some_and(|value| value.same_value(assumed, module))

@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::comparison::{Comparison, Order};
-use super::numbering::Scope;
+use super::numbering::DominanceScope;
 use crate::analysis::Cfg;
 use crate::grammar::Op;
-use crate::ir::{Id, Inst, Module, View};
+use crate::ir::{Id, Inst, Module, View, ops};
 
 /// How many operands of one condition's `&&`, `||` and `!` are looked at.
 const MAX_TERMS: usize = 16;
@@ -24,7 +24,7 @@ pub(super) struct KnownConditions {
 }
 
 impl KnownConditions {
-    pub fn enter_block(&mut self, module: &Module, cfg: &Cfg, block: Id, scope: Scope) {
+    pub fn enter_block(&mut self, module: &Module, cfg: &Cfg, block: Id, scope: DominanceScope) {
         self.position = scope.position;
         let mut predecessors = cfg.predecessors(block);
         let (Some(parent), None) = (predecessors.next(), predecessors.next()) else {
@@ -58,7 +58,9 @@ impl KnownConditions {
                 self.truths.insert(condition, (truth, end));
             }
             match (module.op(inst), truth) {
-                (Op::LogicalNot, _) => pending.push((module.id(inst, 0), !truth)),
+                (Op::LogicalNot, _) => {
+                    pending.extend(module.id_operands(inst).map(|id| (id, !truth)))
+                }
                 (Op::LogicalAnd, true) | (Op::LogicalOr, false) => {
                     pending.extend(module.id_operands(inst).map(|id| (id, truth)))
                 }
@@ -122,7 +124,7 @@ impl KnownConditions {
 fn relation(module: &Module, inst: Inst) -> Option<((Id, Id), Comparison)> {
     let comparison =
         Comparison::of(module.op(inst)).filter(|comparison| comparison.order != Order::Boolean)?;
-    let (a, b) = (module.id(inst, 0), module.id(inst, 1));
+    let ops::Binary { left: a, right: b } = module.get(inst)?;
     Some(if a <= b {
         ((a, b), comparison)
     } else {

@@ -8,7 +8,7 @@ use super::policy::{Policy, RuleSet};
 use crate::analysis::{FloatRules, lane_shape};
 use crate::eval::{self, Shape};
 use crate::grammar::{Class, Glsl, Op};
-use crate::ir::{Id, Inst, Module, Type};
+use crate::ir::{Id, Ids, Inst, Module, Type, ops};
 
 /// The component of an `OpVectorShuffle` that has no source.
 pub(super) const NO_SOURCE: u32 = u32::MAX;
@@ -23,19 +23,13 @@ pub(super) fn evaluate(
     inst: Inst,
     known: impl Fn(Id) -> Option<Folded>,
 ) -> Option<Folded> {
-    let (op, first) = match module.op(inst) {
-        Op::SpecConstantOp => (Op(module.literal(inst, 0)?.try_into().ok()?), 1),
-        Op::ExtInst => (Op::ExtInst, 2),
-        op => (op, 0),
-    };
     let ty = module.result_type(inst);
     let value = Evaluation {
         module,
         policy,
         inst,
-        op,
+        op: module.operation(inst),
         ty,
-        first,
         known,
     }
     .value()?;
@@ -43,6 +37,16 @@ pub(super) fn evaluate(
     let is_forbidden = is_new
         && lane_shape(module, ty).is_some_and(|shape| !policy.allows_constants(shape.scalar));
     (value.ty(module) == ty && !is_forbidden).then_some(value)
+}
+
+/// What `inst` computes with, for code that treats all operations alike: its operands, without the
+/// set and number of an extended instruction or the opcode in an `OpSpecConstantOp`.
+#[inline]
+pub(super) fn arguments(module: &Module, inst: Inst) -> Ids<'_> {
+    match module.get(inst) {
+        Some(ops::ExtInst { arguments, .. }) => arguments,
+        None => module.operation_operands(inst).ids(),
+    }
 }
 
 /// Whether [`evaluate`] can know `op`.
@@ -62,42 +66,37 @@ struct Evaluation<'a, F> {
     inst: Inst,
     op: Op,
     ty: Id,
-    /// Where the operands of `op` begin.
-    first: usize,
     known: F,
 }
 
 impl<F: Fn(Id) -> Option<Folded>> Evaluation<'_, F> {
-    fn operand(&self, index: usize) -> Option<Folded> {
-        (self.known)(self.module.id(self.inst, self.first + index))
-    }
-
-    fn lanes(&self, index: usize) -> Option<Lanes> {
-        self.operand(index)?.lanes(self.module)
-    }
-
-    fn literals(&self, start: usize) -> &[u32] {
-        self.module.literals(self.inst, self.first + start)
+    fn lanes(&self, id: Id) -> Option<Lanes> {
+        (self.known)(id)?.lanes(self.module)
     }
 
     fn value(&self) -> Option<Folded> {
-        let module = self.module;
+        let (module, inst, known) = (self.module, self.inst, &self.known);
         match self.op {
-            Op::CopyObject => self.operand(0),
-            Op::CompositeExtract => self.extract(),
+            Op::CopyObject => known(module.get::<ops::CopyObject>(inst)?.operand),
+            Op::CompositeExtract => self.extract(module.get_operation(inst)?),
             Op::CompositeInsert => {
-                self.operand(1)?
-                    .with_part(module, self.literals(2), self.operand(0)?)
+                let insert: ops::CompositeInsert = module.get_operation(inst)?;
+                known(insert.composite)?.with_part(module, insert.indices, known(insert.object)?)
             }
-            Op::CompositeConstruct => self.construct(),
-            Op::VectorShuffle => self.shuffle(),
-            Op::VectorExtractDynamic => self
-                .operand(0)?
-                .part(module, self.lanes(1)?.uniform()?.try_into().ok()?),
-            Op::Select => match self.lanes(0)?.uniform() {
-                Some(condition) => self.operand(if condition != 0 { 1 } else { 2 }),
-                None => self.arithmetic(),
-            },
+            Op::CompositeConstruct => self.construct(module.get(inst)?),
+            Op::VectorShuffle => self.shuffle(module.get_operation(inst)?),
+            Op::VectorExtractDynamic => {
+                let ops::VectorExtractDynamic { vector, index } = module.get(inst)?;
+                known(vector)?.part(module, self.lanes(index)?.uniform()?.try_into().ok()?)
+            }
+            Op::Select => {
+                let select: ops::Select = module.get_operation(inst)?;
+                match self.lanes(select.condition)?.uniform() {
+                    Some(0) => known(select.if_false),
+                    Some(_) => known(select.if_true),
+                    None => self.arithmetic(),
+                }
+            }
             Op::IMul | Op::BitwiseAnd | Op::LogicalAnd => {
                 self.arithmetic().or_else(|| self.absorbed(0))
             }
@@ -106,22 +105,24 @@ impl<F: Fn(Id) -> Option<Folded>> Evaluation<'_, F> {
         }
     }
 
-    fn extract(&self) -> Option<Folded> {
+    fn extract(&self, extract: ops::CompositeExtract) -> Option<Folded> {
         let module = self.module;
-        let (mut whole, mut path) = (module.id(self.inst, self.first), self.literals(1));
+        let (mut whole, mut path) = (extract.composite, extract.indices);
         // One part of a specialization composite can be fixed while others are not.
-        while let (Op::SpecConstantComposite, [index, rest @ ..]) = (module.op_of(whole), path) {
+        while let (Some(ops::SpecConstantComposite { constituents }), [index, rest @ ..]) =
+            (module.get_def(whole), path)
+        {
             module.member_count(module.type_of(whole))?;
-            (whole, path) = (module.id(module.def(whole)?, *index as usize), rest);
+            (whole, path) = (constituents.get(*index as usize)?, rest);
         }
         path.iter().try_fold((self.known)(whole)?, |whole, &index| {
             whole.part(module, index)
         })
     }
 
-    fn construct(&self) -> Option<Folded> {
+    fn construct(&self, construct: ops::CompositeConstruct) -> Option<Folded> {
         let module = self.module;
-        let operands = module.ids(self.inst, self.first);
+        let operands = construct.constituents;
         if !operands.iter().all(|id| (self.known)(id).is_some()) {
             return None;
         }
@@ -138,40 +139,44 @@ impl<F: Fn(Id) -> Option<Folded>> Evaluation<'_, F> {
             .then(|| Folded::composite(self.ty, parts))?
     }
 
-    fn shuffle(&self) -> Option<Folded> {
+    fn shuffle(&self, shuffle: ops::VectorShuffle) -> Option<Folded> {
         let module = self.module;
-        let (first, second) = (self.operand(0), self.operand(1));
+        let (first, second) = (
+            (self.known)(shuffle.vector_1),
+            (self.known)(shuffle.vector_2),
+        );
         if first.is_none() && second.is_none() {
             return None;
         }
-        let split = module.member_count(module.type_of(module.id(self.inst, self.first)))? as u32;
-        let parts = self
-            .literals(2)
-            .iter()
-            .map(|&component| match component.checked_sub(split) {
-                _ if component == NO_SOURCE => Some(Folded::Null(module.scalar_type(self.ty))),
-                None => first.as_ref()?.part(module, component),
-                Some(index) => second.as_ref()?.part(module, index),
-            });
+        let split = module.member_count(module.type_of(shuffle.vector_1))? as u32;
+        let parts =
+            shuffle
+                .components
+                .iter()
+                .map(|&component| match component.checked_sub(split) {
+                    _ if component == NO_SOURCE => Some(Folded::Null(module.scalar_type(self.ty))),
+                    None => first.as_ref()?.part(module, component),
+                    Some(index) => second.as_ref()?.part(module, index),
+                });
         Folded::composite(self.ty, parts.collect::<Option<_>>()?)
     }
 
     /// The result of an operation that one operand decides when it equals `number`.
     fn absorbed(&self, number: i8) -> Option<Folded> {
-        let decisive = (0..2)
-            .filter_map(|index| self.lanes(index))
+        let decisive = arguments(self.module, self.inst)
+            .iter()
+            .filter_map(|id| self.lanes(id))
             .find(|lanes| lanes.is(number))?;
         Lanes::new(self.module, self.ty, decisive.values).map(Folded::Numeric)
     }
 
     fn arithmetic(&self) -> Option<Folded> {
-        let ids = self.module.ids(self.inst, self.first);
+        let ids = arguments(self.module, self.inst);
         if ids.len() > MAX_ARITY || !ids.iter().all(|id| (self.known)(id).is_some()) {
             return None;
         }
-        let operands: SmallVec<[Lanes; 3]> = (0..ids.len())
-            .map(|index| self.lanes(index))
-            .collect::<Option<_>>()?;
+        let operands: SmallVec<[Lanes; 3]> =
+            ids.iter().map(|id| self.lanes(id)).collect::<Option<_>>()?;
         let Type::Struct { members } = self.module.ty(self.ty) else {
             let values = self.run(lane_shape(self.module, self.ty)?, 1, &operands)?;
             return Lanes::new(self.module, self.ty, values).map(Folded::Numeric);

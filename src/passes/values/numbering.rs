@@ -12,8 +12,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::comparison::as_less;
 use crate::analysis::ReadOnlyMemory;
-use crate::grammar::{Decoration, Op};
-use crate::ir::{Decorated, Effect, Id, Inst, Module, Type};
+use crate::grammar::{Decoration, MemoryAccess, Op};
+use crate::ir::{Decorated, Effect, Id, Inst, Module, Type, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const REUSE_VALUE: Rewrite = Rewrite::new(
@@ -41,14 +41,14 @@ pub(super) fn eliminate_locally(cx: &mut Context<'_>, function: Id) -> PassResul
 
 /// Each block comes with the position at which its values go out of scope.
 fn number_blocks(cx: &mut Context<'_>, blocks: impl Iterator<Item = (Id, usize)>) -> PassResult {
-    let mut table = Table::default();
+    let mut table = ValueTable::default();
     let mut insts = Vec::new();
     for (position, (block, end)) in blocks.enumerate() {
         insts.extend(cx.block(block));
         for inst in insts.drain(..) {
             if !gives_image_or_sampler(cx, inst)
                 && let Some(Match::InScope(earlier)) =
-                    table.enter(cx, inst, Scope { position, end })
+                    table.enter(cx, inst, DominanceScope { position, end })
             {
                 let value = cx.result(earlier);
                 cx.rewrite(rewrite_for(cx, inst), inst, |edit| {
@@ -79,7 +79,7 @@ pub(super) fn gives_image_or_sampler(module: &Module, inst: Inst) -> bool {
 
 /// A block's position in the walk, and the position after the last block that it dominates.
 #[derive(Clone, Copy)]
-pub(super) struct Scope {
+pub(super) struct DominanceScope {
     pub position: usize,
     pub end: usize,
 }
@@ -98,14 +98,14 @@ struct Numbered {
 }
 
 #[derive(Default)]
-pub(super) struct Table {
+pub(super) struct ValueTable {
     entries: HashTable<Numbered>,
     read_only: ReadOnlyMemory,
 }
 
-impl Table {
+impl ValueTable {
     /// Looks `inst` up, and enters it unless an equal in scope can stand for it.
-    pub fn enter(&mut self, module: &Module, inst: Inst, scope: Scope) -> Option<Match> {
+    pub fn enter(&mut self, module: &Module, inst: Inst, scope: DominanceScope) -> Option<Match> {
         let end = self.end_of_scope(module, inst, scope)?;
         let key = Key::of(module, inst);
         let hash = FxBuildHasher.hash_one(&key);
@@ -133,7 +133,12 @@ impl Table {
     }
 
     /// The position up to which `inst` can stand for its equals, if it can at all.
-    fn end_of_scope(&mut self, module: &Module, inst: Inst, scope: Scope) -> Option<usize> {
+    fn end_of_scope(
+        &mut self,
+        module: &Module,
+        inst: Inst,
+        scope: DominanceScope,
+    ) -> Option<usize> {
         let effect = match module.op(inst) {
             _ if module.result(inst).is_none() => return None,
             Op::Load => self
@@ -157,26 +162,39 @@ impl Table {
 struct Key<'a> {
     op: Op,
     ty: Id,
-    /// The operands that may come in either order. For a phi, its block.
+    /// The operands that can be spelled in two ways, in one form. For a phi, its block.
     pair: (Id, Id),
     rest: &'a [u32],
 }
 
 impl Key<'_> {
     fn of(module: &Module, inst: Inst) -> Key<'_> {
-        let (op, a, b) = (module.op(inst), module.id(inst, 0), module.id(inst, 1));
-        let (op, pair, rest) = match (op, as_less(op)) {
-            (_, Some(less)) => (less, (b, a), 2),
-            (Op::Phi, _) => (op, (module.block_of(inst).unwrap_or(Id::NONE), Id::NONE), 0),
-            _ if is_commutative(op) => (op, (a.min(b), a.max(b)), 2),
-            _ => (op, (a, b), 2),
-        };
-        // A missing second operand reads as zero, which is also what a missing mask means.
-        Key {
+        let (op, ty) = (module.op(inst), module.result_type(inst));
+        let of_pair = |op, pair| Key {
             op,
-            ty: module.result_type(inst),
+            ty,
             pair,
-            rest: module.literals(inst, rest),
+            rest: &[],
+        };
+        if let Some(ops::Binary { left, right }) = module.get(inst) {
+            return match as_less(op) {
+                Some(less) => of_pair(less, (right, left)),
+                None if is_commutative(op) => of_pair(op, (left.min(right), left.max(right))),
+                None => of_pair(op, (left, right)),
+            };
+        }
+        match module.get::<ops::Load>(inst) {
+            // An empty mask means the same as none.
+            Some(load) if load.memory_access.mask == MemoryAccess::None => {
+                of_pair(op, (load.pointer, Id::NONE))
+            }
+            _ => {
+                let block = (op == Op::Phi).then(|| module.block_of(inst)).flatten();
+                Key {
+                    rest: module.words(inst),
+                    ..of_pair(op, (block.unwrap_or(Id::NONE), Id::NONE))
+                }
+            }
         }
     }
 }

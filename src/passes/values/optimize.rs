@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::conditions::KnownConditions;
 use super::hoist::common_home;
 use super::lanes::Lanes;
-use super::numbering::{self, Match, Scope, Table};
+use super::numbering::{self, DominanceScope, Match, ValueTable};
 use super::policy::RuleSet;
 use super::rules::Site;
 use super::rules::names::CHOOSE_UNDEFINED;
@@ -34,7 +34,7 @@ const MAX_WALKS: usize = 3;
 pub(super) fn optimize(cx: &mut Context<'_>, function: Id) -> PassResult {
     let mut walk = Walk {
         simplifier: Simplifier::new(cx, function, RuleSet::Full),
-        table: Table::default(),
+        table: ValueTable::default(),
         conditions: KnownConditions::default(),
     };
     for _ in 0..MAX_WALKS {
@@ -48,7 +48,7 @@ pub(super) fn optimize(cx: &mut Context<'_>, function: Id) -> PassResult {
 
 struct Walk {
     simplifier: Simplifier,
-    table: Table,
+    table: ValueTable,
     conditions: KnownConditions,
 }
 
@@ -59,7 +59,7 @@ impl Walk {
         let dominators = self.simplifier.dominators.clone();
         let mut insts = Vec::new();
         for (position, &block) in dominators.preorder().iter().enumerate() {
-            let scope = Scope {
+            let scope = DominanceScope {
                 position,
                 end: dominators.span(block).end,
             };
@@ -73,7 +73,13 @@ impl Walk {
         Ok(())
     }
 
-    fn visit(&mut self, cx: &mut Context<'_>, inst: Inst, block: Id, scope: Scope) -> PassResult {
+    fn visit(
+        &mut self,
+        cx: &mut Context<'_>,
+        inst: Inst,
+        block: Id,
+        scope: DominanceScope,
+    ) -> PassResult {
         if cx.is_live(inst)
             && let Some((rewrite, term)) = self.in_context(cx, inst, block)
             && let Some(term) = term.fitted_to(cx, inst)
@@ -105,7 +111,7 @@ impl Walk {
     }
 
     fn only_defined_input(&self, module: &Module, phi: Inst, block: Id) -> Option<Id> {
-        let inputs = module.ids(phi, 0).pairs().map(|(value, _)| value);
+        let inputs = module.phi_inputs(phi).map(|(value, _)| value);
         let mut defined = inputs
             .clone()
             .filter(|&value| value != module.result(phi) && module.op_of(value) != Op::Undef);
@@ -124,15 +130,21 @@ impl Walk {
             Op::LogicalAnd | Op::LogicalOr | Op::LogicalEqual | Op::LogicalNotEqual => 2,
             _ => return site.truth(self.conditions.decide(module, inst)?),
         };
-        (0..conditions).find_map(|index| {
-            let condition = module.id(inst, index);
+        let mut operands = module.id_operands(inst).take(conditions).enumerate();
+        operands.find_map(|(index, condition)| {
             let truth = self.conditions.truth(condition)?;
             let constant = Lanes::new(module, module.type_of(condition), smallvec![truth.into()])?;
             site.with_operand(index, constant.into())
         })
     }
 
-    fn number(&mut self, cx: &mut Context<'_>, inst: Inst, block: Id, scope: Scope) -> PassResult {
+    fn number(
+        &mut self,
+        cx: &mut Context<'_>,
+        inst: Inst,
+        block: Id,
+        scope: DominanceScope,
+    ) -> PassResult {
         match self.table.enter(cx, inst, scope) {
             Some(Match::InScope(earlier)) => {
                 let (rewrite, value) = (numbering::rewrite_for(cx, inst), cx.result(earlier));
@@ -164,7 +176,7 @@ impl Walk {
             self.table.enter(
                 cx,
                 earlier,
-                Scope {
+                DominanceScope {
                     position: span.start,
                     end: span.end,
                 },

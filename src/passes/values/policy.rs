@@ -28,7 +28,7 @@ impl Policy {
 
     #[inline]
     pub fn float_rules(&self, module: &Module, inst: Inst) -> FloatRules {
-        FloatRules::of(module, &self.features, inst)
+        self.features.float_rules(module, inst)
     }
 
     /// Whether the module may hold constants of `scalar`.

@@ -3,7 +3,7 @@
 use super::lanes::Lanes;
 use super::term::Term;
 use crate::grammar::Op;
-use crate::ir::{Id, Inst, Module};
+use crate::ir::{Id, Inst, Module, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const REDUCE: Rewrite = Rewrite::new(
@@ -32,7 +32,7 @@ pub(super) fn reduce(cx: &mut Context<'_>, function: Id) -> PassResult {
 /// The cheaper opcode, the operand that stays, and the power of two.
 fn cheaper(module: &Module, inst: Inst) -> Option<(Op, Id, Lanes)> {
     let power = |id| Lanes::read(module, id).filter(|lanes| lanes.all(u64::is_power_of_two));
-    let (a, b) = (module.id(inst, 0), module.id(inst, 1));
+    let ops::Binary { left: a, right: b } = module.get(inst)?;
     match module.op(inst) {
         Op::IMul => power(a)
             .map(|power| (Op::ShiftLeftLogical, b, power))

@@ -94,7 +94,7 @@ impl Term {
         } else {
             Op::CopyObject
         };
-        let is_that_already = module.op(inst) == wrapper && module.id(inst, 0) == value;
+        let is_that_already = module.op(inst) == wrapper && module.id_operands(inst).eq([value]);
         (!is_that_already && module.op(inst) != Op::Phi).then(|| Term::Op(wrapper, ty, vec![self]))
     }
 

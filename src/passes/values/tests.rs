@@ -15,7 +15,7 @@ use super::policy::{Policy, RuleSet};
 use crate::analysis::{Features, lane_shape};
 use crate::eval::Scalar;
 use crate::grammar::Op;
-use crate::ir::{Id, Module};
+use crate::ir::{Id, Module, ops};
 use crate::passes::{Fuel, Pipeline, Registry};
 use crate::{text, verify};
 
@@ -174,8 +174,8 @@ fn call(module: &Module, seed: u64, accepts: fn(f64) -> bool) -> Option<Vec<f64>
     let mut last = Id::NONE;
     for inst in module.body(function) {
         let known = |id| Folded::of(module, id).or_else(|| values.get(&id).cloned());
-        if module.op(inst) == Op::ReturnValue {
-            last = module.id(inst, 0);
+        if let Some(ops::ReturnValue { value }) = module.get(inst) {
+            last = value;
             break;
         }
         let value = evaluate(module, &policy, inst, known)?;

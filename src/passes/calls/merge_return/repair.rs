@@ -197,7 +197,7 @@ fn must_recompute(module: &Module, value: Id, has_variable_pointers: bool) -> bo
         Some(StorageClass::StorageBuffer | StorageClass::Workgroup) if has_variable_pointers => {
             false
         }
-        Some(_) => op.base_operand().is_some(),
+        Some(_) => op.derives_pointer(),
         None if let Some(ops::Load { pointer, .. }) = module.get(inst) => {
             types::is_opaque(module, module.result_type(inst))
                 && module.storage_class(pointer) == Some(StorageClass::UniformConstant)

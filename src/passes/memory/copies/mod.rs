@@ -5,12 +5,11 @@ mod original;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use self::original::{Index, Original};
+use self::original::{Original, PathIndex};
 use super::accesses::{
-    Access, Accesses, Role, STORED_VALUE, has_at_most, is_interpolation, locals,
+    Access, Accesses, Role, has_at_most, is_interpolation, only_writes, stored_value,
 };
 use super::debug;
-use super::single::only_write;
 use super::timeline::Timeline;
 use crate::analysis::{Sharing, sharing};
 use crate::analysis::{access_path, type_after};
@@ -29,30 +28,20 @@ const MAX_REBUILT_PARTS: u64 = 256;
 /// `--copy-propagate-arrays`.
 pub(super) fn copy_propagate_arrays(cx: &mut Context<'_>, function: Id) -> PassResult {
     let mut buffer = Accesses::default();
-    let mut copies: Vec<(Inst, Id)> = locals(cx, function)
-        .into_iter()
-        .filter_map(|variable| {
-            Some((
-                only_write(cx, variable, buffer.of(cx, variable)?)?,
-                variable,
-            ))
-        })
-        .filter(|&(write, _)| {
-            cx.op(write) == Op::Store && Original::of(cx, cx.id(write, STORED_VALUE)).is_some()
-        })
-        .collect();
+    let mut copies = only_writes(cx, function, &mut buffer);
+    copies.retain(|&(write, _)| Original::of(cx, stored_value(cx, write)).is_some());
     if copies.is_empty() {
         return Ok(());
     }
     let dominators = cx.dominators(function);
     let timeline = Timeline::new(cx, dominators, |op| {
-        matches!(op, Op::Load | Op::Store | Op::ExtInst) || op.base_operand().is_some()
+        matches!(op, Op::Load | Op::Store | Op::ExtInst) || op.derives_pointer()
     });
     // A copy of a copy comes later, and by then reads the first original.
     copies.sort_by_key(|&(store, _)| timeline.moment(store));
     let mut steady = FxHashMap::default();
     for (store, variable) in copies {
-        let Some(original) = Original::of(cx, cx.id(store, STORED_VALUE)) else {
+        let Some(original) = Original::of(cx, stored_value(cx, store)) else {
             continue;
         };
         let is_steady = *steady
@@ -190,8 +179,8 @@ impl Redirect {
         let ty = edit.pointer_type(self.storage, self.ty);
         let mut operands = vec![variable];
         operands.extend(path.iter().map(|&index| match index {
-            Index::Id(id) => id,
-            Index::Literal(index) => edit.uint_constant(index),
+            PathIndex::Id(id) => id,
+            PathIndex::Literal(index) => edit.uint_constant(index),
         }));
         edit.add_value(At::Before(self.store), Op::AccessChain, ty, operands)
     }
@@ -209,9 +198,7 @@ fn retype(edit: &mut Editor<'_>, load: Inst, ty: Id) {
         let mut others: SmallVec<[Use; 4]> = SmallVec::new();
         for used in edit.uses(value) {
             let part = match edit.view(used.user) {
-                View::CompositeExtract { indices, .. } => indices
-                    .iter()
-                    .try_fold(new, |ty, &index| edit.member_type(ty, index)),
+                View::CompositeExtract { indices, .. } => edit.part_type(new, indices),
                 _ => None,
             };
             match part {

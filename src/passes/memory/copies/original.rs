@@ -3,28 +3,29 @@
 use smallvec::SmallVec;
 
 use crate::analysis::{access_path, type_after};
-use crate::grammar::{Decoration, Op};
-use crate::ir::{Id, Module, View};
+use crate::grammar::Decoration;
+use crate::ir::{Id, Module, View, ops};
+use crate::passes::memory::accesses::has_memory_operands;
 
 /// Values are traced through at most this many levels of instructions.
 const MAX_DEPTH: u32 = 32;
 
 /// One step into a composite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Index {
+pub(super) enum PathIndex {
     Id(Id),
     Literal(u32),
 }
 
-impl Index {
+impl PathIndex {
     fn constant(self, module: &Module) -> Option<u32> {
         match self {
-            Index::Id(id) => module.constant_index(id),
-            Index::Literal(index) => Some(index),
+            PathIndex::Id(id) => module.constant_index(id),
+            PathIndex::Literal(index) => Some(index),
         }
     }
 
-    fn equals(self, module: &Module, other: Index) -> bool {
+    fn equals(self, module: &Module, other: PathIndex) -> bool {
         self == other
             || self
                 .constant(module)
@@ -36,7 +37,7 @@ impl Index {
 #[derive(Clone, Debug)]
 pub(super) struct Original {
     pub variable: Id,
-    pub path: SmallVec<[Index; 4]>,
+    pub path: SmallVec<[PathIndex; 4]>,
 }
 
 impl Original {
@@ -49,13 +50,17 @@ impl Original {
         self.path
             .iter()
             .try_fold(module.pointee(self.variable)?, |ty, &index| match index {
-                Index::Id(id) => type_after(module, ty, [id]),
-                Index::Literal(index) => module.member_type(ty, index),
+                PathIndex::Id(id) => type_after(module, ty, [id]),
+                PathIndex::Literal(index) => module.member_type(ty, index),
             })
     }
 
     fn is_member(&self, module: &Module, whole: &Original, index: u32) -> bool {
-        let expected = whole.path.iter().copied().chain([Index::Literal(index)]);
+        let expected = whole
+            .path
+            .iter()
+            .copied()
+            .chain([PathIndex::Literal(index)]);
         self.variable == whole.variable
             && self.path.len() == whole.path.len() + 1
             && self
@@ -70,7 +75,7 @@ fn trace(module: &Module, value: Id, depth: u32) -> Option<Original> {
     let (inst, depth) = (module.def(value)?, depth.checked_sub(1)?);
     match module.view(inst) {
         View::Load { pointer } => {
-            let is_plain = module.operand_count(inst) == 1
+            let is_plain = !has_memory_operands(module, inst)
                 && !module.is_volatile(inst)
                 && [pointer, value]
                     .iter()
@@ -78,14 +83,14 @@ fn trace(module: &Module, value: Id, depth: u32) -> Option<Original> {
             let (variable, path) = access_path(module, pointer);
             is_plain.then(|| Original {
                 variable,
-                path: path.into_iter().map(Index::Id).collect(),
+                path: path.into_iter().map(PathIndex::Id).collect(),
             })
         }
         View::CompositeExtract { composite, indices } => {
             let mut original = trace(module, composite, depth)?;
             original
                 .path
-                .extend(indices.iter().copied().map(Index::Literal));
+                .extend(indices.iter().copied().map(PathIndex::Literal));
             Some(original)
         }
         View::CompositeConstruct { parts } => {
@@ -94,10 +99,8 @@ fn trace(module: &Module, value: Id, depth: u32) -> Option<Original> {
         View::CompositeInsert { .. } => {
             reassembled(module, value, &inserted_parts(module, value)?, depth)
         }
-        _ if matches!(module.op(inst), Op::CopyObject | Op::CopyLogical) => {
-            trace(module, module.id(inst, 0), depth)
-        }
-        _ => None,
+        View::CopyObject { source } => trace(module, source, depth),
+        _ => trace(module, module.get::<ops::CopyLogical>(inst)?.operand, depth),
     }
 }
 

@@ -2,12 +2,14 @@
 
 use super::Site;
 use crate::grammar::{ImageOperands, Op};
+use crate::ir::ops;
 use crate::passes::values::term::Term;
 
 /// What memory held before is as good as an undefined value.
 pub(super) fn undefined_store(site: &Site<'_>) -> Option<Term> {
-    (site.op_of(site.b) == Op::Undef
-        && site.operand_count(site.inst) == 2
+    let store: ops::Store = site.named()?;
+    (site.op_of(store.object) == Op::Undef
+        && !store.memory_access.is_present()
         && !site.is_volatile(site.inst))
     .then_some(Term::Nothing)
 }
@@ -15,22 +17,13 @@ pub(super) fn undefined_store(site: &Site<'_>) -> Option<Term> {
 /// A constant `Offset` becomes a `ConstOffset`, or goes if it is zero.
 pub(super) fn constant_offset(site: &Site<'_>) -> Option<Term> {
     use ImageOperands as Mask;
-    let at = site
-        .operands(site.inst)
-        .position(|operand| operand.id().is_none())?;
-    let mask = Mask(site.literal(site.inst, at)?);
-    if !mask.contains(Mask::Offset) || mask.contains(Mask::ConstOffset) {
+    let tail = site.named::<ops::ImageAccess>()?.image_operands;
+    let (mask, offset) = (tail.mask, tail.position(Mask::Offset)?);
+    if mask.contains(Mask::ConstOffset) {
         return None;
     }
-    let earlier = [(Mask::Bias, 1), (Mask::Lod, 1), (Mask::Grad, 2)];
-    let offset = at
-        + 1
-        + earlier
-            .into_iter()
-            .filter(|&(flag, _)| mask.contains(flag))
-            .map(|(_, words)| words)
-            .sum::<usize>();
-    let is_zero = site.lanes(site.id(site.inst, offset))?.is(0);
+    let at = site.position(site.inst, ops::ImageAccess::image_operands)?;
+    let is_zero = site.lanes(tail.offset()?)?.is(0);
     let mut operands: Vec<Term> = site.operands(site.inst).map(Term::from).collect();
     let others = mask.0 & !Mask::Offset.0;
     operands[at] = Term::Literal(if is_zero {

@@ -4,7 +4,7 @@ use super::Site;
 use crate::analysis::{FloatRules, lane_shape};
 use crate::eval::{Scalar, Shape};
 use crate::grammar::Op;
-use crate::ir::Id;
+use crate::ir::{Id, ops};
 use crate::passes::values::term::Term;
 
 fn shape_of_value(site: &Site<'_>, id: Id) -> Option<Shape> {
@@ -16,11 +16,7 @@ pub(super) fn bitcast(site: &Site<'_>) -> Option<Term> {
     if site.type_of(site.a) == site.result_ty {
         return Some(site.a.into());
     }
-    let original = site.id(
-        site.def(site.a)
-            .filter(|&inst| site.op(inst) == Op::Bitcast)?,
-        0,
-    );
+    let ops::Bitcast { operand: original } = site.get_def(site.a)?;
     // A pointer cannot be cast to every type that an integer can.
     shape_of_value(site, original)
         .and(site.shape())
@@ -62,8 +58,7 @@ fn before_sign_cast(site: &Site<'_>, id: Id) -> Option<Id> {
 /// Uses an integer in place of its cast, in an operation that takes either signedness.
 pub(super) fn sign_cast_operand(site: &Site<'_>) -> Option<Term> {
     let (index, original) = site
-        .ids(site.inst, 0)
-        .iter()
+        .id_operands(site.inst)
         .enumerate()
         .find_map(|(index, id)| Some((index, before_sign_cast(site, id)?)))?;
     site.with_operand(index, original.into())

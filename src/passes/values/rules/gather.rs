@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Site;
-use super::composite::{Source, source};
+use super::composite::{PartSource, source};
 use crate::grammar::Op;
 use crate::ir::{Id, Inst, Type, View};
 use crate::passes::values::folded::Folded;
@@ -37,8 +37,8 @@ impl Origin {
                 return Origin::Constant(constant);
             }
             match source(site, vector, &[index]) {
-                Some(Source::Undefined) => return Origin::Undefined,
-                Some(Source::Part(from, path)) => match path[..] {
+                Some(PartSource::Undefined) => return Origin::Undefined,
+                Some(PartSource::Part(from, path)) => match path[..] {
                     [lane] => (vector, index) = (from, lane),
                     _ => return Origin::of_scalar(site, from),
                 },

@@ -2,7 +2,7 @@
 
 use super::Site;
 use crate::grammar::{Decoration, Op};
-use crate::ir::View;
+use crate::ir::ops;
 use crate::passes::values::comparison::{self, Comparison};
 use crate::passes::values::term::Term;
 
@@ -83,22 +83,11 @@ pub(super) fn solve_equality(site: &Site<'_>) -> Option<Term> {
 
 /// A branch on `!c` becomes one on `c`, with its targets and weights exchanged.
 pub(super) fn negated_branch(site: &Site<'_>) -> Option<Term> {
-    let View::BranchConditional {
-        condition,
-        if_true,
-        if_false,
-    } = site.view(site.inst)
-    else {
-        return None;
-    };
-    let negation = site
-        .def(condition)
-        .filter(|&inst| site.op(inst) == Op::LogicalNot && site.owns(condition))?;
-    let weights: Vec<u32> = site.literals(site.inst, 3).iter().rev().copied().collect();
-    Some(Term::indexed(
-        site.opcode,
-        site.result_ty,
-        [site.id(negation, 0), if_false, if_true].map(Term::Id),
-        &weights,
-    ))
+    let branch: ops::BranchConditional = site.named()?;
+    let ops::LogicalNot { operand } = site.get_def(branch.condition)?;
+    site.owns(branch.condition).then(|| {
+        let weights: Vec<u32> = branch.branch_weights.iter().rev().copied().collect();
+        let ids = [operand, branch.false_label, branch.true_label];
+        Term::indexed(site.opcode, site.result_ty, ids.map(Term::Id), &weights)
+    })
 }

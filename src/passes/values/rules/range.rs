@@ -4,7 +4,7 @@ use super::Site;
 use crate::analysis::{FloatRules, lane_shape};
 use crate::eval::Scalar;
 use crate::grammar::{Glsl, Op};
-use crate::ir::{Id, Inst};
+use crate::ir::{Id, Inst, ops};
 use crate::passes::values::comparison::{Comparison, Order};
 use crate::passes::values::term::Term;
 
@@ -129,49 +129,64 @@ impl<'a> Ranges<'a> {
 
     fn computed(&self, inst: Inst, depth: u32) -> Option<Range> {
         let site = self.site;
-        let operand = |index| self.of(site.id(inst, index), depth);
-        let natural = |index| Some(operand(index)).filter(|range| range.low >= 0);
+        let range = |id| self.of(id, depth);
+        let natural = |id| Some(range(id)).filter(|range| range.low >= 0);
         let from_zero = |high| Range { low: 0, high };
+        if let Some(ops::Select {
+            if_true, if_false, ..
+        }) = site.get(inst)
+        {
+            return Some(range(if_true).hull(range(if_false)));
+        }
+        let Some(ops::Binary { left, right }) = site.get(inst) else {
+            return self.bounded(inst, depth);
+        };
         match site.op(inst) {
-            Op::Select => Some(operand(1).hull(operand(2))),
-            Op::BitwiseAnd => [natural(0), natural(1)]
+            Op::BitwiseAnd => [natural(left), natural(right)]
                 .into_iter()
                 .flatten()
                 .map(|range| range.high)
                 .min()
                 .map(from_zero),
-            Op::UMod => natural(1)
+            Op::UMod => natural(right)
                 .filter(|divisor| divisor.low > 0)
                 .map(|divisor| from_zero(divisor.high - 1)),
             // Vulkan leaves the remainder of a negative number undefined, and drivers differ in its sign.
             Op::SMod | Op::SRem if self.order == Order::Signed => {
-                let high = natural(1).filter(|divisor| divisor.low > 0)?.high - 1;
+                let high = natural(right).filter(|divisor| divisor.low > 0)?.high - 1;
                 Some(Range {
-                    low: natural(0).map_or(-high, |_| 0),
+                    low: natural(left).map_or(-high, |_| 0),
                     high,
                 })
             }
             Op::ShiftRightLogical => {
-                let amount = site.lanes(site.id(inst, 1))?.uniform()?;
+                let amount = site.lanes(right)?.uniform()?;
                 (1..self.scalar.width().into())
                     .contains(&amount)
                     .then(|| from_zero((self.scalar.mask() >> amount).into()))
             }
-            Op::ExtInst => match bounding(site.inner_glsl(site.result(inst))?.0)
-                .filter(|&(_, order)| order == self.order)?
-                .0
-            {
-                Bound::Min => Some(operand(2).min(operand(3))),
-                Bound::Max => Some(operand(2).max(operand(3))),
-                // A clamp is undefined unless its bounds are in order.
-                Bound::Clamp => Some(Range {
-                    low: operand(3).low,
-                    high: operand(4).high,
-                })
-                .filter(|range| range.low <= range.high),
-            },
             _ => None,
         }
+    }
+
+    /// The range of a minimum, a maximum or a clamp.
+    fn bounded(&self, inst: Inst, depth: u32) -> Option<Range> {
+        let (site, range) = (self.site, |id| self.of(id, depth));
+        let (op, _) = site.inner_glsl(site.result(inst))?;
+        let (bound, _) = bounding(op).filter(|&(_, order)| order == self.order)?;
+        if let Some(ops::glsl::AnyClamp {
+            min_val, max_val, ..
+        }) = site.get(inst)
+        {
+            let (low, high) = (range(min_val).low, range(max_val).high);
+            // A clamp is undefined unless its bounds are in order.
+            return (low <= high).then_some(Range { low, high });
+        }
+        let ops::glsl::AnyMinMax { x, y } = site.get(inst)?;
+        Some(match bound {
+            Bound::Min => range(x).min(range(y)),
+            _ => range(x).max(range(y)),
+        })
     }
 }
 
@@ -199,23 +214,28 @@ pub(super) fn decide_bound(site: &Site<'_>) -> Option<Term> {
     let (bound, order) = bounding(site.glsl(site.inst)?)?;
     let ranges = Ranges::new(site, order)?;
     let at_most = |a: Id, b: Id| a == b || ranges.of(a, 0).high <= ranges.of(b, 0).low;
-    let (x, y, high) = (site.a, site.b, site.id(site.inst, 4));
+    let in_order = || {
+        site.either_order()
+            .into_iter()
+            .find(|&(a, b)| at_most(a, b))
+    };
     let chosen = match bound {
-        Bound::Min => {
-            site.either_order()
-                .into_iter()
-                .find(|&(a, b)| at_most(a, b))?
-                .0
+        Bound::Min => in_order()?.0,
+        Bound::Max => in_order()?.1,
+        Bound::Clamp => {
+            let ops::glsl::AnyClamp {
+                x,
+                min_val: low,
+                max_val: high,
+            } = site.named()?;
+            if at_most(x, low) || low == high {
+                low
+            } else if at_most(high, x) {
+                high
+            } else {
+                (at_most(low, x) && at_most(x, high)).then_some(x)?
+            }
         }
-        Bound::Max => {
-            site.either_order()
-                .into_iter()
-                .find(|&(a, b)| at_most(a, b))?
-                .1
-        }
-        Bound::Clamp if at_most(x, y) || y == high => y,
-        Bound::Clamp if at_most(high, x) => high,
-        Bound::Clamp => (at_most(y, x) && at_most(x, high)).then_some(x)?,
     };
     Some(chosen.into())
 }

@@ -27,18 +27,21 @@ impl Group {
     }
 
     /// Reads `id` as a variable and a constant.
-    fn split(self, site: &Site<'_>, id: Id) -> Option<(Part<Id>, Part<Lanes>)> {
+    fn split(self, site: &Site<'_>, id: Id) -> Option<(GroupTerm<Id>, GroupTerm<Lanes>)> {
         let op = Some(site.op_of(id)).filter(|&op| op == self.op || Some(op) == self.inverse)?;
         let (x, y) = site.inner(id, op)?;
         let inverts = op != self.op;
         match site.lanes(y) {
-            Some(constant) => Some((Part::new(x, false), Part::new(constant, inverts))),
-            None => Some((Part::new(y, inverts), Part::new(site.lanes(x)?, false))),
+            Some(constant) => Some((GroupTerm::new(x, false), GroupTerm::new(constant, inverts))),
+            None => Some((
+                GroupTerm::new(y, inverts),
+                GroupTerm::new(site.lanes(x)?, false),
+            )),
         }
     }
 
     /// The operation that joins two parts, their order in it, and whether its result is inverted.
-    fn join<T>(self, a: Part<T>, b: Part<T>) -> Option<(Op, T, T, bool)> {
+    fn join<T>(self, a: GroupTerm<T>, b: GroupTerm<T>) -> Option<(Op, T, T, bool)> {
         Some(match (a.inverted, b.inverted) {
             (false, true) => (self.inverse?, a.value, b.value, false),
             (true, false) => (self.inverse?, b.value, a.value, false),
@@ -46,14 +49,14 @@ impl Group {
         })
     }
 
-    fn merge(self, a: Part<Lanes>, b: Part<Lanes>) -> Option<Part<Lanes>> {
+    fn merge(self, a: GroupTerm<Lanes>, b: GroupTerm<Lanes>) -> Option<GroupTerm<Lanes>> {
         let ty = a.value.ty;
         let (op, x, y, inverted) = self.join(a, b)?;
         let value = x.combine(op, &y).filter(|value| is_tame(value, self.op))?;
-        Some(Part::new(Lanes { ty, ..value }, inverted))
+        Some(GroupTerm::new(Lanes { ty, ..value }, inverted))
     }
 
-    fn upright(self, constant: Part<Lanes>) -> Option<Lanes> {
+    fn upright(self, constant: GroupTerm<Lanes>) -> Option<Lanes> {
         if !constant.inverted {
             return Some(constant.value);
         }
@@ -72,18 +75,18 @@ impl Group {
 }
 
 /// A term of a sum or a factor of a product. An inverted one is subtracted, or divides.
-struct Part<T> {
+struct GroupTerm<T> {
     value: T,
     inverted: bool,
 }
 
-impl<T> Part<T> {
-    fn new(value: T, inverted: bool) -> Part<T> {
-        Part { value, inverted }
+impl<T> GroupTerm<T> {
+    fn new(value: T, inverted: bool) -> GroupTerm<T> {
+        GroupTerm { value, inverted }
     }
 
-    fn inverted_if(self, invert: bool) -> Part<T> {
-        Part::new(self.value, self.inverted != invert)
+    fn inverted_if(self, invert: bool) -> GroupTerm<T> {
+        GroupTerm::new(self.value, self.inverted != invert)
     }
 }
 
@@ -113,16 +116,16 @@ pub(super) fn merge_constants(site: &Site<'_>) -> Option<Term> {
         ),
     };
     let (variable, inner) = group.split(site, nested)?;
-    let outer = Part::new(site.lanes(outer)?, inverts && !nested_inverted);
+    let outer = GroupTerm::new(site.lanes(outer)?, inverts && !nested_inverted);
     let constant = group.merge(outer, inner.inverted_if(nested_inverted))?;
-    let variable = Part::new(
+    let variable = GroupTerm::new(
         Term::Id(variable.value),
         variable.inverted != nested_inverted,
     );
     // An inverted variable always comes with an upright constant, so the result is upright.
     let (op, x, y, _) = group.join(
         variable,
-        Part::new(constant.value.into(), constant.inverted),
+        GroupTerm::new(constant.value.into(), constant.inverted),
     )?;
     Some(site.binary(op, x, y))
 }

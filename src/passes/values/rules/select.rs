@@ -1,26 +1,16 @@
 //! Selects, phis and copies: instructions that choose among values.
 
 use super::Site;
+use crate::analysis::whole_source;
 use crate::grammar::{Decoration, Op};
-use crate::ir::{Id, View};
+use crate::ir::{Id, ops};
 use crate::passes::values::evaluate::evaluate;
 use crate::passes::values::folded::Folded;
 use crate::passes::values::term::Term;
 
 fn arms(site: &Site<'_>, id: Id) -> Option<(Id, Id, Id)> {
-    let View::Select {
-        condition,
-        if_true,
-        if_false,
-    } = site.view_of(id)
-    else {
-        return None;
-    };
-    Some((condition, if_true, if_false))
-}
-
-fn own_arms(site: &Site<'_>) -> (Id, Id, Id) {
-    (site.a, site.b, site.id(site.inst, 2))
+    let select: ops::Select = site.get_def(id)?;
+    Some((select.condition, select.if_true, select.if_false))
 }
 
 fn select(
@@ -38,25 +28,22 @@ fn select(
 
 /// An `OpCopyObject`, or an access chain without indices.
 pub(super) fn copy(site: &Site<'_>) -> Option<Term> {
-    (site.operand_count(site.inst) == 1 && site.type_of(site.a) == site.result_ty)
-        .then_some(site.a.into())
+    let source = whole_source(site, site.inst)?;
+    (site.type_of(source) == site.result_ty).then_some(source.into())
 }
 
 /// A phi whose inputs, itself aside, are all one value.
 pub(super) fn trivial_phi(site: &Site<'_>) -> Option<Term> {
-    let result = site.result(site.inst);
-    let mut inputs = site
-        .ids(site.inst, 0)
-        .pairs()
-        .map(|(value, _)| value)
-        .filter(|&value| value != result);
-    let first = inputs.next()?;
-    inputs.all(|value| value == first).then_some(first.into())
+    site.only_phi_value(site.inst).map(Term::Id)
 }
 
 /// A select whose condition is constant or makes no difference.
 pub(super) fn decide(site: &Site<'_>) -> Option<Term> {
-    let (condition, if_true, if_false) = own_arms(site);
+    let ops::Select {
+        condition,
+        if_true,
+        if_false,
+    } = site.named()?;
     if if_true == if_false {
         return Some(if_true.into());
     }
@@ -87,7 +74,11 @@ pub(super) fn decide(site: &Site<'_>) -> Option<Term> {
 
 /// A select between booleans, as the logical operation that it is.
 pub(super) fn boolean(site: &Site<'_>) -> Option<Term> {
-    let (condition, if_true, if_false) = own_arms(site);
+    let ops::Select {
+        condition,
+        if_true,
+        if_false,
+    } = site.named()?;
     if site.type_of(condition) != site.result_ty {
         return None;
     }
@@ -111,7 +102,11 @@ pub(super) fn boolean(site: &Site<'_>) -> Option<Term> {
 
 /// A select on a negation, or with an arm that selects on the same condition.
 pub(super) fn nested(site: &Site<'_>) -> Option<Term> {
-    let (condition, if_true, if_false) = own_arms(site);
+    let ops::Select {
+        condition,
+        if_true,
+        if_false,
+    } = site.named()?;
     if let Some((plain, _)) = site.inner(condition, Op::LogicalNot) {
         return Some(select(site, plain, if_false, if_true));
     }
@@ -159,7 +154,9 @@ pub(super) fn distribute(site: &Site<'_>) -> Option<Term> {
 
 /// An undefined arm may be taken to equal the other.
 pub(super) fn undefined_arm(site: &Site<'_>) -> Option<Term> {
-    let (_, if_true, if_false) = own_arms(site);
+    let ops::Select {
+        if_true, if_false, ..
+    } = site.named()?;
     let (_, other) = [(if_true, if_false), (if_false, if_true)]
         .into_iter()
         .find(|&(arm, _)| site.op_of(arm) == Op::Undef)?;

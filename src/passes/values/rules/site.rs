@@ -2,10 +2,11 @@
 
 use std::ops::Deref;
 
-use crate::analysis::{FloatRules, lane_shape};
+use crate::analysis::{Components, FloatRules, TypeShape, lane_shape};
 use crate::eval::Shape;
 use crate::grammar::{Decoration, Glsl, Op};
-use crate::ir::{Id, Inst, Module, Type};
+use crate::ir::{Id, Inst, Module, ops};
+use crate::passes::values::evaluate::arguments;
 use crate::passes::values::lanes::Lanes;
 use crate::passes::values::policy::Policy;
 use crate::passes::values::term::Term;
@@ -20,7 +21,7 @@ pub(in crate::passes::values) struct Site<'a> {
     pub inst: Inst,
     pub opcode: Op,
     pub result_ty: Id,
-    /// The first two operands, or the first two arguments of an extended instruction.
+    /// The first two [`arguments`], for the rules that hold for a whole class of operations.
     pub a: Id,
     pub b: Id,
 }
@@ -33,20 +34,33 @@ impl Deref for Site<'_> {
     }
 }
 
+#[inline]
+fn first_two(module: &Module, inst: Inst) -> (Id, Id) {
+    let ids = arguments(module, inst);
+    (
+        ids.get(0).unwrap_or(Id::NONE),
+        ids.get(1).unwrap_or(Id::NONE),
+    )
+}
+
 impl<'a> Site<'a> {
     pub fn new(module: &'a Module, policy: &'a Policy, inst: Inst) -> Site<'a> {
-        let opcode = module.op(inst);
-        let first = if opcode == Op::ExtInst { 2 } else { 0 };
-        let (a, b) = (module.id(inst, first), module.id(inst, first + 1));
+        let (a, b) = first_two(module, inst);
         Site {
             module,
             policy,
             inst,
-            opcode,
+            opcode: module.op(inst),
             result_ty: module.result_type(inst),
             a,
             b,
         }
+    }
+
+    /// The operands of this instruction, by name.
+    #[inline]
+    pub fn named<V: ops::NamedOperands<'a>>(&self) -> Option<V> {
+        self.module.get(self.inst)
     }
 
     pub fn shape(&self) -> Option<Shape> {
@@ -80,7 +94,7 @@ impl<'a> Site<'a> {
         let inst = self
             .def(id)
             .filter(|&inst| self.op(inst) == op && self.can_absorb(inst))?;
-        Some((self.id(inst, 0), self.id(inst, 1)))
+        Some(first_two(self, inst))
     }
 
     /// The GLSL.std.450 instruction that defines `id`, as for [`inner`](Self::inner).
@@ -128,12 +142,16 @@ impl<'a> Site<'a> {
         Some(Term::Op(self.opcode, self.result_ty, operands))
     }
 
+    /// This instruction with another operand for `field`, or for the first of that list.
+    pub fn with_field<T>(&self, field: ops::Field<T>, operand: Term) -> Option<Term> {
+        self.with_operand(self.position(self.inst, field)?, operand)
+    }
+
     /// How many components the vector `id` has, unless an id gives that number. Anything else has one.
     pub fn width(&self, id: Id) -> Option<u32> {
-        let ty = self.type_of(id);
-        match self.ty(ty) {
-            Type::Vector { count, .. } => Some(count),
-            _ => (self.op_of(ty) != Op::TypeVectorIdEXT).then_some(1),
+        match TypeShape::of_value(self, id).components {
+            Components::CooperativeMatrix => Some(1),
+            components => components.count(),
         }
     }
 }

@@ -1,25 +1,29 @@
 //! Shuffles, and arithmetic that only moves or scales components.
 
 use super::Site;
-use super::composite::{Source, source};
+use super::composite::{PartSource, source};
 use crate::analysis::lane_shape;
 use crate::eval::{self, Kernel, Shape};
 use crate::grammar::Op;
-use crate::ir::{Id, View};
+use crate::ir::{Id, View, ops};
 use crate::passes::values::evaluate::NO_SOURCE;
 use crate::passes::values::folded::Folded;
 use crate::passes::values::term::Term;
 
 /// A shuffle that gives one of its operands back.
 pub(super) fn identity_shuffle(site: &Site<'_>) -> Option<Term> {
-    let components = site.literals(site.inst, 2);
+    let ops::VectorShuffle {
+        vector_1,
+        vector_2,
+        components,
+    } = site.named()?;
     let copies = |&(vector, start): &(Id, u32)| {
         site.type_of(vector) == site.result_ty
             && (start..)
                 .zip(components)
                 .all(|(lane, &from)| from == lane || from == NO_SOURCE)
     };
-    [(site.a, 0), (site.b, site.width(site.a)?)]
+    [(vector_1, 0), (vector_2, site.width(vector_1)?)]
         .into_iter()
         .find(copies)
         .map(|(vector, _)| vector.into())
@@ -27,26 +31,27 @@ pub(super) fn identity_shuffle(site: &Site<'_>) -> Option<Term> {
 
 /// Takes components from before an inner shuffle, as long as that needs two vectors at most.
 pub(super) fn merge_shuffles(site: &Site<'_>) -> Option<Term> {
+    let outer: ops::VectorShuffle = site.named()?;
     let is_shuffle = |id| site.op_of(id) == Op::VectorShuffle;
-    [site.a, site.b]
+    [outer.vector_1, outer.vector_2]
         .into_iter()
         .filter(|&id| is_shuffle(id))
-        .find_map(|inner| bypass(site, inner))
+        .find_map(|inner| bypass(site, &outer, inner))
 }
 
-fn bypass(site: &Site<'_>, inner: Id) -> Option<Term> {
-    let mut vectors = [site.a, site.b].map(|id| Some(id).filter(|&id| id != inner));
+fn bypass(site: &Site<'_>, outer: &ops::VectorShuffle, inner: Id) -> Option<Term> {
+    let mut vectors = [outer.vector_1, outer.vector_2].map(|id| Some(id).filter(|&id| id != inner));
     let mut picks = Vec::new();
-    for lane in 0..site.literals(site.inst, 2).len() as u32 {
+    for lane in 0..outer.components.len() as u32 {
         let mut from = source(site, site.result(site.inst), &[lane])?;
-        if let Source::Part(vector, path) = &from
+        if let PartSource::Part(vector, path) = &from
             && *vector == inner
         {
             from = source(site, inner, path)?;
         }
         picks.push(match from {
-            Source::Undefined => None,
-            Source::Part(vector, path) => {
+            PartSource::Undefined => None,
+            PartSource::Part(vector, path) => {
                 let slot = vectors
                     .iter()
                     .position(|&slot| slot == Some(vector))
@@ -101,15 +106,19 @@ pub(super) fn times_splat(site: &Site<'_>) -> Option<Term> {
 
 /// Computes just the lane that is extracted, when an operand has it as a scalar already.
 pub(super) fn scalarize(site: &Site<'_>) -> Option<Term> {
-    let inner = site.def(site.a)?;
-    let (op, &[lane]) = (site.op(inner), site.literals(site.inst, 1)) else {
+    let ops::CompositeExtract {
+        composite,
+        indices: &[lane],
+    } = site.named()?
+    else {
         return None;
     };
-    let operands = site.ids(inner, 0);
-    if operands.len() != 2 || !site.owns(site.a) || site.inner(site.a, op).is_none() {
+    let inner = site.def(composite)?;
+    let (op, ops::Binary { left, right }) = (site.op(inner), site.get(inner)?);
+    if !site.owns(composite) || site.inner(composite, op).is_none() {
         return None;
     }
-    let scalar = Shape::scalar(lane_shape(site, site.type_of(site.id(inner, 0)))?.scalar);
+    let scalar = Shape::scalar(lane_shape(site, site.type_of(left))?.scalar);
     let Kernel::Binary(_) = eval::core(op, site.shape()?, &[scalar; 2])? else {
         return None;
     };
@@ -122,13 +131,13 @@ pub(super) fn scalarize(site: &Site<'_>) -> Option<Term> {
             return constant.part(site, lane).map(Term::from);
         }
         Some(match source(site, vector, &[lane]) {
-            Some(Source::Part(scalar, inside)) if inside.is_empty() => {
+            Some(PartSource::Part(scalar, inside)) if inside.is_empty() => {
                 has_scalar = true;
                 scalar.into()
             }
             _ => Term::extract(site.scalar_type(site.type_of(vector)), vector, &[lane]),
         })
     };
-    let (x, y) = (component(site.id(inner, 0))?, component(site.id(inner, 1))?);
+    let (x, y) = (component(left)?, component(right)?);
     has_scalar.then(|| site.binary(op, x, y))
 }

@@ -1,37 +1,28 @@
 //! Replacing the loads of local variables by the stored values, with phis where paths join.
 
-mod order;
-mod plan;
-
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use self::order::Runs;
-use self::plan::{Plan, Source, Touch};
-use super::accesses::{STORED_VALUE, can_forward, forward, initializer, locals};
-use super::debug::{self, Prologue};
-use super::timeline::Timeline;
+use super::phi_order::{NewestFirst, ages};
+use super::phis::{LoadSource, Plan, WholeAccess};
+use super::rewrites::{FORWARD_ONLY_STORE, PROMOTE, REWRITE_LOADS, can_forward, forward};
 use crate::grammar::{Op, StorageClass};
-use crate::ir::{At, Editor, Id, Inst, Module, Type};
+use crate::ir::{At, Editor, Id, Inst, Module, Type, ops};
+use crate::passes::memory::accesses::{
+    Access, Accesses, Role, initializer, is_aggregate, locals, only_writes, stored_value,
+};
+use crate::passes::memory::debug::{self, Prologue};
+use crate::passes::memory::timeline::Timeline;
 use crate::passes::{Context, PassResult, Rewrite};
 
-pub(super) const REWRITE_LOADS: Rewrite = Rewrite::new(
-    "rewrite-loads",
-    "replaces the loads of a local by stored values and phis",
-);
-pub(super) const PROMOTE: Rewrite = Rewrite::new(
-    "promote-local",
-    "replaces a local, its loads and its stores by values and phis",
-);
-
 /// `--ssa-rewrite`, which leaves the variables and their stores for dead-code elimination.
-pub(super) fn rewrite_loads(cx: &mut Context<'_>, function: Id) -> PassResult {
+pub(in crate::passes::memory) fn rewrite_loads(cx: &mut Context<'_>, function: Id) -> PassResult {
     run(cx, function, REWRITE_LOADS)
 }
 
 /// Removes each local that is only loaded and stored whole.
-pub(super) fn promote(cx: &mut Context<'_>, function: Id) -> PassResult {
+pub(in crate::passes::memory) fn promote(cx: &mut Context<'_>, function: Id) -> PassResult {
     run(cx, function, PROMOTE)
 }
 
@@ -44,25 +35,19 @@ fn run(cx: &mut Context<'_>, function: Id, rewrite: Rewrite) -> PassResult {
     let dominators = cx.dominators(function);
     let timeline = Timeline::new(cx, dominators, |op| matches!(op, Op::Load | Op::Store));
     let (touches, variables) = gather(cx, &timeline, &variables);
-    let mut builder = Builder {
-        plan: Plan::new(&timeline.flow),
-        timeline: &timeline,
-        prologue: Prologue::new(cx, function),
-        phi_ids: Vec::new(),
-        phi_runs: Runs::default(),
-        record_runs: Runs::default(),
-    };
+    let mut builder = Builder::new(cx, function, &timeline);
     for (variable, range) in variables {
         let Some(local) = Local::new(cx, variable) else {
             continue;
         };
         let touches = &touches[range];
-        builder.plan.make(&timeline.flow, touches);
+        builder.plan.make(&timeline.tree, touches);
         let has_work =
             rewrite == PROMOTE || !builder.plan.loads.is_empty() || !local.declarations.is_empty();
         if has_work && builder.is_legal(cx, &local) {
             cx.rewrite(rewrite, local.inst, |edit| {
-                builder.build(edit, &local, touches);
+                let stores = touches.iter().filter(|touch| touch.is_store);
+                builder.build(edit, &local, stores.map(|touch| touch.inst));
                 if rewrite == PROMOTE {
                     builder.remove(edit, &local);
                 }
@@ -72,10 +57,59 @@ fn run(cx: &mut Context<'_>, function: Id, rewrite: Rewrite) -> PassResult {
     Ok(())
 }
 
+/// `--eliminate-local-single-store`: the same, for the loads that a local's only write dominates.
+pub(in crate::passes::memory) fn forward_only_stores(
+    cx: &mut Context<'_>,
+    function: Id,
+) -> PassResult {
+    let timeline = Timeline::new(cx, cx.dominators(function), |op| {
+        matches!(op, Op::Variable | Op::Load | Op::Store)
+    });
+    let mut builder = Builder::new(cx, function, &timeline);
+    let mut buffer = Accesses::default();
+    let mut writes = only_writes(cx, function, &mut buffer);
+    // As in `gather`, a chain of copies is taken from its start.
+    writes.sort_by_key(|&(write, _)| timeline.moment(write));
+    for (write, variable) in writes {
+        let Some(mut local) = Local::new(cx, variable) else {
+            continue;
+        };
+        let store = Some(write).filter(|&write| write != local.inst);
+        let value = initializer(cx, variable).unwrap_or(stored_value(cx, write));
+        let accesses = buffer.of(cx, variable).unwrap_or_default();
+        let (loads, others): (Vec<&Access>, Vec<&Access>) = accesses
+            .iter()
+            .filter(|access| access.reads())
+            .partition(|read| {
+                read.role == Role::Load
+                    && read.is_whole
+                    && timeline.precedes(write, read.inst)
+                    && can_forward(cx, read.inst, value)
+            });
+        // Aggregates keep their declarations, for scalar replacement to split.
+        if !others.is_empty() || is_aggregate(cx, local.ty) {
+            local.declarations.clear();
+        }
+        if loads.is_empty() && local.declarations.is_empty() {
+            continue;
+        }
+        let insts = loads.iter().map(|load| load.inst).chain(store);
+        let mut touches: Vec<WholeAccess> = insts
+            .filter_map(|inst| WholeAccess::of(cx, &timeline, inst))
+            .collect();
+        touches.sort_unstable();
+        builder.plan.make(&timeline.tree, &touches);
+        cx.rewrite(FORWARD_ONLY_STORE, write, |edit| {
+            builder.build(edit, &local, store.into_iter())
+        })?;
+    }
+    Ok(())
+}
+
 fn is_only_used_whole(module: &Module, variable: Id) -> bool {
     module.uses(variable).all(|used| {
-        matches!(module.op(used.user), Op::Load | Op::Store)
-            && used.operand == Some(0)
+        (module.is_operand(used, ops::Load::pointer)
+            || module.is_operand(used, ops::Store::pointer))
             && !module.is_volatile(used.user)
     })
 }
@@ -85,18 +119,16 @@ fn gather(
     module: &Module,
     timeline: &Timeline,
     variables: &[Id],
-) -> (Vec<Touch>, Vec<(Id, Range<usize>)>) {
+) -> (Vec<WholeAccess>, Vec<(Id, Range<usize>)>) {
     let mut touches = Vec::new();
     let mut ranges = Vec::with_capacity(variables.len());
     for &variable in variables {
         let start = touches.len();
-        touches.extend(module.users(variable).filter_map(|inst| {
-            Some(Touch {
-                moment: timeline.moment(inst)?,
-                inst,
-                is_store: module.op(inst) == Op::Store,
-            })
-        }));
+        touches.extend(
+            module
+                .users(variable)
+                .filter_map(|inst| WholeAccess::of(module, timeline, inst)),
+        );
         touches[start..].sort_unstable();
         ranges.push((variable, start..touches.len()));
     }
@@ -130,21 +162,38 @@ struct Builder<'a> {
     prologue: Prologue,
     /// The result of each phi of the plan, in rising order.
     phi_ids: Vec<Id>,
-    phi_runs: Runs,
-    record_runs: Runs,
+    phi_runs: NewestFirst,
+    record_runs: NewestFirst,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(module: &Module, function: Id, timeline: &'a Timeline) -> Builder<'a> {
+        Builder {
+            plan: Plan::new(&timeline.tree),
+            timeline,
+            prologue: Prologue::new(module, function),
+            phi_ids: Vec::new(),
+            phi_runs: NewestFirst::default(),
+            record_runs: NewestFirst::default(),
+        }
+    }
+
     fn is_legal(&self, module: &Module, local: &Local) -> bool {
-        let forwards = |&(load, source): &(Touch, Source)| match source {
-            Source::Store(store) => can_forward(module, load.inst, module.id(store, STORED_VALUE)),
+        let forwards = |&(load, source): &(WholeAccess, LoadSource)| match source {
+            LoadSource::Store(store) => can_forward(module, load.inst, stored_value(module, store)),
             _ => true,
         };
         (self.plan.phis.is_empty() || allows_phi(module, local.ty))
             && self.plan.loads.iter().all(forwards)
     }
 
-    fn build(&mut self, edit: &mut Editor<'_>, local: &Local, touches: &[Touch]) {
+    /// Carries out the plan. The declarations of `local` become a `DebugValue` after each of `stores`.
+    fn build(
+        &mut self,
+        edit: &mut Editor<'_>,
+        local: &Local,
+        stores: impl Iterator<Item = Inst> + Clone,
+    ) {
         self.phi_ids.clear();
         self.phi_ids
             .extend(self.plan.phis.iter().map(|_| edit.fresh_id()));
@@ -162,25 +211,23 @@ impl Builder<'_> {
                 let at = self.prologue.end(edit);
                 debug::add_value(edit, at, declaration, value, local.inst);
             }
-            for store in touches
-                .iter()
-                .filter(|touch| touch.is_store)
-                .map(|touch| touch.inst)
-            {
-                let value = edit.id(store, STORED_VALUE);
+            for store in stores.clone() {
+                let value = stored_value(edit, store);
                 debug::add_value(edit, At::After(store), declaration, value, store);
             }
             edit.remove(declaration);
         }
     }
 
-    fn value(&self, edit: &mut Editor<'_>, local: &Local, source: Source) -> Id {
+    fn value(&self, edit: &mut Editor<'_>, local: &Local, source: LoadSource) -> Id {
         match source {
-            Source::Initial => initializer(edit, local.id).unwrap_or_else(|| edit.undef(local.ty)),
-            Source::Unreachable => edit.undef(local.ty),
+            LoadSource::Initial => {
+                initializer(edit, local.id).unwrap_or_else(|| edit.undef(local.ty))
+            }
+            LoadSource::Unreachable => edit.undef(local.ty),
             // Read only now: it may have been a load that is already replaced.
-            Source::Store(store) => edit.id(store, STORED_VALUE),
-            Source::Phi(index) => self.phi_ids[index],
+            LoadSource::Store(store) => stored_value(edit, store),
+            LoadSource::Phi(index) => self.phi_ids[index],
         }
     }
 
@@ -191,7 +238,7 @@ impl Builder<'_> {
             let operands: SmallVec<[Id; 8]> = inputs
                 .flat_map(|&(source, parent)| [self.value(edit, local, source), parent])
                 .collect();
-            let at = At::Start(self.timeline.flow.label(phi.block));
+            let at = At::Start(self.timeline.tree.label(phi.block));
             let inst = edit.insert(at, Op::Phi, local.ty, id, operands);
             edit.set_location(inst, location);
         }
@@ -202,7 +249,7 @@ impl Builder<'_> {
         let mut pending: SmallVec<[Id; 16]> = SmallVec::from_slice(&self.phi_ids);
         while let Some(id) = pending.pop() {
             if let Some(phi) = edit.def(id)
-                && let Some(value) = only_input(edit, phi)
+                && let Some(value) = edit.only_phi_value(phi)
             {
                 let users = edit.users(id).map(|user| edit.result(user));
                 pending.extend(users.filter(|user| self.phi_ids.binary_search(user).is_ok()));
@@ -213,8 +260,8 @@ impl Builder<'_> {
 
     /// Puts the phis that are left in order, and tells the debugger about them.
     fn settle_phis(&mut self, edit: &mut Editor<'_>, local: &Local) {
-        let flow = &self.timeline.flow;
-        let ages = order::ages(&self.plan, flow);
+        let tree = &self.timeline.tree;
+        let ages = ages(&self.plan, tree);
         for ((phi, &id), age) in self.plan.phis.iter().zip(&self.phi_ids).zip(ages) {
             let Some(inst) = edit.def(id) else { continue };
             edit.copy_precision(local.id, id);
@@ -225,7 +272,7 @@ impl Builder<'_> {
             for &declaration in &local.declarations {
                 let at = self.record_runs.place(phi.block, age);
                 let at =
-                    at.unwrap_or_else(|| At::Before(edit.after_prologue(flow.label(phi.block))));
+                    at.unwrap_or_else(|| At::Before(edit.after_prologue(tree.label(phi.block))));
                 let record = debug::add_value(edit, at, declaration, id, inst);
                 self.record_runs.add(phi.block, age, record);
             }
@@ -243,13 +290,6 @@ impl Builder<'_> {
         }
         self.prologue.remove(edit, local.inst);
     }
-}
-
-fn only_input(module: &Module, phi: Inst) -> Option<Id> {
-    let values = module.ids(phi, 0).pairs().map(|(value, _)| value);
-    let mut others = values.filter(|&value| value != module.result(phi));
-    let first = others.next()?;
-    others.all(|value| value == first).then_some(first)
 }
 
 /// Whether an `OpPhi` may have the type `ty`. Handles such as images must not be chosen by one.

@@ -5,9 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use super::plan::{Plan, Source};
+use super::phis::{LoadSource, Plan};
 use crate::ir::{At, Inst};
-use crate::passes::memory::timeline::{Block, Flow};
+use crate::passes::memory::timeline::{Block, BlockTree};
 
 /// When such a walk would finish a phi.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,12 +17,12 @@ pub(super) struct Age {
 }
 
 /// The age of each phi of `plan`.
-pub(super) fn ages(plan: &Plan, flow: &Flow) -> Vec<Age> {
+pub(super) fn ages(plan: &Plan, tree: &BlockTree) -> Vec<Age> {
     let mut ages: Vec<Option<Age>> = vec![None; plan.phis.len()];
     let mut waiting = Vec::new();
     let mut pending = Vec::new();
     for &(load, source) in &plan.loads {
-        let now = flow.rank(load.moment.block);
+        let now = tree.rank(load.moment.block);
         pending.push(source);
         while let Some(index) = next_new_phi(&mut pending, &ages) {
             let mut age = Age {
@@ -30,9 +30,9 @@ pub(super) fn ages(plan: &Plan, flow: &Flow) -> Vec<Age> {
                 needed_at: load.moment.time,
             };
             for &(input, parent) in plan.inputs(&plan.phis[index]) {
-                if flow
+                if tree
                     .block(parent)
-                    .is_some_and(|parent| flow.rank(parent) < now)
+                    .is_some_and(|parent| tree.rank(parent) < now)
                 {
                     pending.push(input);
                 } else {
@@ -57,18 +57,18 @@ pub(super) fn ages(plan: &Plan, flow: &Flow) -> Vec<Age> {
     ages.into_iter().map(Option::unwrap_or_default).collect()
 }
 
-fn next_new_phi(pending: &mut Vec<Source>, ages: &[Option<Age>]) -> Option<usize> {
+fn next_new_phi(pending: &mut Vec<LoadSource>, ages: &[Option<Age>]) -> Option<usize> {
     std::iter::from_fn(|| pending.pop()).find_map(|source| match source {
-        Source::Phi(index) if ages[index].is_none() => Some(index),
+        LoadSource::Phi(index) if ages[index].is_none() => Some(index),
         _ => None,
     })
 }
 
 /// A run of instructions in each block, kept newest first while they arrive in any order.
 #[derive(Debug, Default)]
-pub(super) struct Runs(BTreeSet<(Block, Age, Inst)>);
+pub(super) struct NewestFirst(BTreeSet<(Block, Age, Inst)>);
 
-impl Runs {
+impl NewestFirst {
     /// Where one of this `age` goes, unless it is the first in `block`.
     pub fn place(&self, block: Block, age: Age) -> Option<At> {
         let key = (block, age, Inst::default());

@@ -2,20 +2,20 @@
 
 use smallvec::SmallVec;
 
-use super::events::{Address, Event, Kind, Region, Scope};
+use super::regions::{Address, Event, EventKind, Region, RegionKind};
 use crate::grammar::Op;
 use crate::ir::Module;
-use crate::passes::memory::timeline::{Block, Flow};
+use crate::passes::memory::timeline::{Block, BlockTree};
 
 /// One search passes at most this many events and edges, which keeps the pass linear.
 const MAX_STEPS: u32 = 128;
 
 /// Whether every path from the store at `index` overwrites it, or ends its life, before any read.
-pub(super) fn is_unread(module: &Module, flow: &Flow, region: &Region, index: usize) -> bool {
+pub(super) fn is_unread(module: &Module, tree: &BlockTree, region: &Region, index: usize) -> bool {
     let address = &region.events[index].address;
-    let mut search = Search {
+    let mut search = LookAhead {
         module,
-        flow,
+        tree,
         region,
         address,
         steps: MAX_STEPS,
@@ -25,9 +25,9 @@ pub(super) fn is_unread(module: &Module, flow: &Flow, region: &Region, index: us
 }
 
 /// Each step returns `None` on finding a possible read, or on running out.
-struct Search<'a> {
+struct LookAhead<'a> {
     module: &'a Module,
-    flow: &'a Flow,
+    tree: &'a BlockTree,
     region: &'a Region,
     address: &'a Address,
     steps: u32,
@@ -35,7 +35,7 @@ struct Search<'a> {
     blocks: SmallVec<[Block; 16]>,
 }
 
-impl Search<'_> {
+impl LookAhead<'_> {
     fn run(&mut self, store: usize) -> Option<()> {
         let events = &self.region.events;
         self.scan(events[store].block, &events[store + 1..])?;
@@ -54,7 +54,7 @@ impl Search<'_> {
     fn scan(&mut self, block: Block, events: &[Event]) -> Option<()> {
         for event in events.iter().take_while(|event| event.block == block) {
             self.steps = self.steps.checked_sub(1)?;
-            if event.kind != Kind::Store {
+            if event.kind != EventKind::Store {
                 (!self.region.may_touch(self.module, event, self.address)).then_some(())?;
             } else if self.module.is_live(event.inst) && event.address.contains(self.address) {
                 return Some(());
@@ -64,17 +64,18 @@ impl Search<'_> {
     }
 
     fn leave(&mut self, block: Block) -> Option<()> {
-        let label = self.flow.label(block);
+        let label = self.tree.label(block);
         let exit = self.module.op(self.module.terminator(label));
         if !exit.is_branch() {
-            return (self.region.scope == Scope::Local || exit == Op::Unreachable).then_some(());
+            return (self.region.kind == RegionKind::Local || exit == Op::Unreachable)
+                .then_some(());
         }
         // Around a loop, a dynamic index may take another value, and the loop may never end.
-        let may_loop = self.address.is_fixed() && self.region.scope != Scope::Overlapping;
+        let may_loop = self.address.is_fixed() && self.region.kind != RegionKind::Overlapping;
         for successor in self.module.successors(label) {
             self.steps = self.steps.checked_sub(1)?;
-            let successor = self.flow.block(successor)?;
-            (may_loop || self.flow.rank(successor) > self.flow.rank(block)).then_some(())?;
+            let successor = self.tree.block(successor)?;
+            (may_loop || self.tree.rank(successor) > self.tree.rank(block)).then_some(())?;
             if !self.blocks.contains(&successor) {
                 self.blocks.push(successor);
             }

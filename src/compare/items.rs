@@ -10,35 +10,35 @@ use crate::grammar::Op;
 /// An instruction. Before the first function it takes along the lines that precede it and the
 /// instructions that continue it, because they move together.
 #[derive(Clone, Debug)]
-pub(super) struct Fact {
+pub(super) struct Item {
     pub op: Op,
     pub result: Option<u32>,
     pub range: Range<usize>,
 }
 
-/// One word of a fact.
+/// One word of an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Word {
     Id(u32),
     Literal(u32),
 }
 
-pub(super) struct Facts {
+pub(super) struct Items {
     /// The module, with each phi's pairs in the order of their blocks.
     pub words: Vec<u32>,
     is_id: Vec<bool>,
-    pub all: Vec<Fact>,
-    /// How many facts come before the first function, and so may be in any order.
+    pub all: Vec<Item>,
+    /// How many items come before the first function, and so may be in any order.
     pub free: usize,
 }
 
 /// A phi's pairs follow its opcode, its type and its result.
 const FIRST_PHI_PAIR: usize = 3;
 
-impl Facts {
-    pub(super) fn read(words: &[u32]) -> Result<Facts, BinaryError> {
+impl Items {
+    pub(super) fn read(words: &[u32]) -> Result<Items, BinaryError> {
         let mut is_id = vec![false; words.len()];
-        let mut all: Vec<Fact> = Vec::new();
+        let mut all: Vec<Item> = Vec::new();
         let mut free = None;
         let mut reader = Reader::new(words)?;
         while let Some(inst) = reader.read()? {
@@ -54,7 +54,7 @@ impl Facts {
                 Some(last) if is_line(last.op) => {
                     (last.op, last.result, last.range.end) = (inst.op, inst.result, range.end);
                 }
-                _ => all.push(Fact {
+                _ => all.push(Item {
                     op: inst.op,
                     result: inst.result,
                     range,
@@ -64,21 +64,21 @@ impl Facts {
         let mut free = free.unwrap_or(all.len());
         // Lines at the end of the declarations belong to the first function.
         free -= usize::from(all[..free].last().is_some_and(|last| is_line(last.op)));
-        let mut facts = Facts {
+        let mut items = Items {
             words: words.to_vec(),
             is_id,
             all,
             free,
         };
-        facts.sort_phis();
-        Ok(facts)
+        items.sort_phis();
+        Ok(items)
     }
 
     fn sort_phis(&mut self) {
         let fixed = &self.all[self.free..];
-        let labels = fixed.iter().filter(|fact| fact.op == Op::Label);
-        let order: FxHashMap<u32, usize> = labels.filter_map(|fact| fact.result).zip(0..).collect();
-        for phi in fixed.iter().filter(|fact| fact.op == Op::Phi) {
+        let labels = fixed.iter().filter(|item| item.op == Op::Label);
+        let order: FxHashMap<u32, usize> = labels.filter_map(|item| item.result).zip(0..).collect();
+        for phi in fixed.iter().filter(|item| item.op == Op::Phi) {
             let (pairs, _) =
                 self.words[phi.range.start + FIRST_PHI_PAIR..phi.range.end].as_chunks_mut();
             pairs.sort_by_key(|[_, block]| order.get(block));
@@ -90,34 +90,34 @@ impl Facts {
         &self.words[Header::WORDS..]
     }
 
-    /// Each fact's words, with the free ones sorted.
+    /// Each item's words, with the free ones sorted.
     pub(super) fn in_canonical_order(&self) -> Vec<&[u32]> {
-        let mut facts: Vec<_> = self
+        let mut items: Vec<_> = self
             .all
             .iter()
-            .map(|fact| &self.words[fact.range.clone()])
+            .map(|item| &self.words[item.range.clone()])
             .collect();
-        facts[..self.free].sort_unstable();
-        facts
+        items[..self.free].sort_unstable();
+        items
     }
 
-    pub(super) fn words_of(&self, fact: &Fact) -> impl Iterator<Item = Word> + use<'_> {
-        fact.range.clone().map(|at| match self.is_id[at] {
+    pub(super) fn words_of(&self, item: &Item) -> impl Iterator<Item = Word> + use<'_> {
+        item.range.clone().map(|at| match self.is_id[at] {
             true => Word::Id(self.words[at]),
             false => Word::Literal(self.words[at]),
         })
     }
 
-    pub(super) fn ids_of(&self, fact: &Fact) -> impl Iterator<Item = u32> + use<'_> {
-        fact.range
+    pub(super) fn ids_of(&self, item: &Item) -> impl Iterator<Item = u32> + use<'_> {
+        item.range
             .clone()
             .filter(|&at| self.is_id[at])
             .map(|at| self.words[at])
     }
 
-    /// A hash of `fact` in which `id_hash` stands for each id.
-    pub(super) fn hash(&self, fact: &Fact, id_hash: impl Fn(u32) -> u64) -> u64 {
-        self.words_of(fact).fold(0, |hash, word| match word {
+    /// A hash of `item` in which `id_hash` stands for each id.
+    pub(super) fn hash(&self, item: &Item, id_hash: impl Fn(u32) -> u64) -> u64 {
+        self.words_of(item).fold(0, |hash, word| match word {
             Word::Id(id) => mix(!hash, id_hash(id)),
             Word::Literal(literal) => mix(hash, literal.into()),
         })

@@ -1,11 +1,9 @@
 //! The analyses against their definitions, on seeded random graphs.
 
 use std::fmt::Write;
-use std::rc::Rc;
 
-use super::{CallGraph, Cfg, Dominators};
-use crate::ir::Module;
-use crate::text::assemble;
+use super::load;
+use crate::analysis::{CallGraph, Cfg, Dominators};
 
 const HEAD: &str =
     "%void = OpTypeVoid\n%fn = OpTypeFunction %void\n%bool = OpTypeBool\n%c = OpUndef %bool\n";
@@ -30,10 +28,6 @@ fn reached(graph: &[[usize; 2]], starts: &[usize], avoided: Option<usize>) -> Ve
     seen
 }
 
-fn load(text: &str) -> Module {
-    Module::from_words(&assemble(text).unwrap().words).unwrap()
-}
-
 #[test]
 fn a_block_dominates_those_that_cannot_be_reached_without_it() {
     for graph in (0..300).map(random_graph) {
@@ -45,11 +39,8 @@ fn a_block_dominates_those_that_cannot_be_reached_without_it() {
             )
             .unwrap();
         }
-        let module = load(&(text + "OpFunctionEnd"));
-        let dominators = Dominators::new(Rc::new(Cfg::new(
-            &module,
-            module.functions().next().unwrap(),
-        )));
+        let (module, _) = load(&(text + "OpFunctionEnd"));
+        let dominators = Dominators::new(Cfg::new(&module, module.functions().next().unwrap()));
         let (blocks, reachable) = (dominators.cfg().blocks(), reached(&graph, &[0], None));
         for a in 0..graph.len() {
             let without = reached(&graph, &[0], Some(a));
@@ -59,6 +50,16 @@ fn a_block_dominates_those_that_cannot_be_reached_without_it() {
                     dominators.dominates(blocks[a], blocks[b]),
                     expected,
                     "{a} over {b} in {graph:?}"
+                );
+                let above_both = |&&block: &&_| {
+                    [a, b]
+                        .iter()
+                        .all(|&node| reachable[node] && dominators.dominates(block, blocks[node]))
+                };
+                assert_eq!(
+                    dominators.common_dominator(blocks[a], blocks[b]).as_ref(),
+                    dominators.preorder().iter().rfind(above_both),
+                    "{a} and {b} in {graph:?}"
                 );
             }
         }
@@ -82,7 +83,7 @@ fn a_function_is_recursive_if_its_callees_lead_back_to_it() {
             .unwrap();
             text += "OpReturn\nOpFunctionEnd\n";
         }
-        let module = load(&text);
+        let (module, _) = load(&text);
         let calls = CallGraph::new(&module);
         for (node, function) in module.functions().enumerate() {
             assert_eq!(

@@ -8,11 +8,11 @@ use crate::analysis::effects::{is_plain_access, may_read, may_write};
 use crate::analysis::{Sharing, sharing};
 use crate::grammar::Op;
 use crate::ir::{Id, Inst, Module, Type};
-use crate::passes::memory::accesses::{Accesses, Role, locals};
-use crate::passes::memory::timeline::{Block, Flow};
+use crate::passes::memory::accesses::{Access, Accesses, locals};
+use crate::passes::memory::timeline::{Block, BlockTree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Step {
+enum AddressStep {
     Constant(u32),
     Dynamic(Id),
 }
@@ -21,16 +21,20 @@ enum Step {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Address {
     pub variable: Id,
-    path: SmallVec<[Step; 3]>,
+    path: SmallVec<[AddressStep; 3]>,
 }
 
 impl Address {
-    pub fn of(module: &Module, pointer: Id) -> Address {
+    /// What the load or store `access` touches.
+    pub fn of(module: &Module, access: Inst) -> Address {
+        let pointer = module
+            .load_or_store(access)
+            .map_or(Id::NONE, |(pointer, _)| pointer);
         let (variable, path) = access_path(module, pointer);
         let step = |index| {
             module
                 .constant_index(index)
-                .map_or(Step::Dynamic(index), Step::Constant)
+                .map_or(AddressStep::Dynamic(index), AddressStep::Constant)
         };
         Address {
             variable,
@@ -48,7 +52,7 @@ impl Address {
     pub fn is_fixed(&self) -> bool {
         self.path
             .iter()
-            .all(|step| matches!(step, Step::Constant(_)))
+            .all(|step| matches!(step, AddressStep::Constant(_)))
     }
 
     pub fn contains(&self, part: &Address) -> bool {
@@ -63,15 +67,15 @@ impl Address {
             .filter(|_| self.contains(part))?;
         rest.iter()
             .map(|&step| match step {
-                Step::Constant(index) => Some(index),
-                Step::Dynamic(_) => None,
+                AddressStep::Constant(index) => Some(index),
+                AddressStep::Dynamic(_) => None,
             })
             .collect()
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum EventKind {
     Load,
     Store,
     /// It may read anything in the region.
@@ -84,18 +88,18 @@ pub(super) enum Kind {
 pub(super) struct Event {
     pub inst: Inst,
     pub block: Block,
-    pub kind: Kind,
+    pub kind: EventKind,
     pub address: Address,
 }
 
 impl Event {
     pub fn writes(&self) -> bool {
-        matches!(self.kind, Kind::Store | Kind::Disturb)
+        matches!(self.kind, EventKind::Store | EventKind::Disturb)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Scope {
+pub(super) enum RegionKind {
     /// One local that does not escape. Nothing else touches it, and it ends with the function.
     Local,
     /// Variables that never overlap.
@@ -106,7 +110,7 @@ pub(super) enum Scope {
 
 #[derive(Debug)]
 pub(super) struct Region {
-    pub scope: Scope,
+    pub kind: RegionKind,
     /// By block in preorder, then in the order of the block.
     pub events: Vec<Event>,
 }
@@ -114,17 +118,18 @@ pub(super) struct Region {
 impl Region {
     /// Whether `event` may touch any of `address`, whatever the values of their dynamic indices.
     pub fn may_touch(&self, module: &Module, event: &Event, address: &Address) -> bool {
-        let may_overlap = self.scope == Scope::Overlapping;
+        let may_overlap = self.kind == RegionKind::Overlapping;
         if !module.is_live(event.inst) {
             return false;
         }
-        if matches!(event.kind, Kind::Observe | Kind::Disturb) {
+        if matches!(event.kind, EventKind::Observe | EventKind::Disturb) {
             return true;
         }
         if event.address.variable != address.variable {
             return may_overlap;
         }
-        let differs = |pair| matches!(pair, (&Step::Constant(a), &Step::Constant(b)) if a != b);
+        let differs =
+            |pair| matches!(pair, (&AddressStep::Constant(a), &AddressStep::Constant(b)) if a != b);
         let is_descriptor_array = || {
             let ty = module.pointee(address.variable).unwrap_or(Id::NONE);
             may_overlap
@@ -142,27 +147,33 @@ const READ_ONLY: usize = 0;
 const SEPARATE: usize = 1;
 const OVERLAPPING: usize = 2;
 
-/// The regions of `function`, whose reachable blocks are those of `flow`.
-pub(super) fn regions(module: &Module, function: Id, flow: &Flow) -> Vec<Region> {
-    let empty = |scope| Region {
-        scope,
+/// The regions of `function`, whose reachable blocks are those of `tree`.
+pub(super) fn regions(module: &Module, function: Id, tree: &BlockTree) -> Vec<Region> {
+    let empty = |kind| Region {
+        kind,
         events: Vec::new(),
     };
-    let mut regions = Vec::from([Scope::Separate, Scope::Separate, Scope::Overlapping].map(empty));
+    let mut regions = Vec::from(
+        [
+            RegionKind::Separate,
+            RegionKind::Separate,
+            RegionKind::Overlapping,
+        ]
+        .map(empty),
+    );
     let mut homes: FxHashMap<Id, Option<usize>> = FxHashMap::default();
     let mut buffer = Accesses::default();
     for variable in locals(module, function) {
-        let is_simple = |role| matches!(role, Role::Load | Role::Store | Role::Derive);
         if buffer
             .of(module, variable)
-            .is_some_and(|all| all.iter().all(|access| is_simple(access.role)))
+            .is_some_and(|all| all.iter().all(Access::is_simple))
         {
             homes.insert(variable, Some(regions.len()));
-            regions.push(empty(Scope::Local));
+            regions.push(empty(RegionKind::Local));
         }
     }
-    for block in 0..flow.block_count() as Block {
-        for inst in module.block(flow.label(block)) {
+    for block in 0..tree.block_count() as Block {
+        for inst in module.block(tree.label(block)) {
             let Some(kind) = kind(module, inst) else {
                 continue;
             };
@@ -172,19 +183,19 @@ pub(super) fn regions(module: &Module, function: Id, flow: &Flow) -> Vec<Region>
                 kind,
                 address: Address::default(),
             };
-            if matches!(kind, Kind::Load | Kind::Store) {
-                event.address = Address::of(module, module.id(inst, 0));
+            if matches!(kind, EventKind::Load | EventKind::Store) {
+                event.address = Address::of(module, inst);
                 let variable = event.address.variable;
                 let home = *homes
                     .entry(variable)
                     .or_insert_with(|| home(module, variable));
                 if let Some(home) = home.filter(|&home| {
-                    regions[home].scope == Scope::Local || is_plain_access(module, inst)
+                    regions[home].kind == RegionKind::Local || is_plain_access(module, inst)
                 }) {
                     regions[home].events.push(event);
                     continue;
                 }
-                event.kind = Kind::Disturb;
+                event.kind = EventKind::Disturb;
             }
             regions[SEPARATE].events.push(event.clone());
             regions[OVERLAPPING].events.push(event);
@@ -202,12 +213,12 @@ fn home(module: &Module, variable: Id) -> Option<usize> {
     }
 }
 
-fn kind(module: &Module, inst: Inst) -> Option<Kind> {
+fn kind(module: &Module, inst: Inst) -> Option<EventKind> {
     match module.op(inst) {
-        Op::Load => Some(Kind::Load),
-        Op::Store => Some(Kind::Store),
+        Op::Load => Some(EventKind::Load),
+        Op::Store => Some(EventKind::Store),
         op if op.is_terminator() => None,
-        _ if module.is_removable(inst) => may_read(module, inst).then_some(Kind::Observe),
-        _ => may_write(module, inst).then_some(Kind::Disturb),
+        _ if module.is_removable(inst) => may_read(module, inst).then_some(EventKind::Observe),
+        _ => may_write(module, inst).then_some(EventKind::Disturb),
     }
 }
