@@ -75,7 +75,6 @@ mod pointers;
 mod read_only;
 mod shape;
 mod storage;
-#[allow(dead_code, reason = "the verifier is about to use it")]
 mod summaries;
 #[cfg(test)]
 mod tests;
@@ -100,5 +99,4 @@ pub(crate) use pointers::{
 pub(crate) use read_only::ReadOnlyMemory;
 pub(crate) use shape::lane_shape;
 pub(crate) use storage::{Sharing, block_type, sharing};
-#[allow(unused_imports, reason = "the verifier is about to use it")]
-pub(crate) use summaries::{TypeSummaries, TypeSummary};
+pub(crate) use summaries::TypeSummaries;

@@ -1,86 +1,80 @@
 //! One instruction under test, and the questions that its rules ask.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashSet;
+
 use super::error::{Checked, ensure, fault};
-use super::facts::{Facts, Lanes, TypeFacts};
-use super::want::{Numeric, Signature, Size, Want, Width};
+use super::want::{Numeric, Signature, Size, TypePattern, Want, Width};
+use crate::analysis::{Components, Features, TypeShape, TypeSummaries, signed_constant};
 use crate::grammar::{Op, StorageClass};
-use crate::ir::{Id, Inst, Module, Type};
+use crate::ir::ops::{self, NamedOperands};
+use crate::ir::{Id, Ids, Inst, Module, Type};
 
 #[derive(Clone, Copy)]
 pub(super) struct Check<'a> {
-    pub facts: &'a Facts<'a>,
     pub module: &'a Module,
+    pub features: &'a Features,
+    /// The types that the walk has passed.
+    pub types: &'a TypeSummaries,
+    /// Pairs of types that `OpCopyLogical` has been found to match.
+    pub logical_matches: &'a RefCell<FxHashSet<(Id, Id)>>,
     pub inst: Inst,
     pub op: Op,
     /// The result type.
     pub ty: Id,
-    /// Operands are counted from this one, so an extended instruction's first argument is 0.
-    first: usize,
 }
 
 impl<'a> Check<'a> {
-    pub fn new(facts: &'a Facts<'a>, inst: Inst) -> Check<'a> {
-        let module = facts.module;
-        Check {
-            facts,
-            module,
-            inst,
-            op: module.op(inst),
-            ty: module.result_type(inst),
-            first: 0,
+    /// The operands of the instruction, or of the operation inside an `OpSpecConstantOp`.
+    #[inline]
+    pub fn view<V: NamedOperands<'a>>(&self) -> Checked<V> {
+        match self.module.get_operation(self.inst) {
+            Some(view) => Ok(view),
+            None => fault!(MissingOperand),
         }
     }
 
-    /// The same instruction without its first `count` operands.
-    pub fn skip(&self, count: usize) -> Check<'a> {
-        Check {
-            first: self.first + count,
-            ..*self
+    /// What a [`Signature`] describes: the operands, or an extended instruction's arguments.
+    fn operands(&self) -> Ids<'a> {
+        match self.module.get(self.inst) {
+            Some(ops::AnyExtInst { arguments, .. }) => arguments,
+            None => self.module.operation_operands(self.inst).ids(),
         }
     }
 
-    pub fn count(&self) -> usize {
-        self.words(0).len()
+    pub fn type_of(&self, value: Id) -> Id {
+        self.module.type_of(value)
     }
 
-    pub fn words(&self, start: usize) -> &'a [u32] {
-        self.module.literals(self.inst, self.first + start)
+    pub fn of(&self, ty: Id) -> &'a TypeShape {
+        &self.types[ty].shape
     }
 
-    /// The literal operand at `index`; 0 past the end.
-    pub fn word(&self, index: usize) -> u32 {
-        self.words(index).first().copied().unwrap_or(0)
+    /// The shape of the type of `value`.
+    pub fn shape(&self, value: Id) -> &'a TypeShape {
+        self.of(self.type_of(value))
     }
 
-    pub fn id(&self, index: usize) -> Id {
-        self.module.id(self.inst, self.first + index)
-    }
-
-    pub fn ids(&self, start: usize) -> impl Iterator<Item = Id> + Clone + use<'a> {
-        self.module.ids(self.inst, self.first + start).iter()
-    }
-
-    /// The type of the operand at `index`.
-    pub fn type_of(&self, index: usize) -> Id {
-        self.module.type_of(self.id(index))
-    }
-
-    pub fn of(&self, ty: Id) -> &'a TypeFacts {
-        &self.facts.types[ty]
+    /// The storage class of `ty`, if it is a pointer that has no address.
+    pub fn logical_storage(&self, ty: Id) -> Option<StorageClass> {
+        let storage = self.of(ty).storage;
+        storage.filter(|&storage| self.features.is_logical(storage))
     }
 
     pub fn signature(&self, (result, operands): Signature) -> Checked {
         self.result(result)?;
-        let mut present = operands.iter().take(self.count()).enumerate();
-        present.try_for_each(|(index, &want)| self.operand(index, want))
+        let mut present = self.operands().iter().zip(operands);
+        present.try_for_each(|(value, &want)| self.value(value, want))
     }
 
     pub fn result(&self, want: Want) -> Checked {
         ensure!(
             self.matches(self.ty, want),
-            "the result type {} must be {}",
-            self.ty,
-            want
+            ResultPattern {
+                ty: self.ty,
+                expected: TypePattern(want)
+            }
         );
         Ok(())
     }
@@ -88,37 +82,36 @@ impl<'a> Check<'a> {
     pub fn result_is(&self, expected: Id) -> Checked {
         ensure!(
             self.ty == expected,
-            "the result type is {}, but must be {}",
-            self.ty,
-            expected
+            ResultType {
+                found: self.ty,
+                expected
+            }
         );
         Ok(())
     }
 
-    pub fn operand(&self, index: usize, want: Want) -> Checked {
-        self.value(self.id(index), want)
-    }
-
     pub fn value(&self, value: Id, want: Want) -> Checked {
-        let ty = self.module.type_of(value);
+        let ty = self.type_of(value);
         ensure!(
             self.matches(ty, want),
-            "{} has type {}, which is not {}",
-            value,
-            ty,
-            want
+            OperandPattern {
+                value,
+                ty,
+                expected: TypePattern(want)
+            }
         );
         Ok(())
     }
 
     pub fn has_type(&self, value: Id, expected: Id) -> Checked {
-        let ty = self.module.type_of(value);
+        let ty = self.type_of(value);
         ensure!(
             ty == expected,
-            "{} has type {}, but must have type {}",
-            value,
-            ty,
-            expected
+            OperandType {
+                value,
+                found: ty,
+                expected
+            }
         );
         Ok(())
     }
@@ -127,29 +120,29 @@ impl<'a> Check<'a> {
     pub fn constant(&self, value: Id) -> Checked {
         ensure!(
             self.module.is_constant_or_spec(value),
-            "{} must be a constant",
-            value
+            NotConstant { value }
         );
         Ok(())
     }
 
     /// Whether `value` is a negative constant of a signed type.
     pub fn is_negative(&self, value: Id) -> bool {
-        let ty = self.of(self.module.type_of(value));
-        let sign = |bits| bits >> (ty.width.clamp(1, u64::BITS) - 1) != 0;
-        ty.signed && self.module.constant_bits(value).is_some_and(sign)
+        self.shape(value).signed && signed_constant(self.module, value).is_some_and(|it| it < 0)
     }
 
     pub fn defined_by(&self, id: Id, op: Op) -> Checked {
-        ensure!(self.module.op_of(id) == op, "{} must be an {}", id, op);
+        ensure!(
+            self.module.op_of(id) == op,
+            WrongDefinition { id, expected: op }
+        );
         Ok(())
     }
 
-    /// The storage class of the pointer at `index`, and its pointee unless it is untyped.
-    pub fn pointer(&self, index: usize) -> Checked<(StorageClass, Option<Id>)> {
-        match self.of(self.type_of(index)).storage {
-            Some(storage) => Ok((storage, self.module.pointee(self.id(index)))),
-            None => fault!("{} must be a pointer", self.id(index)),
+    /// The storage class of `pointer`, and its pointee unless it is untyped.
+    pub fn pointer(&self, pointer: Id) -> Checked<(StorageClass, Option<Id>)> {
+        match self.shape(pointer).storage {
+            Some(storage) => Ok((storage, self.module.pointee(pointer))),
+            None => fault!(NotAPointer { value: pointer }),
         }
     }
 
@@ -160,10 +153,7 @@ impl<'a> Check<'a> {
         {
             return Ok(pair);
         }
-        fault!(
-            "the result type {} must be a struct of two members",
-            self.ty
-        )
+        fault!(ResultNotPair { ty: self.ty })
     }
 
     pub fn matches(&self, ty: Id, want: Want) -> bool {
@@ -171,7 +161,10 @@ impl<'a> Check<'a> {
             Want::Any => true,
             Want::Result => self.may_equal(ty, self.ty),
             Want::Component => ty == self.of(self.ty).component,
-            Want::Operand(index) => self.may_equal(ty, self.type_of(index)),
+            Want::First => {
+                let first = self.operands().get(0).unwrap_or_default();
+                self.may_equal(ty, self.type_of(first))
+            }
             Want::Declared(op) => self.module.op_of(ty) == op,
             Want::Pointer => self.of(ty).storage.is_some(),
             Want::PointerTo(op) => match self.module.ty(ty) {
@@ -186,11 +179,11 @@ impl<'a> Check<'a> {
     fn may_equal(&self, a: Id, b: Id) -> bool {
         a == b || {
             let (a, b) = (self.of(a), self.of(b));
-            a.lanes == b.lanes && a.lanes.count().is_none() && a.kind == b.kind
+            a.components == b.components && a.components.count().is_none() && a.kind == b.kind
         }
     }
 
-    fn matches_numeric(&self, ty: &TypeFacts, want: Numeric) -> bool {
+    fn matches_numeric(&self, ty: &TypeShape, want: Numeric) -> bool {
         let width = match want.width {
             Width::Any => true,
             Width::Bits(bits) => ty.width == bits,
@@ -199,11 +192,14 @@ impl<'a> Check<'a> {
         };
         let size = match want.size {
             Size::Any => true,
-            Size::Scalar | Size::Exactly(1) => ty.lanes == Lanes::Scalar,
-            Size::Vector => matches!(ty.lanes, Lanes::Vector(_) | Lanes::Open),
-            Size::Exactly(count) => ty.lanes.may_equal(Lanes::Vector(count)),
-            Size::AtLeast(least) => ty.lanes.count().is_none_or(|count| count >= least),
-            Size::OfResult => ty.lanes.may_equal(self.of(self.ty).lanes),
+            Size::Scalar | Size::Exactly(1) => ty.components == Components::Scalar,
+            Size::Vector => matches!(
+                ty.components,
+                Components::Vector(_) | Components::OpenVector
+            ),
+            Size::Exactly(count) => ty.components.may_equal(Components::Vector(count)),
+            Size::AtLeast(least) => ty.components.count().is_none_or(|count| count >= least),
+            Size::OfResult => ty.components.may_equal(self.of(self.ty).components),
         };
         width && size && want.class.admits(ty.kind, ty.signed)
     }

@@ -3,14 +3,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{At, Checked, ensure, fault};
-use super::facts::Facts;
-use super::flow;
+use super::{Target, flow};
 use crate::analysis::CallGraph;
 use crate::grammar::{ExecutionMode, ExecutionModel, Op};
-use crate::ir::{Id, Inst, Module, Section, Type};
+use crate::ir::{Id, Inst, Module, Section, Type, Use, ops};
 
 struct Entries<'a> {
-    facts: &'a Facts<'a>,
+    target: Target,
     module: &'a Module,
     calls: CallGraph,
     modes: FxHashSet<(Id, ExecutionMode)>,
@@ -18,19 +17,25 @@ struct Entries<'a> {
     used: FxHashMap<Id, Vec<Id>>,
 }
 
-pub(super) fn check(facts: &Facts<'_>) -> Checked {
-    let module = facts.module;
+pub(super) fn check(module: &Module, target: Target) -> Checked {
     let functions: FxHashSet<Id> = module.entry_functions().collect();
     let mut modes = FxHashSet::default();
     for inst in module.section(Section::ExecutionModes) {
-        let function = module.id(inst, 0);
+        let Some(ops::AnyExecutionMode {
+            entry_point: function,
+            mode,
+            ..
+        }) = module.get(inst)
+        else {
+            return fault!(MissingOperand).at(inst);
+        };
         if !functions.contains(&function) {
-            return fault!("{} is not an entry point", function).at(inst);
+            return fault!(NotAnEntryPoint { function }).at(inst);
         }
-        modes.extend((module.literal(inst, 1)).map(|mode| (function, ExecutionMode(mode))));
+        modes.insert((function, mode));
     }
     let entries = Entries {
-        facts,
+        target,
         module,
         calls: CallGraph::new(module),
         modes,
@@ -71,42 +76,44 @@ impl Entries<'_> {
 
     fn check(&self, entry: Inst) -> Checked {
         let module = self.module;
-        let model = ExecutionModel(module.literal(entry, 0).unwrap_or_default());
-        let function = module.id(entry, 1);
+        let Some(ops::EntryPoint {
+            execution_model: model,
+            entry_point: function,
+            ..
+        }) = module.get(entry)
+        else {
+            return fault!(MissingOperand);
+        };
         ensure!(
             module.op_of(function) == Op::Function,
-            "{} is not a function",
-            function
+            EntryNotFunction { id: function }
         );
         ensure!(
             module.ty(module.type_of(function)) == Type::Void,
-            "{} must return void",
-            function
+            EntryReturns { function }
         );
         ensure!(
             model == ExecutionModel::Kernel || module.parameters(function).next().is_none(),
-            "{} must have no parameters",
-            function
+            EntryParameters { function }
         );
-        let calls_it =
-            |&user: &Inst| module.op(user) == Op::FunctionCall && module.id(user, 0) == function;
-        if let Some(call) = module.users(function).find(calls_it) {
-            return fault!("{} is an entry point, so it cannot be called", function).at(call);
+        let calls_it = |&used: &Use| module.is_operand(used, ops::FunctionCall::function);
+        if let Some(call) = module.uses(function).find(calls_it) {
+            return fault!(EntryCalled { function }).at(call.user);
         }
         self.check_modes(function, model)?;
         let listed = self.listed(entry)?;
         for callee in self.calls.reachable_from([function]) {
             ensure!(
-                !(self.facts.target.is_vulkan && self.calls.is_recursive(callee)),
-                "{} is recursive, which Vulkan forbids",
-                callee
+                !(self.target.is_vulkan && self.calls.is_recursive(callee)),
+                Recursion { function: callee }
             );
             for &variable in self.used.get(&callee).into_iter().flatten() {
                 ensure!(
                     listed.contains(&variable),
-                    "the interface lacks {}, which {} uses",
-                    variable,
-                    callee
+                    InterfaceMissing {
+                        variable,
+                        function: callee
+                    }
                 );
             }
         }
@@ -118,13 +125,11 @@ impl Entries<'_> {
         for variable in self.module.interface(entry) {
             ensure!(
                 self.module.is_interface_variable(variable),
-                "{} is not a variable that an interface can list",
-                variable
+                InterfaceNotVariable { id: variable }
             );
             ensure!(
                 listed.insert(variable) || !self.module.has_full_interfaces(),
-                "the interface lists {} twice",
-                variable
+                InterfaceRepeated { variable }
             );
         }
         Ok(listed)
@@ -132,12 +137,10 @@ impl Entries<'_> {
 
     fn check_modes(&self, function: Id, model: ExecutionModel) -> Checked {
         use ExecutionMode as Mode;
-        let needs = |what: &str, modes: &[Mode]| -> Checked {
+        let needs = |what: &'static str, modes: &[Mode]| -> Checked {
             ensure!(
                 modes.iter().any(|&mode| self.has(function, mode)),
-                "{} needs an execution mode for its {}",
-                function,
-                what
+                MissingExecutionMode { function, what }
             );
             Ok(())
         };

@@ -1,16 +1,20 @@
-//! Faults as data, and their messages.
+//! Errors as data, and how their messages are put together.
 
 use std::fmt;
 
-use crate::grammar::{DebugOp, Decoration, Op, StorageClass};
+use super::Violation;
+use super::want::TypePattern;
+use crate::grammar::{Decoration, Op, StorageClass};
 use crate::ir::{Id, Inst, Module};
 
-/// A rule that a module breaks. `Display` writes ids as numbers.
+/// A rule that a module breaks, and where. `Display` writes ids as numbers.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", self.message(|number| format!("%{number}")))]
 pub struct VerifyError {
+    violation: Violation,
     instruction: Option<Inst>,
     related: Option<Inst>,
+    /// The message, which outlives the module that gives the ids their numbers.
     pieces: Vec<Piece>,
 }
 
@@ -21,6 +25,16 @@ enum Piece {
 }
 
 impl VerifyError {
+    /// The rule that is broken, with what has a part in it.
+    pub fn violation(&self) -> &Violation {
+        &self.violation
+    }
+
+    /// The rule's [code](Violation::code).
+    pub fn code(&self) -> &'static str {
+        self.violation.code()
+    }
+
     /// The instruction at fault; `None` if the module lacks one that it needs.
     pub fn instruction(&self) -> Option<Inst> {
         self.instruction
@@ -40,13 +54,27 @@ impl VerifyError {
         pieces.collect()
     }
 
-    pub(super) fn new(module: &Module, fault: Fault) -> VerifyError {
+    /// The number of each id in the message, in order.
+    pub fn ids(&self) -> impl Iterator<Item = u32> + '_ {
+        self.pieces.iter().filter_map(|piece| match piece {
+            Piece::Id(number) => Some(*number),
+            Piece::Text(_) => None,
+        })
+    }
+
+    pub(super) fn new(module: &Module, Fault { at, violation }: Fault) -> VerifyError {
+        let (template, arguments) = violation.template();
+        let mut definitions = arguments.iter().filter_map(|argument| match argument {
+            Argument::Id(id) => module.def(*id),
+            Argument::Text(_) => None,
+        });
         let mut error = VerifyError {
-            instruction: fault.at,
-            related: None,
+            violation,
+            instruction: at,
+            related: definitions.find(|&def| Some(def) != at),
             pieces: Vec::new(),
         };
-        if let Some(inst) = fault.at {
+        if let Some(inst) = at {
             let op = module.op(inst).into();
             let (template, subject) = match (module.result(inst).some(), module.block_of(inst)) {
                 (Some(result), _) => ("{} = {}: ", vec![result.into(), op]),
@@ -55,21 +83,14 @@ impl VerifyError {
             };
             error.append(module, template, subject);
         }
-        let mut definitions = fault
-            .arguments
-            .iter()
-            .filter_map(|argument| match argument {
-                Argument::Id(id) => module.def(*id),
-                Argument::Text(_) => None,
-            });
-        error.related = definitions.find(|&def| Some(def) != fault.at);
-        error.append(module, fault.template, fault.arguments);
+        error.append(module, template, arguments);
         error
     }
 
+    /// Each pair of braces in `template` takes the next argument, whatever stands between them.
     fn append(&mut self, module: &Module, template: &str, arguments: Vec<Argument>) {
         let mut arguments = arguments.into_iter();
-        for text in template.split("{}") {
+        for text in template.split(['{', '}']).step_by(2) {
             self.pieces.push(Piece::Text(text.to_owned()));
             self.pieces
                 .extend(arguments.next().map(|argument| match argument {
@@ -84,22 +105,19 @@ impl VerifyError {
 /// The outcome of one check.
 pub(super) type Checked<T = ()> = Result<T, Box<Fault>>;
 
-/// A broken rule: a message with `{}` for each argument. Its first id gives the related instruction.
+/// A broken rule, on its way to the walk.
 #[derive(Debug)]
 pub(super) struct Fault {
-    pub at: Option<Inst>,
-    template: &'static str,
-    arguments: Vec<Argument>,
+    at: Option<Inst>,
+    violation: Violation,
 }
 
 impl Fault {
     #[cold]
-    pub fn new(template: &'static str, arguments: Vec<Argument>) -> Box<Fault> {
-        debug_assert_eq!(template.matches("{}").count(), arguments.len());
+    pub fn new(violation: Violation) -> Box<Fault> {
         Box::new(Fault {
             at: None,
-            template,
-            arguments,
+            violation,
         })
     }
 }
@@ -120,7 +138,6 @@ impl<T> At for Checked<T> {
     }
 }
 
-#[derive(Debug)]
 pub(super) enum Argument {
     Id(Id),
     Text(String),
@@ -136,14 +153,15 @@ impl From<Id> for Argument {
 pub(super) trait Shown: fmt::Display {}
 
 impl Shown for &str {}
+impl Shown for String {}
 impl Shown for u8 {}
 impl Shown for u32 {}
 impl Shown for u64 {}
 impl Shown for usize {}
 impl Shown for Op {}
-impl Shown for DebugOp {}
 impl Shown for Decoration {}
 impl Shown for StorageClass {}
+impl Shown for TypePattern {}
 
 impl<T: Shown> From<T> for Argument {
     fn from(value: T) -> Argument {
@@ -151,20 +169,57 @@ impl<T: Shown> From<T> for Argument {
     }
 }
 
-/// An `Err` with this message.
+/// Declares [`Violation`]. A message names its variant's fields in their order, and the first id
+/// among them gives the related instruction.
+macro_rules! violations {
+    ($($code:literal $name:ident $({ $($field:ident: $ty:ty),* })? => $message:literal,)*) => {
+        /// A rule of the verifier, with the ids and values that break it.
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        #[expect(missing_docs, reason = "the message shows each field")]
+        pub enum Violation {$(
+            #[doc = concat!("`", $code, "`: ", $message)]
+            #[non_exhaustive]
+            $name $({ $($field: $ty),* })?,
+        )*}
+
+        impl Violation {
+            /// Each rule's code, fields and message.
+            #[cfg(test)]
+            pub(super) const ALL: &[(&str, &[&str], &str)] =
+                &[$(($code, &[$($(stringify!($field)),*)?], $message)),*];
+
+            /// The rule's name, such as `use-not-dominated`. It stays the same from release to
+            /// release, while the message may not.
+            pub fn code(&self) -> &'static str {
+                match self {
+                    $(Self::$name { .. } => $code,)*
+                }
+            }
+
+            pub(super) fn template(&self) -> (&'static str, Vec<Argument>) {
+                match self.clone() {
+                    $(Self::$name $({ $($field),* })? => ($message, vec![$($($field.into()),*)?]),)*
+                }
+            }
+        }
+    };
+}
+
+/// An `Err` with this variant of [`Violation`].
 macro_rules! fault {
-    ($template:literal $(, $argument:expr)* $(,)?) => {
-        Err($crate::verify::error::Fault::new($template, vec![$($argument.into()),*]))
+    ($($variant:tt)+) => {
+        Err($crate::verify::error::Fault::new($crate::verify::Violation::$($variant)+))
     };
 }
 
 /// Returns a fault unless the condition holds.
 macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
+    ($condition:expr, $($variant:tt)+) => {
         if !$condition {
-            return $crate::verify::error::fault!($($message)+);
+            return $crate::verify::error::fault!($($variant)+);
         }
     };
 }
 
-pub(super) use {ensure, fault};
+pub(super) use {ensure, fault, violations};

@@ -1,10 +1,10 @@
 //! Which ids an instruction may use: defined ones, of the right kind, that dominate it.
 
 use super::error::{Checked, ensure, fault};
-use super::facts::Facts;
 use super::walk::Place;
+use crate::analysis::TypeSummaries;
 use crate::grammar::{Class, DebugOp, ExtSet, Op};
-use crate::ir::{Id, IdMap, Inst, Module, Section};
+use crate::ir::{Id, IdMap, Inst, Module, Section, Use, ops};
 
 /// What an id stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,28 +67,24 @@ impl<'a> Ids<'a> {
     /// Checks the ids of a line or a scope, once the walk is over.
     pub fn marker(&self, marker: Inst) -> Checked {
         for id in self.module.needed_ids(marker) {
-            ensure!(self.module.def(id).is_some(), "{} is not defined", id);
+            ensure!(self.module.def(id).is_some(), UndefinedId { id });
         }
         Ok(())
     }
 
-    pub fn check(&self, facts: &Facts<'_>, inst: Inst, place: Option<&Place<'_>>) -> Checked {
+    pub fn check(&self, types: &TypeSummaries, inst: Inst, place: Option<&Place<'_>>) -> Checked {
         let module = self.module;
         if let Some(ty) = module.result_type(inst).some()
             && self.roles[ty] != Role::Type
         {
-            ensure!(module.def(ty).is_some(), "{} is not defined", ty);
-            ensure!(
-                module.op_of(ty).is_type(),
-                "the result type {} is not a type",
-                ty
-            );
-            return fault!("{} is used before its definition", ty);
+            ensure!(module.def(ty).is_some(), UndefinedId { id: ty });
+            ensure!(module.op_of(ty).is_type(), ResultTypeNotType { ty });
+            return fault!(UseBeforeDefinition { id: ty });
         }
         for (index, operand) in module.operands(inst).enumerate() {
             let Some(id) = operand.id() else { continue };
             match self.roles[id] {
-                Role::Value => self.value(facts, inst, id)?,
+                Role::Value => self.value(types, inst, id)?,
                 Role::Unseen => self.forward(inst, index, id)?,
                 role => self.other(inst, id, role)?,
             }
@@ -99,25 +95,23 @@ impl<'a> Ids<'a> {
         Ok(())
     }
 
-    fn value(&self, facts: &Facts<'_>, user: Inst, id: Id) -> Checked {
+    fn value(&self, types: &TypeSummaries, user: Inst, id: Id) -> Checked {
         let module = self.module;
         let ty = module.type_of(id);
         let op = module.op(user);
-        if facts.types[ty].is_storage_only {
+        if types[ty].is_storage_only {
             ensure!(
                 matches!(
                     op,
                     Op::Store | Op::CopyObject | Op::FConvert | Op::UConvert | Op::SConvert
                 ) || module.is_non_semantic(user),
-                "{} holds 8- or 16-bit numbers, which this module may only store and convert",
-                id
+                StorageOnly { id }
             );
         }
         if module.op_of(id) == Op::SampledImage && !module.is_non_semantic(user) {
             ensure!(
                 module.defining_block(id) == module.block_of(user),
-                "the sampled image {} must be used in the block that makes it",
-                id
+                SampledImageBlock { value: id }
             );
         }
         Ok(())
@@ -125,11 +119,10 @@ impl<'a> Ids<'a> {
 
     fn forward(&self, user: Inst, index: usize, id: Id) -> Checked {
         let module = self.module;
-        ensure!(module.def(id).is_some(), "{} is not defined", id);
+        ensure!(module.def(id).is_some(), UndefinedId { id });
         ensure!(
             may_refer_forward(module, user, index, id),
-            "{} is used before its definition",
-            id
+            UseBeforeDefinition { id }
         );
         match module.op_of(id) {
             Op::Function => self.other(user, id, Role::Function),
@@ -141,20 +134,14 @@ impl<'a> Ids<'a> {
         let module = self.module;
         let op = module.op(user);
         match role {
-            Role::NonSemantic => ensure!(
-                is_non_semantic(module, user),
-                "{} is non-semantic, so only a non-semantic instruction can use it",
-                id
-            ),
+            Role::NonSemantic => ensure!(is_non_semantic(module, user), NonSemanticUse { id }),
             Role::Type => ensure!(
                 !takes_only_values(op) && !op.is_branch() && op != Op::Phi,
-                "{} is a type, where a value is needed",
-                id
+                TypeAsValue { ty: id }
             ),
             Role::Untyped => ensure!(
                 !takes_only_values(op) && (module.op_of(id) != Op::Label || takes_labels(op)),
-                "{} is not a value",
-                id
+                NotAValue { id }
             ),
             Role::Function => ensure!(
                 op == Op::FunctionCall
@@ -162,8 +149,7 @@ impl<'a> Ids<'a> {
                     || !(takes_only_values(op)
                         || op.is_branch()
                         || matches!(op, Op::Phi | Op::ExtInst)),
-                "{} is a function, where a value is needed",
-                id
+                FunctionAsValue { function: id }
             ),
             Role::Value | Role::Unseen => {}
         }
@@ -186,6 +172,7 @@ impl<'a> Ids<'a> {
         }
         let mut block = place.block;
         if home.is_some() && module.op(user) == Op::Phi {
+            // Values and their parents alternate.
             block = module.id(user, index | 1);
             if !place.dominators.cfg().is_reachable(block) {
                 return Ok(());
@@ -195,14 +182,11 @@ impl<'a> Ids<'a> {
             module
                 .function_of(def)
                 .is_none_or(|owner| owner == place.function),
-            "{} belongs to another function",
-            id
+            UseAcrossFunctions { id }
         );
         ensure!(
             home.is_none_or(|home| place.dominators.dominates(home, block)),
-            "{} is used in block {}, which its definition does not dominate",
-            id,
-            block
+            UseNotDominated { value: id, block }
         );
         Ok(())
     }
@@ -257,13 +241,17 @@ fn takes_only_values(op: Op) -> bool {
 }
 
 fn may_refer_forward(module: &Module, user: Inst, index: usize, id: Id) -> bool {
+    let at = Some(index);
     match module.op(user) {
         Op::Branch | Op::SelectionMerge | Op::LoopMerge | Op::Phi => true,
         Op::TypeForwardPointer | Op::ExtInstWithForwardRefsKHR => true,
-        Op::BranchConditional | Op::Switch | Op::GroupDecorate | Op::GroupMemberDecorate => {
-            index > 0
+        Op::BranchConditional => module.position(user, ops::BranchConditional::condition) != at,
+        Op::Switch => module.position(user, ops::Switch::selector) != at,
+        Op::GroupDecorate | Op::GroupMemberDecorate => {
+            module.position(user, ops::GroupDecorate::decoration_group) != at
+                && module.position(user, ops::GroupMemberDecorate::decoration_group) != at
         }
-        Op::FunctionCall => index == 0,
+        Op::FunctionCall => module.position(user, ops::FunctionCall::function) == at,
         Op::ExtInst => matches!(
             module
                 .ext_inst(user)
@@ -274,18 +262,11 @@ fn may_refer_forward(module: &Module, user: Inst, index: usize, id: Id) -> bool 
             ))
         ),
         op if op.is_type() => {
-            let mut mentions = module.weak_uses(id).filter(|_| is_pointer_type(module, id));
-            mentions.any(|used| module.op(used.user) == Op::TypeForwardPointer)
+            let declares = |used: Use| module.op(used.user) == Op::TypeForwardPointer;
+            module.pointer_storage(id).is_some() && module.weak_uses(id).any(declares)
         }
         op if takes_only_values(op) => false,
         // Other instructions that name a function, such as `OpEnqueueKernel`, may come before it.
         op => Section::of(op) < Section::Globals || module.op_of(id) == Op::Function,
     }
-}
-
-fn is_pointer_type(module: &Module, id: Id) -> bool {
-    matches!(
-        module.op_of(id),
-        Op::TypePointer | Op::TypeUntypedPointerKHR
-    )
 }

@@ -1,7 +1,8 @@
 //! Where each instruction may stand.
 
+use super::Target;
 use super::error::{At, Checked, ensure, fault};
-use super::facts::Facts;
+use crate::analysis::Features;
 use crate::grammar::{Capability, Class, DebugOp, ExtSet, Op};
 use crate::ir::{Inst, Module, Section};
 
@@ -9,40 +10,40 @@ use crate::ir::{Inst, Module, Section};
 const FIRST_EXTENSION: Op = Op(4096);
 
 /// The rules for the module as a whole.
-pub(super) fn module(facts: &Facts<'_>) -> Checked {
-    let module = facts.module;
-    let (version, newest) = (module.version(), facts.target.newest);
+pub(super) fn module(module: &Module, features: &Features, target: Target) -> Checked {
+    let (version, newest) = (module.version(), target.newest);
     ensure!(
         ((1, 0)..=newest).contains(&version),
-        "the module is SPIR-V {}.{}, but the target environment takes 1.0 to {}.{}",
-        version.0,
-        version.1,
-        newest.0,
-        newest.1
+        UnsupportedVersion {
+            major: version.0,
+            minor: version.1,
+            newest_major: newest.0,
+            newest_minor: newest.1
+        }
     );
     if let Some(inst) = module.misplaced() {
-        return fault!("it comes after instructions of a later section").at(inst);
+        return fault!(SectionOrder).at(inst);
     }
     if let Some(inst) = module.oversized() {
-        return fault!("it has more operands than an instruction can hold").at(inst);
+        return fault!(TooManyOperands).at(inst);
     }
     let models = module.section(Section::MemoryModel);
     let mut models = models.filter(|&inst| module.op(inst) == Op::MemoryModel);
-    ensure!(models.next().is_some(), "the module has no OpMemoryModel");
+    ensure!(models.next().is_some(), NoMemoryModel);
     if let Some(second) = models.next() {
-        return fault!("the module already has a memory model").at(second);
+        return fault!(SecondMemoryModel).at(second);
     }
     ensure!(
         module.section(Section::EntryPoints).next().is_some()
-            || facts.has(Capability::Linkage)
-            || facts.has(Capability::GraphARM),
-        "the module has no OpEntryPoint, and lacks the Linkage capability"
+            || features.has(Capability::Linkage)
+            || features.has(Capability::GraphARM),
+        NoEntryPoint
     );
     let has_body = |&function: &_| module.entry_block(function).is_some();
     let mut after_definition = module.functions().skip_while(|id| !has_body(id));
     let late = after_definition.find(|id| !has_body(id));
     match late.and_then(|function| module.def(function)) {
-        Some(inst) => fault!("a function with no body must come before those with one").at(inst),
+        Some(inst) => fault!(LateDeclaration).at(inst),
         None => Ok(()),
     }
 }
@@ -61,14 +62,14 @@ pub(super) fn global(module: &Module, inst: Inst, section: Section) -> Checked {
     };
     match is_allowed {
         true => Ok(()),
-        false => fault!("it cannot stand here, outside any function").at(inst),
+        false => fault!(OutsideFunction).at(inst),
     }
 }
 
 fn markers_outside_functions(module: &Module, inst: Inst) -> Checked {
     let mut markers = module.leading_markers(inst);
     match markers.find(|&marker| module.op(marker) == Op::ExtInst) {
-        Some(marker) => fault!("a debug scope or line must be inside a function").at(marker),
+        Some(marker) => fault!(LocationOutsideFunction).at(marker),
         None => Ok(()),
     }
 }
@@ -105,7 +106,7 @@ pub(super) fn function(module: &Module, function: Inst) -> Checked {
             _ if module.ext_inst(inst).is_some_and(|(set, number)| {
                 set.is_debug_info() && is_local_debug(set, number)
             }) => {}
-            _ => return fault!("it cannot stand between blocks").at(inst),
+            _ => return fault!(BetweenBlocks).at(inst),
         }
     }
     Ok(())
@@ -129,15 +130,11 @@ fn in_block(module: &Module, inst: Inst, opening: &mut Option<Op>) -> Checked {
         *opening = None;
     }
     match module.op(inst) {
-        Op::Phi => ensure!(
-            *opening == Some(Op::Phi),
-            "phis must begin a block, and not the function's first"
-        ),
-        Op::Variable | Op::UntypedVariableKHR => ensure!(
-            *opening == Some(Op::Variable),
-            "variables must begin the function's first block"
-        ),
-        Op::FunctionParameter => return fault!("parameters must come before the first block"),
+        Op::Phi => ensure!(*opening == Some(Op::Phi), MisplacedPhi),
+        Op::Variable | Op::UntypedVariableKHR => {
+            ensure!(*opening == Some(Op::Variable), MisplacedVariable)
+        }
+        Op::FunctionParameter => return fault!(MisplacedParameter),
         Op::SelectionMerge => precedes(module, inst, Op::Switch)?,
         Op::LoopMerge => precedes(module, inst, Op::Branch)?,
         op => {
@@ -145,7 +142,7 @@ fn in_block(module: &Module, inst: Inst, opening: &mut Option<Op>) -> Checked {
             ensure!(
                 !is_declaration(op)
                     && debug.is_none_or(|(set, number)| is_local_debug(set, number)),
-                "it must come before the functions"
+                InsideFunction
             );
             // The older debug sets may stand among phis and variables.
             if debug.is_none_or(|(set, _)| set == ExtSet::ShaderDebugInfo) {
@@ -165,8 +162,7 @@ fn precedes(module: &Module, merge: Inst, other: Op) -> Checked {
     };
     ensure!(
         module.next(merge).is_some_and(suits),
-        "it must come directly before an OpBranchConditional or an {}",
-        other
+        MisplacedMerge { branch: other }
     );
     Ok(())
 }

@@ -30,22 +30,25 @@
 //! - Decorations suit their target, and buffers keep their explicit layout.
 //! - Debug records name scopes, variables and expressions of the right kind.
 //!
-//! One walk checks all this. It learns each type's facts at the declaration, so nothing recurses.
+//! One walk checks all this. It summarizes each type at its declaration, so nothing recurses.
+//! Each way to break a rule is a variant of [`Violation`], with a stable code.
 
 mod check;
 mod entry;
 mod error;
-mod facts;
 mod flow;
 mod ids;
 mod instruction;
 mod layout;
 #[cfg(test)]
 mod tests;
+mod violation;
 mod walk;
 mod want;
 
 pub use error::VerifyError;
+pub use violation::Violation;
+pub use want::TypePattern;
 
 use crate::ir::Module;
 

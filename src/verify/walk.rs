@@ -1,14 +1,16 @@
 //! The one pass over a module that applies every rule.
 
+use std::cell::RefCell;
 use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
 
 use super::check::Check;
 use super::error::{At, Checked, VerifyError};
-use super::facts::Facts;
 use super::ids::{Ids, Role};
 use super::instruction::{self, UniqueTypes};
 use super::{Target, entry, flow, layout};
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Cfg, Dominators, Features, TypeSummaries};
 use crate::grammar::Op;
 use crate::ir::{Id, Inst, Module, Section};
 
@@ -18,12 +20,14 @@ const MAX_ERRORS: usize = 20;
 pub(super) fn walk(module: &Module, target: Target) -> Vec<VerifyError> {
     let mut walk = Walk {
         module,
-        facts: Facts::new(module, target),
+        features: Features::of(module),
+        types: TypeSummaries::default(),
+        logical_matches: RefCell::default(),
         ids: Ids::new(module),
         unique_types: UniqueTypes::default(),
         errors: Vec::new(),
     };
-    walk.report(layout::module(&walk.facts));
+    walk.report(layout::module(module, &walk.features, target));
     let mut in_graphs = false;
     for section in Section::ALL {
         for inst in module.section(section) {
@@ -39,18 +43,20 @@ pub(super) fn walk(module: &Module, target: Target) -> Vec<VerifyError> {
     }
     for marker in module.markers() {
         let checked = walk.ids.marker(marker);
-        let checked = checked.and_then(|()| instruction::check(&Check::new(&walk.facts, marker)));
+        let checked = checked.and_then(|()| walk.check(marker));
         walk.report(checked.at(marker));
     }
     if walk.errors.is_empty() {
-        walk.report(entry::check(&walk.facts));
+        walk.report(entry::check(module, target));
     }
     walk.errors
 }
 
 struct Walk<'a> {
     module: &'a Module,
-    facts: Facts<'a>,
+    features: Features,
+    types: TypeSummaries,
+    logical_matches: RefCell<FxHashSet<(Id, Id)>>,
     ids: Ids<'a>,
     unique_types: UniqueTypes<'a>,
     errors: Vec<VerifyError>,
@@ -92,18 +98,30 @@ impl Walk<'_> {
         }
         // The rules of control flow take it as given that branches name this function's blocks.
         if self.errors.len() == errors_before && errors_before < MAX_ERRORS {
-            self.report(flow::check(&self.facts, function, &dominators));
+            self.report(flow::check(module, &self.features, function, &dominators));
         }
     }
 
     fn instruction(&mut self, inst: Inst, place: Option<&Place<'_>>) {
-        let mut checked = self.ids.check(&self.facts, inst, place);
+        let mut checked = self.ids.check(&self.types, inst, place);
         if self.ids.define(inst) == Role::Type {
-            self.facts.learn_type(inst);
+            self.types.learn(self.module, &self.features, inst);
             checked = checked.and_then(|()| self.unique_types.insert(self.module, inst));
         }
-        let checked = checked.and_then(|()| instruction::check(&Check::new(&self.facts, inst)));
+        let checked = checked.and_then(|()| self.check(inst));
         self.report(checked.at(inst));
+    }
+
+    fn check(&self, inst: Inst) -> Checked {
+        instruction::check(&Check {
+            module: self.module,
+            features: &self.features,
+            types: &self.types,
+            logical_matches: &self.logical_matches,
+            inst,
+            op: self.module.op(inst),
+            ty: self.module.result_type(inst),
+        })
     }
 }
 

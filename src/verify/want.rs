@@ -2,19 +2,22 @@
 
 use std::fmt;
 
-use super::error::Shown;
-use super::facts::Kind;
+use crate::analysis::ScalarKind;
 use crate::grammar::Op;
 
-#[derive(Clone, Copy, Debug)]
+/// The types that a rule allows. It displays as a phrase, such as "a float scalar or vector".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TypePattern(pub(super) Want);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Want {
     Any,
     /// The instruction's result type.
     Result,
     /// The type of the result's components.
     Component,
-    /// The type of this operand.
-    Operand(usize),
+    /// The type of the first operand.
+    First,
     /// A type declared by this opcode.
     Declared(Op),
     Pointer,
@@ -24,7 +27,7 @@ pub(super) enum Want {
 }
 
 /// A pattern for scalars and vectors.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Numeric {
     pub class: Class,
     pub width: Width,
@@ -43,7 +46,7 @@ pub(super) enum Class {
     Plain,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Width {
     Any,
     Bits(u32),
@@ -51,7 +54,7 @@ pub(super) enum Width {
     OfResult,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Size {
     /// A scalar, a vector or a cooperative matrix.
     Any,
@@ -63,14 +66,14 @@ pub(super) enum Size {
 }
 
 impl Class {
-    pub fn admits(self, kind: Kind, signed: bool) -> bool {
+    pub fn admits(self, kind: ScalarKind, signed: bool) -> bool {
         match self {
-            Class::Bool => kind == Kind::Bool,
-            Class::Int => kind == Kind::Int,
-            Class::Unsigned => kind == Kind::Int && !signed,
-            Class::Float => kind == Kind::Float,
-            Class::Number => matches!(kind, Kind::Int | Kind::Float),
-            Class::Plain => kind != Kind::Other,
+            Class::Bool => kind == ScalarKind::Bool,
+            Class::Int => kind == ScalarKind::Int,
+            Class::Unsigned => kind == ScalarKind::Int && !signed,
+            Class::Float => kind == ScalarKind::Float,
+            Class::Number => matches!(kind, ScalarKind::Int | ScalarKind::Float),
+            Class::Plain => kind != ScalarKind::Other,
         }
     }
 }
@@ -118,15 +121,13 @@ pub(super) const SAME_INTS: Want = numeric(Class::Int, Width::OfResult, Size::Of
 /// The patterns of an instruction's result, and of its first operands.
 pub(super) type Signature = (Want, &'static [Want]);
 
-impl Shown for Want {}
-
-impl fmt::Display for Want {
+impl fmt::Display for TypePattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
+        match self.0 {
             Want::Any => f.write_str("any type"),
             Want::Result => f.write_str("the result type"),
             Want::Component => f.write_str("the type of the result's components"),
-            Want::Operand(_) => f.write_str("the type of the other operand"),
+            Want::First => f.write_str("the type of the other operand"),
             Want::Declared(op) => write!(f, "an {op}"),
             Want::Pointer => f.write_str("a pointer"),
             Want::PointerTo(op) => write!(f, "a pointer to an {op}"),

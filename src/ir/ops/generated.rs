@@ -1023,6 +1023,13 @@ family! { "The minimum or the maximum, of any kind of number."
     AnyMinMax { 0 x: Id, 1 y: Id }
     [0 x 1 y] [] in Some(ExtSet::Glsl), 37 | 38 | 39 | 40 | 41 | 42 | 79 | 80;
 }
+
+family! { "Interpolation at the centroid, a sample or an offset."
+    AnyInterpolate { 0 interpolant: Id, 1 sample: Option<Id>, 2 offset: Option<Id> }
+    [0 interpolant 1 sample] [offset] in Some(ExtSet::Glsl), 77;
+    [0 interpolant 2 offset] [sample] in Some(ExtSet::Glsl), 78;
+    [0 interpolant] [sample offset] in Some(ExtSet::Glsl), 76;
+}
 }
 
 /// The extended instructions of `opencl.std.100`.
@@ -1457,6 +1464,18 @@ family! { "`DebugSource`, in either set."
     DebugSource { 0 file: Id, 1 text: Option<Id> }
     [0 file 1 text] [] in Some(ExtSet::OpenClDebugInfo100), 35;
     [0 file 1 text] [] in Some(ExtSet::ShaderDebugInfo), 35;
+}
+
+family! { "A variable, a function or a lexical block: what has a place in the source and in a scope."
+    Scoped { 0 name: Option<Id>, 1 ty: Option<Id>, 2 source: Id, 3 line: Operand, 4 column: Operand, 5 parent: Id, 6 linkage_name: Option<Id>, 7 variable: Option<Id>, 8 flags: Option<Operand>, 9 static_member_declaration: Option<Id>, 10 scope_line: Option<Operand>, 11 function: Option<Id>, 12 declaration: Option<Id>, 13 arg_number: Option<Operand> }
+    [0 name 1 ty 2 source 3 line 4 column 5 parent 6 linkage_name 7 variable 8 flags 9 static_member_declaration] [scope_line function declaration arg_number] in Some(ExtSet::OpenClDebugInfo100), 18;
+    [0 name 1 ty 2 source 3 line 4 column 5 parent 6 linkage_name 7 variable 8 flags 9 static_member_declaration] [scope_line function declaration arg_number] in Some(ExtSet::ShaderDebugInfo), 18;
+    [0 name 1 ty 2 source 3 line 4 column 5 parent 6 linkage_name 8 flags 10 scope_line 11 function 12 declaration] [variable static_member_declaration arg_number] in Some(ExtSet::OpenClDebugInfo100), 20;
+    [0 name 1 ty 2 source 3 line 4 column 5 parent 6 linkage_name 8 flags 10 scope_line 12 declaration] [variable static_member_declaration function arg_number] in Some(ExtSet::ShaderDebugInfo), 20;
+    [0 name 1 ty 2 source 3 line 4 column 5 parent 8 flags 13 arg_number] [linkage_name variable static_member_declaration scope_line function declaration] in Some(ExtSet::OpenClDebugInfo100), 26;
+    [0 name 1 ty 2 source 3 line 4 column 5 parent 8 flags 13 arg_number] [linkage_name variable static_member_declaration scope_line function declaration] in Some(ExtSet::ShaderDebugInfo), 26;
+    [2 source 3 line 4 column 5 parent 0 name] [ty linkage_name variable flags static_member_declaration scope_line function declaration arg_number] in Some(ExtSet::OpenClDebugInfo100), 21;
+    [2 source 3 line 4 column 5 parent 0 name] [ty linkage_name variable flags static_member_declaration scope_line function declaration arg_number] in Some(ExtSet::ShaderDebugInfo), 21;
 }
 }
 

@@ -72,8 +72,8 @@
 //! | arithmetic | [`Unary`], [`Binary`], [`IntegerDot`], [`glsl::AnyClamp`], [`glsl::AnyMinMax`] |
 //! | values | [`AnyConstant`], [`AnyComposite`], [`AnyReplicate`], [`AnyExtInst`] |
 //! | memory | [`AnyVariable`], [`AnyAccessChain`], [`AnyCopyMemory`], [`Atomic`], [`Barrier`] |
-//! | images and groups | [`ImageAccess`], [`ImageQuery`], [`Group`] |
-//! | structure | [`Merge`], [`AnyDecorate`], [`AnyExecutionMode`] |
+//! | images and groups | [`ImageAccess`], [`ImageQuery`], [`Group`], [`glsl::AnyInterpolate`] |
+//! | structure | [`Merge`], [`AnyDecorate`], [`AnyExecutionMode`], [`debug::Scoped`] |
 //!
 //! The views in [`debug`] read both `OpenCL.DebugInfo.100` and `NonSemantic.Shader.DebugInfo`.
 //! What is a literal in the first and the id of a constant in the second is an [`Operand`].

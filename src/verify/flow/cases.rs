@@ -15,10 +15,11 @@ impl Fallthroughs {
         let first = *self.0.entry(case).or_insert(to);
         ensure!(
             first == to,
-            "the case {} falls through to both {} and {}",
-            case,
-            first,
-            to
+            FallthroughToTwo {
+                case,
+                first,
+                second: to
+            }
         );
         Ok(())
     }
@@ -32,17 +33,11 @@ impl Fallthroughs {
         for case in cases.filter(|&case| Some(case) != merge) {
             ensure!(
                 dominators.dominates(header, case),
-                "the switch does not dominate its case {}",
-                case
+                CaseNotDominated { case }
             );
             if let Some(&next) = self.0.get(&case) {
-                ensure!(
-                    targets.contains(&next),
-                    "the case {} branches to {}, which is neither its own block nor another case",
-                    case,
-                    next
-                );
-                ensure!(entered.insert(next), "two cases fall through to {}", next);
+                ensure!(targets.contains(&next), CaseExit { case, target: next });
+                ensure!(entered.insert(next), FallthroughFromTwo { target: next });
             }
         }
         self.check_order(module, header)
@@ -63,9 +58,7 @@ impl Fallthroughs {
             if let Some(&next) = next {
                 ensure!(
                     cases.get(index + 1) == Some(&next),
-                    "the case {} falls through to {}, which must be listed directly after it",
-                    case,
-                    next
+                    FallthroughOrder { case, target: next }
                 );
             }
         }

@@ -114,38 +114,29 @@ impl Nesting<'_> {
             let target = self.module.continue_target(header).unwrap_or_default();
             ensure!(
                 !cfg.is_reachable(target),
-                "the loop is unreachable, but its continue target {} is not",
-                target
+                ContinueOfUnreachableLoop { target }
             );
             return Ok(());
         }
         let merge = self.module.merge_block(header).unwrap_or_default();
         ensure!(
             merge != header && dominates(header, merge),
-            "the header does not strictly dominate its merge block {}",
-            merge
+            MergeNotDominated { merge }
         );
         let Some(target) = self.module.continue_target(header) else {
             return Ok(());
         };
         let Some(&latch) = self.latches.get(&header) else {
-            return fault!("the loop has no back edge");
+            return fault!(NoBackEdge);
         };
-        ensure!(
-            dominates(header, target),
-            "the header does not dominate its continue target {}",
-            target
-        );
+        ensure!(dominates(header, target), ContinueNotDominated { target });
         ensure!(
             dominates(target, latch),
-            "the continue target {} does not dominate the back-edge block {}",
-            target,
-            latch
+            BackEdgeNotDominated { target, latch }
         );
         ensure!(
             target != header || latch == header || dominates(merge, latch),
-            "the header is its own continue target, so it must be the back-edge block, not {}",
-            latch
+            ContinueIsHeader { latch }
         );
         Ok(())
     }
@@ -247,8 +238,7 @@ impl Nesting<'_> {
         let inner = &self.constructs[position.inner];
         ensure!(
             inner.latch.is_none() || branches.successors(from).len() > 0,
-            "every path through a continue construct must reach its back-edge block {}",
-            inner.latch
+            BackEdgeNotReached { latch: inner.latch }
         );
         for to in branches.successors(from) {
             if !self.contains(inner, to) {
@@ -256,7 +246,7 @@ impl Nesting<'_> {
             } else if inner.kind == Kind::Switch
                 && from != inner.header
                 // Code that its case cannot reach does not fall through.
-&& position.origin <= self.dominators.span(position.case).start
+                && position.origin <= self.dominators.span(position.case).start
                 && !self.dominators.dominates(position.case, to)
             {
                 fallthroughs.add(position.case, to)?;
@@ -270,10 +260,10 @@ impl Nesting<'_> {
         if inner.kind == Kind::Continue {
             ensure!(
                 from == inner.latch && (to == inner.header || to == inner.merge),
-                "the branch to {} leaves the continue construct at {}, \
-                 which only its back-edge block may leave, for the loop's header or merge block",
-                to,
-                inner.entry
+                ContinueExit {
+                    target: to,
+                    construct: inner.entry
+                }
             );
             return Ok(());
         }
@@ -285,9 +275,10 @@ impl Nesting<'_> {
         ];
         ensure!(
             exits.contains(&to),
-            "the branch to {} leaves the construct at {}, and is no merge, break or continue",
-            to,
-            inner.entry
+            ConstructExit {
+                target: to,
+                construct: inner.entry
+            }
         );
         Ok(())
     }
@@ -297,18 +288,17 @@ impl Nesting<'_> {
         let around = &self.constructs[position.around];
         ensure!(
             self.contains(around, from),
-            "the branch to {} enters the construct at {} elsewhere than at its first block",
-            to,
-            around.entry
+            ConstructEntry {
+                target: to,
+                construct: around.entry
+            }
         );
         if position.before_header != position.around {
             let header = self.constructs[position.before_header].header;
             let body = &self.constructs[self.position(header).inner];
             ensure!(
                 self.contains(body, from) || self.dominators.dominates(to, from),
-                "it branches to the continue target {} from outside the loop at {}",
-                to,
-                header
+                ContinueFromOutside { target: to, header }
             );
         }
         Ok(())

@@ -30,19 +30,13 @@ pub(super) fn latches(
         for header in module.successors(block).filter(goes_back) {
             let branch = module.terminator(block);
             if module.continue_target(header).is_none() {
-                return fault!("it branches back to {}, which is no loop header", header)
-                    .at(branch);
+                return fault!(BackEdgeWithoutLoop { target: header }).at(branch);
             }
             if let Some(other) = latches.insert(header, block)
                 && other != block
                 && cfg.is_reachable(header)
             {
-                return fault!(
-                    "the loop at {} already has a back edge, from {}",
-                    header,
-                    other
-                )
-                .at(branch);
+                return fault!(SecondBackEdge { header, other }).at(branch);
             }
         }
     }

@@ -9,21 +9,23 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{At, Checked, ensure, fault};
-use super::facts::Facts;
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Cfg, Dominators, Features};
 use crate::grammar::Op;
-use crate::ir::{Id, Inst, Module};
+use crate::ir::{Id, Inst, Module, ops};
 
 /// Checks `function`, whose branches and merges are known to name its own blocks.
-pub(super) fn check(facts: &Facts<'_>, function: Id, dominators: &Dominators) -> Checked {
-    let module = facts.module;
+pub(super) fn check(
+    module: &Module,
+    features: &Features,
+    function: Id,
+    dominators: &Dominators,
+) -> Checked {
     let cfg = dominators.cfg();
     let Some(&entry) = cfg.blocks().first() else {
         return Ok(());
     };
     if let Some(from) = cfg.predecessors(entry).next() {
-        return fault!("it branches to {}, the function's first block", entry)
-            .at(module.terminator(from));
+        return fault!(BranchToFirstBlock { block: entry }).at(module.terminator(from));
     }
     let mut headers = FxHashMap::default();
     for (index, &block) in cfg.blocks().iter().enumerate() {
@@ -31,21 +33,21 @@ pub(super) fn check(facts: &Facts<'_>, function: Id, dominators: &Dominators) ->
             && cfg.index(parent) > Some(index)
             && let Some(label) = module.def(block)
         {
-            return fault!("the block comes before {}, which dominates it", parent).at(label);
+            return fault!(BlockBeforeDominator { dominator: parent }).at(label);
         }
         if let Some(merge) = module.merge_instruction(block)
-            && let Some(other) = headers.insert(module.id(merge, 0), block)
+            && let Some(ops::Merge { merge_block, .. }) = module.get(merge)
+            && let Some(other) = headers.insert(merge_block, block)
         {
-            return fault!(
-                "{} is already the merge block of {}",
-                module.id(merge, 0),
-                other
-            )
+            return fault!(SharedMergeBlock {
+                merge: merge_block,
+                header: other
+            })
             .at(merge);
         }
         phis(module, cfg, block)?;
     }
-    if facts.is_shader && cfg.blocks().len() > 1 {
+    if features.is_shader() && cfg.blocks().len() > 1 {
         let structural = Dominators::new(Rc::new(Cfg::structural(module, function)));
         let latches = loops::latches(module, function, &structural)?;
         constructs::check(module, cfg, &structural, &latches)?;
@@ -66,20 +68,16 @@ fn phis(module: &Module, cfg: &Cfg, block: Id) -> Checked {
 }
 
 fn phi_parents(module: &Module, phi: Inst, named: &mut FxHashMap<Id, Option<Inst>>) -> Checked {
-    let inputs = module.ids(phi, 0);
-    for (_, parent) in inputs.pairs() {
+    let inputs = module.get::<ops::Phi>(phi).map(|phi| phi.inputs);
+    for (_, parent) in inputs.unwrap_or_default().pairs() {
         let Some(last) = named.get_mut(&parent) else {
-            return fault!("{} does not branch to this block", parent);
+            return fault!(PhiNotPredecessor { parent });
         };
-        ensure!(
-            last.replace(phi) != Some(phi),
-            "it has two values for {}",
-            parent
-        );
+        ensure!(last.replace(phi) != Some(phi), PhiRepeatedParent { parent });
     }
     let missing = named.iter().filter(|&(_, &last)| last != Some(phi));
     match missing.map(|(&from, _)| from).min() {
-        Some(from) => fault!("it has no value for the predecessor {}", from),
+        Some(from) => fault!(PhiMissingParent { parent: from }),
         None => Ok(()),
     }
 }
@@ -99,7 +97,7 @@ fn selections_are_declared(module: &Module, structural: &Cfg) -> Checked {
         let selects = new_targets.count() > 1 || op == Op::Switch;
         let merge = module.merge_instruction(block);
         if selects && merge.is_none_or(|merge| module.op(merge) != Op::SelectionMerge) {
-            return fault!("a selection needs an OpSelectionMerge").at(terminator);
+            return fault!(NoSelectionMerge).at(terminator);
         }
     }
     Ok(())
@@ -115,13 +113,11 @@ pub(super) fn reconverges(module: &Module, function: Id) -> Checked {
             && !module.users(block).any(is_declared)
             && let Some(label) = module.def(block)
         {
-            return fault!("under maximal reconvergence, this block cannot have two predecessors")
-                .at(label);
+            return fault!(ReconvergenceJoin).at(label);
         }
         let terminator = module.terminator(block);
         if module.op(terminator) == Op::BranchConditional && cfg.successors(block).len() == 1 {
-            return fault!("under maximal reconvergence, its two targets must differ")
-                .at(terminator);
+            return fault!(ReconvergenceTargets).at(terminator);
         }
     }
     Ok(())

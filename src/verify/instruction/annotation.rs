@@ -1,20 +1,34 @@
 //! Names, lines and decorations, and what they may be attached to.
 
 use crate::grammar::{Decoration, Op};
-use crate::ir::Id;
+use crate::ir::{Id, ops};
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure};
 
 pub(super) fn check(c: &Check<'_>) -> Checked {
     match c.op {
-        Op::Line => c.defined_by(c.id(0), Op::String),
-        Op::MemberName | Op::MemberDecorate => member(c, c.id(0), c.word(1)),
-        Op::Decorate | Op::DecorateId => target(c, c.id(0), Decoration(c.word(1))),
-        Op::GroupDecorate => c.defined_by(c.id(0), Op::DecorationGroup),
+        Op::Line => c.defined_by(c.view::<ops::Line>()?.file, Op::String),
+        Op::MemberName => {
+            let name: ops::MemberName = c.view()?;
+            member(c, name.ty, name.member)
+        }
+        Op::MemberDecorate => {
+            let it: ops::MemberDecorate = c.view()?;
+            member(c, it.structure_type, it.member)
+        }
+        Op::Decorate | Op::DecorateId => {
+            let it: ops::AnyDecorate = c.view()?;
+            target(c, it.target, it.decoration)
+        }
+        Op::GroupDecorate => {
+            let it: ops::GroupDecorate = c.view()?;
+            c.defined_by(it.decoration_group, Op::DecorationGroup)
+        }
         Op::GroupMemberDecorate => {
-            c.defined_by(c.id(0), Op::DecorationGroup)?;
-            let mut targets = (1..c.count()).step_by(2);
-            targets.try_for_each(|at| member(c, c.id(at), c.word(at + 1)))
+            let it: ops::GroupMemberDecorate = c.view()?;
+            c.defined_by(it.decoration_group, Op::DecorationGroup)?;
+            let mut targets = it.targets.id_literal_pairs();
+            targets.try_for_each(|(ty, index)| member(c, ty, index))
         }
         _ => Ok(()),
     }
@@ -24,9 +38,7 @@ fn member(c: &Check<'_>, ty: Id, index: u32) -> Checked {
     c.defined_by(ty, Op::TypeStruct)?;
     ensure!(
         c.module.member_type(ty, index).is_some(),
-        "{} has no member {}",
-        ty,
-        index
+        NoSuchMember { ty, member: index }
     );
     Ok(())
 }
@@ -91,10 +103,11 @@ fn target(c: &Check<'_>, target: Id, decoration: Decoration) -> Checked {
     };
     ensure!(
         suits,
-        "{} is an {}, which cannot be decorated {}",
-        target,
-        op,
-        decoration
+        DecorationTarget {
+            target,
+            op,
+            decoration
+        }
     );
     Ok(())
 }

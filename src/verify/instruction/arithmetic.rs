@@ -1,10 +1,10 @@
 //! Arithmetic, bit, comparison, conversion and derivative instructions.
 
+use crate::analysis::{Components, ScalarKind};
 use crate::grammar::{Capability, Op};
-use crate::ir::{Id, Type};
+use crate::ir::{Id, Type, ops};
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure, fault};
-use crate::verify::facts::{Kind, Lanes};
 use crate::verify::want::*;
 
 /// From this version on, `OpSelect` takes composites, and a scalar condition for vectors.
@@ -16,19 +16,24 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
     }
     match c.op {
         op if is_integer_comparison(op) => {
+            let ops::Binary { left, right } = c.view()?;
             ensure!(
-                c.of(c.type_of(0)).width == c.of(c.type_of(1)).width,
-                "{} and {} differ in width",
-                c.id(0),
-                c.id(1)
+                c.shape(left).width == c.shape(right).width,
+                WidthsDiffer { left, right }
             );
             Ok(())
         }
         Op::UConvert | Op::SConvert | Op::FConvert => changes_width(c),
-        Op::Dot => c.result_is(c.of(c.type_of(0)).component),
-        Op::UDot | Op::UDotAccSat => c.operand(1, Want::Operand(0)),
-        // Extensions allow vectors of pointers too.
-        Op::ConvertPtrToU if c.of(c.type_of(0)).kind != Kind::Other => c.operand(0, Want::Pointer),
+        Op::Dot => c.result_is(c.shape(c.view::<ops::Dot>()?.vector_1).component),
+        Op::UDot | Op::UDotAccSat => c.value(c.view::<ops::IntegerDot>()?.vector_2, Want::First),
+        Op::ConvertPtrToU => {
+            let ops::ConvertPtrToU { pointer } = c.view()?;
+            // Extensions allow vectors of pointers too.
+            match c.shape(pointer).kind {
+                ScalarKind::Other => Ok(()),
+                _ => c.value(pointer, Want::Pointer),
+            }
+        }
         Op::Select => select(c),
         Op::Bitcast => bitcast(c),
         Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended => extended(c, UINTS),
@@ -69,7 +74,7 @@ fn signature(op: Op) -> Option<Signature> {
         Op::BitReverse => (INTS, &[SAME]),
         Op::BitCount => (INTS, &[INTS_LIKE]),
         Op::VectorTimesScalar => (FLOAT_VECTOR, &[SAME, Want::Component]),
-        Op::Dot => (FLOAT, &[FLOAT_VECTOR, Want::Operand(0)]),
+        Op::Dot => (FLOAT, &[FLOAT_VECTOR, Want::First]),
         Op::SDot | Op::UDot | Op::SUDot => (INT, &[INTS, INTS]),
         Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => (INT, &[INTS, INTS, SAME]),
         Op::Any | Op::All => (BOOL, &[BOOL_VECTOR]),
@@ -84,7 +89,7 @@ fn signature(op: Op) -> Option<Signature> {
         _ if (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op)
             || (Op::LessOrGreater..=Op::Unordered).contains(&op) =>
         {
-            (BOOLS, &[FLOATS_LIKE, Want::Operand(0)])
+            (BOOLS, &[FLOATS_LIKE, Want::First])
         }
         _ if (Op::DPdx..=Op::FwidthCoarse).contains(&op) => (FLOATS, &[SAME]),
         Op::ConvertFToU => (UINTS, &[FLOATS_LIKE]),
@@ -104,57 +109,63 @@ fn signature(op: Op) -> Option<Signature> {
 }
 
 fn changes_width(c: &Check<'_>) -> Checked {
-    let (to, from) = (c.of(c.ty), c.of(c.type_of(0)));
+    let ops::Unary { operand } = c.view()?;
+    let (to, from) = (c.of(c.ty), c.shape(operand));
     // Floats of one width can still differ in their encoding.
     let differs =
-        to.width != from.width || to.kind == Kind::Float && to.component != from.component;
+        to.width != from.width || to.kind == ScalarKind::Float && to.component != from.component;
     ensure!(
-        differs || to.lanes == Lanes::CooperativeMatrix,
-        "{} already has the width of the result",
-        c.id(0)
+        differs || to.components == Components::CooperativeMatrix,
+        SameWidth { value: operand }
     );
     Ok(())
 }
 
 fn select(c: &Check<'_>) -> Checked {
+    let ops::Select {
+        condition,
+        if_true,
+        if_false,
+    } = c.view()?;
     let takes_composites = c.module.version() >= COMPOSITE_SELECT;
     let is_selectable = match c.module.ty(c.ty) {
         Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. } => takes_composites,
         Type::Image { .. } | Type::Sampler | Type::SampledImage { .. } => {
-            c.facts.has(Capability::BindlessTextureNV)
+            c.features.has(Capability::BindlessTextureNV)
         }
         Type::Void | Type::RuntimeArray { .. } | Type::Function { .. } => false,
         _ => true,
     };
-    ensure!(is_selectable, "values of type {} cannot be selected", c.ty);
-    if !(takes_composites && c.matches(c.type_of(0), BOOL)) {
-        c.operand(0, sized(Class::Bool, Size::OfResult))?;
+    ensure!(is_selectable, NotSelectable { ty: c.ty });
+    if !(takes_composites && c.matches(c.type_of(condition), BOOL)) {
+        c.value(condition, sized(Class::Bool, Size::OfResult))?;
     }
-    c.has_type(c.id(1), c.ty)?;
-    c.has_type(c.id(2), c.ty)
+    c.has_type(if_true, c.ty)?;
+    c.has_type(if_false, c.ty)
 }
 
 fn bitcast(c: &Check<'_>) -> Checked {
-    let (to, from) = (c.of(c.ty), c.of(c.type_of(0)));
+    let ops::Unary { operand } = c.view()?;
+    let (to, from) = (c.of(c.ty), c.shape(operand));
     match (to.storage, from.storage) {
         (Some(_), Some(_)) => Ok(()),
-        (Some(_), None) => c.operand(0, INTS),
+        (Some(_), None) => c.value(operand, INTS),
         (None, Some(_)) => {
             ensure!(
-                c.facts.logical_storage(c.type_of(0)).is_none(),
-                "{} is a logical pointer, and has no bits",
-                c.id(0)
+                c.logical_storage(c.type_of(operand)).is_none(),
+                LogicalPointerBits { pointer: operand }
             );
             c.result(INTS)
         }
         (None, None) => {
             c.signature((NUMBERS, &[NUMBERS]))?;
-            if let (Some(to_count), Some(from_count)) = (to.lanes.count(), from.lanes.count()) {
+            if let (Some(to_count), Some(from_count)) =
+                (to.components.count(), from.components.count())
+            {
                 ensure!(
                     u64::from(to_count) * u64::from(to.width)
                         == u64::from(from_count) * u64::from(from.width),
-                    "{} and the result differ in their number of bits",
-                    c.id(0)
+                    BitcastSize { value: operand }
                 );
             }
             Ok(())
@@ -164,24 +175,22 @@ fn bitcast(c: &Check<'_>) -> Checked {
 
 /// Arithmetic whose result is a low and a high half.
 fn extended(c: &Check<'_>, half: Want) -> Checked {
+    let ops::Binary { left, right } = c.view()?;
     let (low, high) = c.result_pair()?;
-    ensure!(
-        low == high,
-        "the two members of {} must have one type",
-        c.ty
-    );
-    c.operand(0, half)?;
-    c.has_type(c.id(0), low)?;
-    c.has_type(c.id(1), low)
+    ensure!(low == high, PairDiffers { ty: c.ty });
+    c.value(left, half)?;
+    c.has_type(left, low)?;
+    c.has_type(right, low)
 }
 
 fn matrix_times_scalar(c: &Check<'_>) -> Checked {
-    let component = match c.of(c.ty).lanes {
-        Lanes::CooperativeMatrix => c.of(c.ty).component,
+    let operands: ops::MatrixTimesScalar = c.view()?;
+    let component = match c.of(c.ty).components {
+        Components::CooperativeMatrix => c.of(c.ty).component,
         _ => matrix(c, c.ty)?.component,
     };
-    c.operand(0, SAME)?;
-    c.has_type(c.id(1), component)
+    c.value(operands.matrix, SAME)?;
+    c.has_type(operands.scalar, component)
 }
 
 /// The size of a matrix, or of a vector taken as one column.
@@ -208,7 +217,7 @@ pub(super) fn matrix(c: &Check<'_>, ty: Id) -> Checked<Grid> {
             columns: count,
             ..column(c, id)?
         }),
-        _ => fault!("the type {} must be a matrix", ty),
+        _ => fault!(NotAMatrix { ty }),
     }
 }
 
@@ -219,13 +228,17 @@ fn column(c: &Check<'_>, ty: Id) -> Checked<Grid> {
             rows: count,
             columns: 1,
         }),
-        _ => fault!("the type {} must be a vector", ty),
+        _ => fault!(NotAVector { ty }),
     }
 }
 
 fn product(c: &Check<'_>) -> Checked {
-    let types = [c.ty, c.type_of(0), c.type_of(1)];
-    if types.iter().any(|&ty| c.of(ty).lanes == Lanes::Open) {
+    let operands: ops::Binary = c.view()?;
+    let types = [c.ty, c.type_of(operands.left), c.type_of(operands.right)];
+    if types
+        .iter()
+        .any(|&ty| c.of(ty).components == Components::OpenVector)
+    {
         return Ok(());
     }
     let row = |ty| column(c, ty).map(Grid::transposed);
@@ -242,10 +255,11 @@ fn product(c: &Check<'_>) -> Checked {
     };
     ensure!(
         left.columns == right.rows && left.component == right.component && result == expected,
-        "the product of {} and {} does not have type {}",
-        c.id(0),
-        c.id(1),
-        c.ty
+        ProductType {
+            left: operands.left,
+            right: operands.right,
+            ty: c.ty
+        }
     );
     Ok(())
 }

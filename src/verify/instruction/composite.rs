@@ -2,11 +2,11 @@
 
 use super::arithmetic::matrix;
 use super::{computable, within_limit};
+use crate::analysis::Components;
 use crate::grammar::{Capability, Op};
-use crate::ir::{Id, Module, Type};
+use crate::ir::{Id, Module, Type, ops};
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure, fault};
-use crate::verify::facts::Lanes;
 use crate::verify::want::*;
 
 /// The most indices that one instruction may have.
@@ -18,28 +18,35 @@ const VECTOR: Want = sized(Class::Plain, Size::Vector);
 pub(super) fn check(c: &Check<'_>) -> Checked {
     match c.op {
         Op::VectorExtractDynamic => {
+            let ops::VectorExtractDynamic { vector, .. } = c.view()?;
             c.signature((ANY, &[VECTOR, INT]))?;
-            c.result_is(c.of(c.type_of(0)).component)
+            c.result_is(c.shape(vector).component)
         }
         Op::VectorInsertDynamic => c.signature((VECTOR, &[SAME, Want::Component, INT])),
         Op::VectorShuffle => shuffle(c),
         Op::CompositeConstruct => construct(c),
-        Op::CompositeExtract => c.result_is(part_at(c, c.type_of(0), c.words(1))?),
+        Op::CompositeExtract => {
+            let ops::CompositeExtract { composite, indices } = c.view()?;
+            c.result_is(part_at(c, c.type_of(composite), indices)?)
+        }
         Op::CompositeInsert => {
-            c.has_type(c.id(1), c.ty)?;
-            c.has_type(c.id(0), part_at(c, c.ty, c.words(2))?)
+            let insert: ops::CompositeInsert = c.view()?;
+            c.has_type(insert.composite, c.ty)?;
+            c.has_type(insert.object, part_at(c, c.ty, insert.indices)?)
         }
         Op::CopyObject => {
-            ensure!(c.module.ty(c.ty) != Type::Void, "a value cannot be void");
-            c.has_type(c.id(0), c.ty)
+            ensure!(c.module.ty(c.ty) != Type::Void, VoidValue);
+            c.has_type(c.view::<ops::CopyObject>()?.operand, c.ty)
         }
         Op::CopyLogical => copy_logical(c),
         Op::Transpose => {
+            let ops::Transpose { matrix: operand } = c.view()?;
             ensure!(
-                matrix(c, c.ty)? == matrix(c, c.type_of(0))?.transposed(),
-                "the transpose of {} does not have type {}",
-                c.id(0),
-                c.ty
+                matrix(c, c.ty)? == matrix(c, c.type_of(operand))?.transposed(),
+                TransposeType {
+                    matrix: operand,
+                    ty: c.ty
+                }
             );
             Ok(())
         }
@@ -53,55 +60,55 @@ pub(super) fn part(module: &Module, ty: Id, index: u32) -> Checked<Id> {
         module
             .member_count(ty)
             .is_none_or(|count| u64::from(index) < count),
-        "the type {} has no part {}",
-        ty,
-        index
+        NoSuchPart { ty, index }
     );
     element(module, ty, index)
 }
 
 /// Like [`part`], but only a struct limits the index.
 pub(super) fn element(module: &Module, ty: Id, index: u32) -> Checked<Id> {
-    match (module.member_type(ty, index), module.def(ty)) {
-        (Some(part), _) => Ok(part),
-        (_, Some(def)) if module.op(def) == Op::TypeTensorARM => Ok(module.id(def, 0)),
-        _ => fault!("the type {} has no part {}", ty, index),
+    let of_tensor = || Some(module.get_def::<ops::TypeTensorARM>(ty)?.element_type);
+    match module.member_type(ty, index).or_else(of_tensor) {
+        Some(part) => Ok(part),
+        None => fault!(NoSuchPart { ty, index }),
     }
 }
 
 fn part_at(c: &Check<'_>, ty: Id, indices: &[u32]) -> Checked<Id> {
-    ensure!(!indices.is_empty(), "it needs an index");
+    ensure!(!indices.is_empty(), NoIndex);
     within_limit(indices.len(), MAX_INDICES, "indices")?;
     let mut indices = indices.iter();
     indices.try_fold(ty, |ty, &index| part(c.module, ty, index))
 }
 
 fn shuffle(c: &Check<'_>) -> Checked {
+    let ops::VectorShuffle {
+        vector_1,
+        vector_2,
+        components,
+    } = c.view()?;
     c.signature((VECTOR, &[VECTOR, VECTOR]))?;
-    let components = c.words(2);
     has_parts(
         c,
-        c.of(c.ty).lanes.count().map(u64::from),
+        c.of(c.ty).components.count().map(u64::from),
         components.len() as u64,
     )?;
     let mut available = Some(0);
-    for source in [c.id(0), c.id(1)] {
-        let vector = c.of(c.module.type_of(source));
+    for source in [vector_1, vector_2] {
+        let vector = c.shape(source);
         ensure!(
             vector.component == c.of(c.ty).component,
-            "{} and the result differ in their component type",
-            source
+            ComponentType { value: source }
         );
         available = available
-            .zip(vector.lanes.count())
+            .zip(vector.components.count())
             .map(|(sum, count)| sum + u64::from(count));
     }
     for &component in components {
         ensure!(
             component == UNDEFINED_COMPONENT
                 || available.is_none_or(|count| u64::from(component) < count),
-            "the two vectors have no component {}",
-            component
+            ShuffleComponent { component }
         );
     }
     Ok(())
@@ -111,35 +118,43 @@ fn has_parts(c: &Check<'_>, expected: Option<u64>, given: u64) -> Checked {
     if let Some(expected) = expected {
         ensure!(
             given == expected,
-            "the type {} has {} parts, but {} are given",
-            c.ty,
-            expected,
-            given
+            PartCount {
+                ty: c.ty,
+                expected,
+                found: given
+            }
         );
     }
     Ok(())
 }
 
 fn construct(c: &Check<'_>) -> Checked {
+    let ops::CompositeConstruct {
+        constituents: parts,
+    } = c.view()?;
     computable(c)?;
     let result = c.of(c.ty);
-    if !matches!(result.lanes, Lanes::Vector(_) | Lanes::Open) {
+    if !matches!(
+        result.components,
+        Components::Vector(_) | Components::OpenVector
+    ) {
         return constituents(c);
     }
     ensure!(
-        c.count() > 1 || result.lanes == Lanes::Open || c.facts.has(Capability::LongVectorEXT),
-        "a vector needs at least two constituents"
+        parts.len() > 1
+            || result.components == Components::OpenVector
+            || c.features.has(Capability::LongVectorEXT),
+        OneConstituent
     );
     let mut given = Some(0);
-    for value in c.ids(0) {
-        let part = c.of(c.module.type_of(value));
+    for value in parts.iter() {
+        let part = c.shape(value);
         ensure!(
-            part.component == result.component && part.lanes != Lanes::CooperativeMatrix,
-            "{} and the result differ in their component type",
-            value
+            part.component == result.component && part.components != Components::CooperativeMatrix,
+            ComponentType { value }
         );
         given = given
-            .zip(part.lanes.count())
+            .zip(part.components.count())
             .map(|(sum, count)| sum + u64::from(count));
     }
     given.map_or(Ok(()), |given| {
@@ -149,24 +164,25 @@ fn construct(c: &Check<'_>) -> Checked {
 
 /// Requires one operand of the right type for each part of the result.
 pub(super) fn constituents(c: &Check<'_>) -> Checked {
+    let ops::AnyComposite { constituents } = c.view()?;
     if c.module.op_of(c.ty) == Op::TypeTensorARM {
         return Ok(());
     }
-    has_parts(c, c.module.member_count(c.ty), c.count() as u64)?;
+    has_parts(c, c.module.member_count(c.ty), constituents.len() as u64)?;
     (0..)
-        .zip(c.ids(0))
+        .zip(constituents.iter())
         .try_for_each(|(index, value)| c.has_type(value, part(c.module, c.ty, index)?))
 }
 
 fn copy_logical(c: &Check<'_>) -> Checked {
+    let ops::CopyLogical { operand } = c.view()?;
     let module = c.module;
     ensure!(
-        c.ty != c.type_of(0),
-        "{} already has the result type",
-        c.id(0)
+        c.ty != c.type_of(operand),
+        CopyLogicalSameType { value: operand }
     );
-    let mut compared = c.facts.logical_matches.borrow_mut();
-    let mut pending = vec![(c.ty, c.type_of(0))];
+    let mut compared = c.logical_matches.borrow_mut();
+    let mut pending = vec![(c.ty, c.type_of(operand))];
     while let Some((a, b)) = pending.pop() {
         if a == b || !compared.insert((a, b)) {
             continue;
@@ -180,7 +196,7 @@ fn copy_logical(c: &Check<'_>) -> Checked {
             (Type::Struct { members: x }, Type::Struct { members: y }) if x.len() == y.len() => {
                 pending.extend(x.iter().zip(y.iter()));
             }
-            _ => return fault!("the types {} and {} do not match logically", a, b),
+            _ => return fault!(CopyLogicalMismatch { to: a, from: b }),
         }
     }
     Ok(())

@@ -3,10 +3,9 @@
 use super::composite::constituents;
 use super::{arithmetic, composite, computable};
 use crate::grammar::Op;
-use crate::ir::Type;
+use crate::ir::{Type, ops};
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure};
-use crate::verify::facts::Kind;
 use crate::verify::want::{BOOL, NUMBER};
 
 pub(super) fn check(c: &Check<'_>) -> Checked {
@@ -19,7 +18,7 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
         Op::SpecConstantOp => operation(c),
         Op::ConstantNull => {
             ensure!(
-                !c.of(c.ty).holds_runtime_array
+                !c.types[c.ty].holds_runtime_array
                     && !matches!(
                         c.module.ty(c.ty),
                         Type::Void
@@ -28,8 +27,7 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
                             | Type::Sampler
                             | Type::SampledImage { .. }
                     ),
-                "the type {} has no null value",
-                c.ty
+                NoNullValue { ty: c.ty }
             );
             computable(c)
         }
@@ -39,41 +37,41 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
 
 /// The operation of an `OpSpecConstantOp` keeps the rules that it has in a function.
 fn operation(c: &Check<'_>) -> Checked {
-    let mut inner = c.skip(1);
-    inner.op = u16::try_from(c.word(0)).map_or(Op::Nop, Op);
+    let op = c.module.operation(c.inst);
+    let inner = Check { op, ..*c };
     composite::check(&inner)?;
     arithmetic::check(&inner)
 }
 
 fn number(c: &Check<'_>) -> Checked {
+    let ops::AnyConstant { value } = c.view()?;
     c.result(NUMBER)?;
     computable(c)?;
     let ty = c.of(c.ty);
     let needed = ty.width.div_ceil(u32::BITS) as usize;
     ensure!(
-        c.count() == needed,
-        "a constant of type {} takes {} words, not {}",
-        c.ty,
-        needed,
-        c.count()
+        value.len() == needed,
+        ConstantSize {
+            ty: c.ty,
+            expected: needed,
+            found: value.len()
+        }
     );
-    if (1..u32::BITS).contains(&ty.width) {
+    if ty.is_narrow()
+        && let &[word] = value
+    {
         let spare = u32::BITS - ty.width;
-        let extended = match ty.kind == Kind::Int && ty.signed {
-            true => ((c.word(0) << spare).cast_signed() >> spare).cast_unsigned(),
-            false => c.word(0) << spare >> spare,
+        let extended = match ty.signed {
+            true => ((word << spare).cast_signed() >> spare).cast_unsigned(),
+            false => word << spare >> spare,
         };
-        ensure!(
-            c.word(0) == extended,
-            "the bits above the width of {} must be zero, or copies of the sign if it is signed",
-            c.ty
-        );
+        ensure!(word == extended, ConstantHighBits { ty: c.ty });
     }
     Ok(())
 }
 
 fn composite(c: &Check<'_>) -> Checked {
-    for part in c.ids(0) {
+    for part in c.view::<ops::AnyComposite>()?.constituents.iter() {
         if !matches!(c.module.op_of(part), Op::Undef | Op::PoisonKHR) {
             c.constant(part)?;
         }

@@ -1,6 +1,7 @@
 //! Ray tracing, ray queries, mesh shading, geometry streams and cooperative matrices.
 
 use crate::grammar::Op;
+use crate::ir::ops;
 use crate::verify::check::Check;
 use crate::verify::error::Checked;
 use crate::verify::want::*;
@@ -68,9 +69,12 @@ pub(super) fn signature(op: Op) -> Option<Signature> {
 /// The rules that a signature cannot state.
 pub(super) fn check(c: &Check<'_>) -> Checked {
     match c.op {
-        Op::EmitStreamVertex | Op::EndStreamPrimitive => c.constant(c.id(0)),
-        Op::TraceRayKHR | Op::ExecuteCallableKHR => {
-            c.defined_by(c.ids(0).last().unwrap_or_default(), Op::Variable)
+        Op::EmitStreamVertex => c.constant(c.view::<ops::EmitStreamVertex>()?.stream),
+        Op::EndStreamPrimitive => c.constant(c.view::<ops::EndStreamPrimitive>()?.stream),
+        Op::TraceRayKHR => c.defined_by(c.view::<ops::TraceRayKHR>()?.payload, Op::Variable),
+        Op::ExecuteCallableKHR => {
+            let call: ops::ExecuteCallableKHR = c.view()?;
+            c.defined_by(call.callable_data, Op::Variable)
         }
         _ => Ok(()),
     }

@@ -2,7 +2,7 @@
 
 use super::pointer;
 use crate::grammar::{Decoration, LinkageType, Op};
-use crate::ir::{Id, Ids, Type};
+use crate::ir::{Id, Ids, Type, ops};
 use crate::verify::check::Check;
 use crate::verify::error::{At, Checked, ensure, fault};
 
@@ -17,20 +17,22 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
 /// The return type and the parameter types of `function`.
 fn function_type<'a>(c: &Check<'a>, function: Id) -> Checked<(Id, Ids<'a>)> {
     c.defined_by(function, Op::Function)?;
-    let ty = c
-        .module
-        .def(function)
-        .map_or(Id::NONE, |def| c.module.id(def, 1));
+    let declaration = c.module.get_def::<ops::Function>(function);
+    let ty = declaration.map_or(Id::NONE, |it| it.function_type);
     match c.module.ty(ty) {
         Type::Function {
             returns,
             parameters,
         } => Ok((returns, parameters)),
-        _ => fault!("{} must be an OpTypeFunction", ty),
+        _ => fault!(NotAFunctionType { ty }),
     }
 }
 
 fn function(c: &Check<'_>) -> Checked {
+    let ops::Function {
+        function_type: declared,
+        ..
+    } = c.view()?;
     let module = c.module;
     let function = module.result(c.inst);
     let (returns, types) = function_type(c, function)?;
@@ -38,7 +40,10 @@ fn function(c: &Check<'_>) -> Checked {
     for (index, parameter) in module.parameters(function).enumerate() {
         let checked = match types.get(index) {
             Some(ty) => c.has_type(parameter, ty),
-            None => fault!("the type {} has only {} parameters", c.id(1), types.len()),
+            None => fault!(ExtraParameter {
+                ty: declared,
+                count: types.len()
+            }),
         };
         checked.at(module.def(parameter).unwrap_or(c.inst))?;
     }
@@ -46,22 +51,27 @@ fn function(c: &Check<'_>) -> Checked {
     let is_imported = linkage.and_then(<[u32]>::last) == Some(&LinkageType::Import.0);
     ensure!(
         is_imported == module.entry_block(function).is_none(),
-        "a function must have either a body or Import linkage"
+        BodyOrImport
     );
     Ok(())
 }
 
 fn call(c: &Check<'_>) -> Checked {
-    let (returns, parameters) = function_type(c, c.id(0))?;
+    let ops::FunctionCall {
+        function,
+        arguments,
+    } = c.view()?;
+    let (returns, parameters) = function_type(c, function)?;
     c.result_is(returns)?;
     ensure!(
-        c.count() == parameters.len() + 1,
-        "{} takes {} arguments, not {}",
-        c.id(0),
-        parameters.len(),
-        c.ids(1).count()
+        arguments.len() == parameters.len(),
+        ArgumentCount {
+            function,
+            expected: parameters.len(),
+            found: arguments.len()
+        }
     );
-    for (argument, ty) in c.ids(1).zip(parameters.iter()) {
+    for (argument, ty) in arguments.iter().zip(parameters.iter()) {
         c.has_type(argument, ty)?;
         pointer::check_argument(c, argument)?;
     }

@@ -1,8 +1,9 @@
-//! The instructions of GLSL.std.450. Operands are counted from the first argument.
+//! The instructions of GLSL.std.450.
 
 use super::arithmetic::matrix;
 use crate::grammar::{Glsl, StorageClass};
 use crate::ir::Id;
+use crate::ir::ops::glsl;
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure};
 use crate::verify::want::*;
@@ -10,19 +11,21 @@ use crate::verify::want::*;
 pub(super) fn check(c: &Check<'_>, glsl: Glsl) -> Checked {
     c.signature(signature(glsl))?;
     match glsl {
-        Glsl::Length | Glsl::Distance => c.result_is(c.of(c.type_of(0)).component),
-        Glsl::Determinant => c.result_is(square(c)?),
-        Glsl::MatrixInverse => square(c).map(drop),
-        Glsl::Modf => points_to(c, 1, SAME),
-        Glsl::Frexp => points_to(c, 1, INTS_LIKE),
-        Glsl::ModfStruct | Glsl::FrexpStruct => split(c, glsl),
+        Glsl::Length => c.result_is(c.shape(c.view::<glsl::Length>()?.x).component),
+        Glsl::Distance => c.result_is(c.shape(c.view::<glsl::Distance>()?.p0).component),
+        Glsl::Determinant => c.result_is(square(c, c.view::<glsl::Determinant>()?.x)?),
+        Glsl::MatrixInverse => square(c, c.view::<glsl::MatrixInverse>()?.x).map(drop),
+        Glsl::Modf => points_to(c, c.view::<glsl::Modf>()?.i, SAME),
+        Glsl::Frexp => points_to(c, c.view::<glsl::Frexp>()?.exp, INTS_LIKE),
+        Glsl::ModfStruct => split(c, glsl, c.view::<glsl::ModfStruct>()?.x),
+        Glsl::FrexpStruct => split(c, glsl, c.view::<glsl::FrexpStruct>()?.x),
         Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
+            let pointer = c.view::<glsl::AnyInterpolate>()?.interpolant;
             ensure!(
-                c.pointer(0)?.0 == StorageClass::Input,
-                "{} must point to an input",
-                c.id(0)
+                c.pointer(pointer)?.0 == StorageClass::Input,
+                InterpolantStorage { pointer }
             );
-            points_to(c, 0, SAME)
+            points_to(c, pointer, SAME)
         }
         _ => Ok(()),
     }
@@ -58,7 +61,7 @@ fn signature(glsl: Glsl) -> Signature {
         Glsl::UnpackSnorm4x8 | Glsl::UnpackUnorm4x8 => (VEC4, &[INT32]),
         Glsl::UnpackSnorm2x16 | Glsl::UnpackUnorm2x16 | Glsl::UnpackHalf2x16 => (VEC2, &[INT32]),
         Glsl::UnpackDouble2x32 => (INT_PAIR, &[DOUBLE]),
-        Glsl::Length | Glsl::Distance => (FLOAT, &[FLOATS, Want::Operand(0)]),
+        Glsl::Length | Glsl::Distance => (FLOAT, &[FLOATS, Want::First]),
         Glsl::Cross => (FLOAT_TRIPLE, &[SAME, SAME]),
         Glsl::Refract => (FLOATS, &[SAME, SAME, FLOAT]),
         Glsl::InterpolateAtCentroid => (FLOATS, &[]),
@@ -68,36 +71,33 @@ fn signature(glsl: Glsl) -> Signature {
     }
 }
 
-/// The component type of the first argument, which must be a square matrix.
-fn square(c: &Check<'_>) -> Checked<Id> {
-    let grid = matrix(c, c.type_of(0))?;
-    ensure!(grid.rows == grid.columns, "{} must be square", c.id(0));
+/// The component type of `value`, which must be a square matrix.
+fn square(c: &Check<'_>, value: Id) -> Checked<Id> {
+    let grid = matrix(c, c.type_of(value))?;
+    ensure!(grid.rows == grid.columns, NotSquare { matrix: value });
     Ok(grid.component)
 }
 
-fn points_to(c: &Check<'_>, index: usize, want: Want) -> Checked {
-    let (_, pointee) = c.pointer(index)?;
+fn points_to(c: &Check<'_>, pointer: Id, want: Want) -> Checked {
+    let (_, pointee) = c.pointer(pointer)?;
     ensure!(
         pointee.is_none_or(|pointee| c.matches(pointee, want)),
-        "{} must point to {}",
-        c.id(index),
-        want
+        PointeePattern {
+            pointer,
+            expected: TypePattern(want)
+        }
     );
     Ok(())
 }
 
 /// An instruction that returns two parts of its argument in a struct.
-fn split(c: &Check<'_>, glsl: Glsl) -> Checked {
+fn split(c: &Check<'_>, glsl: Glsl, value: Id) -> Checked {
     let (first, second) = c.result_pair()?;
-    c.has_type(c.id(0), first)?;
+    c.has_type(value, first)?;
     let suits = match glsl {
         Glsl::ModfStruct => second == first,
-        _ => c.matches(second, INTS) && c.of(second).lanes.may_equal(c.of(first).lanes),
+        _ => c.matches(second, INTS) && c.of(second).components.may_equal(c.of(first).components),
     };
-    ensure!(
-        suits,
-        "the second member of {} does not suit the first",
-        c.ty
-    );
+    ensure!(suits, PairUnsuited { ty: c.ty });
     Ok(())
 }

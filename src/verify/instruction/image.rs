@@ -3,7 +3,7 @@
 use super::memory::result_pointer;
 use super::sync;
 use crate::grammar::{Capability, Dim, ImageOperands, Op, StorageClass};
-use crate::ir::{Id, Type};
+use crate::ir::{Id, Type, ops};
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure, fault};
 use crate::verify::want::*;
@@ -25,24 +25,21 @@ impl Image {
             Type::SampledImage { image } => image,
             _ => ty,
         };
-        match (
-            module.ty(image),
-            module.def(image).map(|def| module.words(def)),
-        ) {
-            (Type::Image { sampled }, Some(&[_, dim, _, arrayed, multisampled, ..])) => Ok(Image {
-                sampled_type: sampled,
-                dim: Dim(dim),
-                is_arrayed: arrayed != 0,
-                is_multisampled: multisampled != 0,
+        match module.get_def::<ops::TypeImage>(image) {
+            Some(it) => Ok(Image {
+                sampled_type: it.sampled_type,
+                dim: it.dim,
+                is_arrayed: it.arrayed != 0,
+                is_multisampled: it.ms != 0,
             }),
-            _ => fault!("the type {} must be an image", ty),
+            None => fault!(NotAnImage { ty }),
         }
     }
 
-    /// Reads the type of the first operand, which `declared` must declare.
-    fn operand(c: &Check<'_>, declared: Op) -> Checked<Image> {
-        c.operand(0, Want::Declared(declared))?;
-        Image::of(c, c.type_of(0))
+    /// Reads the type of the operand `image`, which `declared` must declare.
+    fn operand(c: &Check<'_>, image: Id, declared: Op) -> Checked<Image> {
+        c.value(image, Want::Declared(declared))?;
+        Image::of(c, c.type_of(image))
     }
 
     /// The number of coordinates within one layer.
@@ -59,21 +56,23 @@ impl Image {
         self.axes() + u32::from(self.is_arrayed && self.dim != Dim::Cube)
     }
 
-    /// Requires that `texel` matches `want`, and has this image's components.
-    fn holds(self, c: &Check<'_>, texel: Id, want: Want) -> Checked {
+    /// Requires that `texel` matches `want`, and has the components of `image`, which is of this type.
+    fn holds(self, c: &Check<'_>, image: Id, texel: Id, want: Want) -> Checked {
         ensure!(
             c.matches(texel, want),
-            "the texel type {} must be {}",
-            texel,
-            want
+            TexelPattern {
+                ty: texel,
+                expected: TypePattern(want)
+            }
         );
         ensure!(
             c.of(texel).component == self.sampled_type
                 || c.module.ty(self.sampled_type) == Type::Void,
-            "the image {} holds {}, which the texel type {} does not",
-            c.id(0),
-            self.sampled_type,
-            texel
+            TexelType {
+                image,
+                sampled_type: self.sampled_type,
+                ty: texel
+            }
         );
         Ok(())
     }
@@ -88,32 +87,42 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
     };
     match op {
         Op::SampledImage => sampled_image(c),
-        Op::Image => match c.module.ty(c.type_of(0)) {
-            Type::SampledImage { image } => c.result_is(image),
-            _ => c.operand(0, Want::Declared(Op::TypeSampledImage)),
-        },
+        Op::Image => {
+            let ops::Image { sampled_image } = c.view()?;
+            match c.module.ty(c.type_of(sampled_image)) {
+                Type::SampledImage { image } => c.result_is(image),
+                _ => c.value(sampled_image, Want::Declared(Op::TypeSampledImage)),
+            }
+        }
         _ if (Op::ImageSampleImplicitLod..=Op::ImageSampleProjDrefExplicitLod).contains(&op) => {
             sample(c, op, texel)
         }
         Op::ImageGather | Op::ImageDrefGather => sample(c, op, texel),
-        Op::ImageFetch => texel_access(c, texel, FOUR_NUMBERS, 2),
-        Op::ImageRead => texel_access(c, texel, NUMBERS, 2),
-        Op::ImageWrite => texel_access(c, c.type_of(2), NUMBERS, 3),
+        Op::ImageFetch => texel_access(c, texel, FOUR_NUMBERS),
+        Op::ImageRead => texel_access(c, texel, NUMBERS),
+        Op::ImageWrite => {
+            let ops::ImageWrite { texel, .. } = c.view()?;
+            texel_access(c, c.type_of(texel), NUMBERS)
+        }
         Op::ImageQuerySize | Op::ImageQuerySizeLod => query_size(c),
         Op::ImageQueryLod => {
-            let image = Image::operand(c, Op::TypeSampledImage)?;
+            let query: ops::ImageQueryLod = c.view()?;
+            let image = Image::operand(c, query.sampled_image, Op::TypeSampledImage)?;
             c.result(sized(Class::Float, Size::Exactly(2)))?;
-            c.operand(1, sized(coordinate_class(c), Size::AtLeast(image.axes())))
+            c.value(
+                query.coordinate,
+                sized(coordinate_class(c), Size::AtLeast(image.axes())),
+            )
         }
         Op::ImageQueryFormat
         | Op::ImageQueryOrder
         | Op::ImageQueryLevels
         | Op::ImageQuerySamples => {
-            let image = Image::operand(c, Op::TypeImage)?;
+            let query: ops::ImageQuery = c.view()?;
+            let image = Image::operand(c, query.image, Op::TypeImage)?;
             ensure!(
                 op != Op::ImageQuerySamples || image.is_multisampled,
-                "{} must be multisampled",
-                c.id(0)
+                NotMultisampled { image: query.image }
             );
             c.result(INT)
         }
@@ -143,70 +152,83 @@ fn coordinate_class(c: &Check<'_>) -> Class {
         c.op,
         Op::ImageSampleExplicitLod | Op::ImageSparseSampleExplicitLod
     );
-    match is_explicit || c.facts.has(Capability::Kernel) {
+    match is_explicit || c.features.has(Capability::Kernel) {
         true => Class::Number,
         false => Class::Float,
     }
 }
 
 fn sampled_image(c: &Check<'_>) -> Checked {
+    let ops::SampledImage { image, sampler } = c.view()?;
     c.result(Want::Declared(Op::TypeSampledImage))?;
-    c.operand(1, Want::Declared(Op::TypeSampler))?;
+    c.value(sampler, Want::Declared(Op::TypeSampler))?;
     ensure!(
-        Image::operand(c, Op::TypeImage)? == Image::of(c, c.ty)?,
-        "{} is not the kind of image that {} samples",
-        c.id(0),
-        c.ty
+        Image::operand(c, image, Op::TypeImage)? == Image::of(c, c.ty)?,
+        SampledImageType { image, ty: c.ty }
     );
     Ok(())
 }
 
 fn sample(c: &Check<'_>, op: Op, texel: Id) -> Checked {
-    let image = Image::operand(c, Op::TypeSampledImage)?;
+    let access: ops::ImageAccess = c.view()?;
+    let image = Image::operand(c, access.image, Op::TypeSampledImage)?;
     ensure!(
         !image.is_multisampled,
-        "{} is multisampled, and cannot be sampled",
-        c.id(0)
+        SampleMultisampled {
+            image: access.image
+        }
     );
     let projects =
         (Op::ImageSampleProjImplicitLod..=Op::ImageSampleProjDrefExplicitLod).contains(&op);
     let axes = image.axes() + u32::from(image.is_arrayed) + u32::from(projects);
-    c.operand(1, sized(coordinate_class(c), Size::AtLeast(axes)))?;
-    let (result, extra) = match op {
-        Op::ImageGather => (FOUR_NUMBERS, Some(INT32)),
-        Op::ImageDrefGather => (FOUR_NUMBERS, Some(FLOAT32)),
-        Op::ImageSampleDrefImplicitLod
-        | Op::ImageSampleDrefExplicitLod
-        | Op::ImageSampleProjDrefImplicitLod
-        | Op::ImageSampleProjDrefExplicitLod => (NUMBER, Some(FLOAT32)),
-        _ => (FOUR_NUMBERS, None),
+    c.value(
+        access.coordinate,
+        sized(coordinate_class(c), Size::AtLeast(axes)),
+    )?;
+    let gathers = matches!(op, Op::ImageGather | Op::ImageDrefGather);
+    let result = match access.dref {
+        Some(_) if !gathers => NUMBER,
+        _ => FOUR_NUMBERS,
     };
-    image.holds(c, texel, result)?;
-    extra.map_or(Ok(()), |want| c.operand(2, want))?;
-    operands(&c.skip(2 + usize::from(extra.is_some())), image, FLOAT)
+    image.holds(c, access.image, texel, result)?;
+    if let Some(component) = access.component {
+        c.value(component, INT32)?;
+    }
+    if let Some(dref) = access.dref {
+        c.value(dref, FLOAT32)?;
+    }
+    operands(c, access.image_operands, image, FLOAT)
 }
 
-/// A fetch, a read or a write, whose image operands begin at `mask`.
-fn texel_access(c: &Check<'_>, texel: Id, want: Want, mask: usize) -> Checked {
-    let image = Image::operand(c, Op::TypeImage)?;
-    image.holds(c, texel, want)?;
-    c.operand(1, sized(Class::Int, Size::AtLeast(image.texel_axes())))?;
+/// A fetch, a read or a write.
+fn texel_access(c: &Check<'_>, texel: Id, want: Want) -> Checked {
+    let access: ops::ImageAccess = c.view()?;
+    let image = Image::operand(c, access.image, Op::TypeImage)?;
+    image.holds(c, access.image, texel, want)?;
+    c.value(
+        access.coordinate,
+        sized(Class::Int, Size::AtLeast(image.texel_axes())),
+    )?;
     ensure!(
-        image.is_multisampled == ImageOperands(c.word(mask)).contains(ImageOperands::Sample),
-        "it needs a Sample operand exactly if {} is multisampled",
-        c.id(0)
+        image.is_multisampled == access.image_operands.sample().is_some(),
+        SampleOperand {
+            image: access.image
+        }
     );
-    operands(&c.skip(mask), image, INT)
+    operands(c, access.image_operands, image, INT)
 }
 
-/// Checks the image operands, whose mask `c` begins with. `level` is the type of a `Lod`.
-fn operands(c: &Check<'_>, image: Image, level: Want) -> Checked {
-    let mask = ImageOperands(c.word(0));
+/// Checks the image operands. `level` is the type of a `Lod`.
+fn operands(
+    c: &Check<'_>,
+    given: ops::Masked<'_, ImageOperands>,
+    image: Image,
+    level: Want,
+) -> Checked {
     let per_axis = |class| sized(class, Size::Exactly(image.axes()));
-    let in_order = [
+    let wanted = [
         (ImageOperands::Bias, FLOAT),
         (ImageOperands::Lod, level),
-        (ImageOperands::Grad, per_axis(Class::Float)),
         (ImageOperands::Grad, per_axis(Class::Float)),
         (ImageOperands::ConstOffset, per_axis(Class::Int)),
         (ImageOperands::Offset, per_axis(Class::Int)),
@@ -216,56 +238,65 @@ fn operands(c: &Check<'_>, image: Image, level: Want) -> Checked {
         (ImageOperands::MakeTexelAvailable, INT32),
         (ImageOperands::MakeTexelVisible, INT32),
     ];
-    let present = in_order.into_iter().filter(|&(bit, _)| mask.contains(bit));
-    for (index, (bit, want)) in (1..).zip(present) {
-        c.operand(index, want)?;
-        match bit {
-            ImageOperands::ConstOffset | ImageOperands::ConstOffsets => c.constant(c.id(index))?,
-            ImageOperands::MakeTexelAvailable | ImageOperands::MakeTexelVisible => {
-                sync::scope(c, index)?;
+    let present = wanted
+        .into_iter()
+        .filter(|&(bit, _)| given.mask.contains(bit));
+    for (bit, want) in present {
+        for value in given.arguments(bit).ids().iter() {
+            c.value(value, want)?;
+            match bit {
+                ImageOperands::ConstOffset | ImageOperands::ConstOffsets => c.constant(value)?,
+                ImageOperands::MakeTexelAvailable | ImageOperands::MakeTexelVisible => {
+                    sync::scope(c, value)?;
+                }
+                _ => {}
             }
-            _ => {}
         }
     }
     Ok(())
 }
 
 fn query_size(c: &Check<'_>) -> Checked {
-    let image = Image::operand(c, Op::TypeImage)?;
+    let query: ops::ImageQuery = c.view()?;
+    let image = Image::operand(c, query.image, Op::TypeImage)?;
     let sides = image.axes() - u32::from(image.dim == Dim::Cube);
     c.result(sized(
         Class::Int,
         Size::Exactly(sides + u32::from(image.is_arrayed)),
     ))?;
-    if c.op == Op::ImageQuerySizeLod {
+    if let Some(level) = query.level_of_detail {
         ensure!(
             !image.is_multisampled && !matches!(image.dim, Dim::Rect | Dim::Buffer),
-            "{} has no levels",
-            c.id(0)
+            NoLevels { image: query.image }
         );
-        c.operand(1, INT)?;
+        c.value(level, INT)?;
     }
     Ok(())
 }
 
 pub(super) fn texel_pointer(c: &Check<'_>) -> Checked {
-    c.operand(0, Want::PointerTo(Op::TypeImage))?;
-    c.operand(2, INT)?;
-    let Some(ty) = c.module.pointee(c.id(0)) else {
+    let ops::ImageTexelPointer {
+        image: pointer,
+        coordinate,
+        sample,
+    } = c.view()?;
+    c.value(pointer, Want::PointerTo(Op::TypeImage))?;
+    c.value(sample, INT)?;
+    let Some(ty) = c.module.pointee(pointer) else {
         return Ok(());
     };
     let image = Image::of(c, ty)?;
-    c.operand(1, sized(Class::Int, Size::Exactly(image.texel_axes())))?;
+    c.value(
+        coordinate,
+        sized(Class::Int, Size::Exactly(image.texel_axes())),
+    )?;
     if c.module.op_of(c.ty) == Op::TypeUntypedPointerKHR {
         return Ok(());
     }
     let (storage, texel) = result_pointer(c)?;
-    ensure!(
-        storage == StorageClass::Image,
-        "the result must point into Image storage"
-    );
+    ensure!(storage == StorageClass::Image, TexelPointerStorage);
     match c.module.ty(texel) {
         Type::Void | Type::Vector { .. } => Ok(()),
-        _ => image.holds(c, texel, NUMBER),
+        _ => image.holds(c, pointer, texel, NUMBER),
     }
 }

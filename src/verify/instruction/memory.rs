@@ -3,7 +3,7 @@
 use super::composite::{MAX_INDICES, element, part};
 use super::{pointer, sync, within_limit};
 use crate::grammar::{Decoration, MemoryAccess, Op, StorageClass};
-use crate::ir::{Id, Type};
+use crate::ir::{Id, Ids, Type, ops};
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure, fault};
 use crate::verify::want::*;
@@ -13,19 +13,26 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
         Op::Variable => variable(c),
         Op::Load => load(c),
         Op::Store => store(c),
-        Op::CopyMemory => same_pointee(c),
-        Op::CopyMemorySized => c.signature((ANY, &[Want::Pointer, Want::Pointer, INT])),
-        Op::AccessChain | Op::InBoundsAccessChain => access_chain(c, 1),
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
-            c.operand(1, INT)?;
-            access_chain(c, 2)
+        Op::CopyMemory => {
+            let ops::CopyMemory { target, source, .. } = c.view()?;
+            same_pointee(c, target, source)
         }
-        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => untyped_chain(c, 2),
-        Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => untyped_chain(c, 3),
+        Op::CopyMemorySized => c.signature((ANY, &[Want::Pointer, Want::Pointer, INT])),
         Op::ArrayLength => array_length(c),
         Op::ImageTexelPointer => super::image::texel_pointer(c),
-        Op::PtrEqual | Op::PtrNotEqual => c.result(BOOL).and_then(|()| same_pointee(c)),
-        Op::PtrDiff => c.result(INT).and_then(|()| same_pointee(c)),
+        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
+            let ops::Binary { left, right } = c.view()?;
+            c.result(if c.op == Op::PtrDiff { INT } else { BOOL })?;
+            same_pointee(c, left, right)
+        }
+        Op::AccessChain
+        | Op::InBoundsAccessChain
+        | Op::PtrAccessChain
+        | Op::InBoundsPtrAccessChain => access_chain(c),
+        Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR => untyped_chain(c),
         _ => Ok(()),
     }
 }
@@ -34,48 +41,49 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
 pub(super) fn result_pointer(c: &Check<'_>) -> Checked<(StorageClass, Id)> {
     match c.module.ty(c.ty) {
         Type::Pointer { storage, pointee } => Ok((storage, pointee)),
-        _ => fault!("the result type {} must be a pointer", c.ty),
+        _ => fault!(ResultNotPointer { ty: c.ty }),
     }
 }
 
 fn variable(c: &Check<'_>) -> Checked {
+    let ops::Variable {
+        storage_class: declared,
+        initializer,
+    } = c.view()?;
     let module = c.module;
     let (storage, pointee) = result_pointer(c)?;
     ensure!(
-        storage == StorageClass(c.word(0)),
-        "its type {} points into {}, not {}",
-        c.ty,
-        storage,
-        StorageClass(c.word(0))
+        storage == declared,
+        VariableStorage {
+            ty: c.ty,
+            of_type: storage,
+            declared
+        }
     );
     ensure!(
         (storage == StorageClass::Function) == module.function_of(c.inst).is_some(),
-        "a variable has the Function storage class exactly if it is inside a function"
+        FunctionStorage
     );
     ensure!(
         !matches!(
             storage,
             StorageClass::Generic | StorageClass::PhysicalStorageBuffer
         ),
-        "no variable has the {} storage class",
-        storage
+        NoVariableStorage { storage }
     );
     ensure!(
-        c.facts
-            .logical_storage(pointee)
-            .is_none_or(|held| c.facts.may_vary(held)),
-        "no variable-pointer capability of the module lets a variable hold a {}",
-        pointee
+        c.logical_storage(pointee)
+            .is_none_or(|held| c.features.has_variable_pointers(held)),
+        PointerInVariable { ty: pointee }
     );
-    if let Some(initializer) = c.id(1).some() {
+    if let Some(initializer) = initializer {
         let is_global = matches!(
             module.op_of(initializer),
             Op::Variable | Op::UntypedVariableKHR
         ) && module.defining_block(initializer).is_none();
         ensure!(
             is_global || module.is_constant_or_spec(initializer),
-            "the initializer {} must be a constant or a global variable",
-            initializer
+            Initializer { initializer }
         );
         c.has_type(initializer, pointee)?;
     }
@@ -88,41 +96,47 @@ fn explicit_layout(c: &Check<'_>, storage: StorageClass, pointee: Id) -> Checked
         StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant
     );
     if is_buffer
-        && c.facts.is_shader
-        && let Some(lacking) = c.of(pointee).lacks_offsets
+        && c.features.is_shader()
+        && let Some(lacking) = c.types[pointee].lacks_offsets
     {
         ensure!(
             !c.module.has_decoration(pointee, Decoration::Block)
                 && !c.module.has_decoration(pointee, Decoration::BufferBlock),
-            "each member of {} needs an Offset, since it is part of a buffer",
-            lacking
+            MissingOffset { ty: lacking }
         );
     }
     Ok(())
 }
 
 fn load(c: &Check<'_>) -> Checked {
-    let (storage, pointee) = c.pointer(0)?;
-    pointer::check_accessed(c, c.id(0))?;
+    let ops::Load {
+        pointer,
+        memory_access,
+    } = c.view()?;
+    let (storage, pointee) = c.pointer(pointer)?;
+    pointer::check_accessed(c, pointer)?;
     if let Some(pointee) = pointee {
         ensure!(
             pointee == c.ty,
-            "{} points to {}, not to the result type {}",
-            c.id(0),
-            pointee,
-            c.ty
+            LoadType {
+                pointer,
+                pointee,
+                ty: c.ty
+            }
         );
     }
-    ensure!(
-        !c.of(c.ty).holds_runtime_array,
-        "a runtime array cannot be loaded"
-    );
-    access(&c.skip(1), storage)
+    ensure!(!c.types[c.ty].holds_runtime_array, LoadRuntimeArray);
+    access(c, memory_access, storage)
 }
 
 fn store(c: &Check<'_>) -> Checked {
-    let (storage, pointee) = c.pointer(0)?;
-    pointer::check_accessed(c, c.id(0))?;
+    let ops::Store {
+        pointer,
+        object,
+        memory_access,
+    } = c.view()?;
+    let (storage, pointee) = c.pointer(pointer)?;
+    pointer::check_accessed(c, pointer)?;
     ensure!(
         !matches!(
             storage,
@@ -131,125 +145,112 @@ fn store(c: &Check<'_>) -> Checked {
                 | StorageClass::PushConstant
                 | StorageClass::ShaderRecordBufferKHR
         ),
-        "{} points into {}, which is read-only",
-        c.id(0),
-        storage
+        StoreReadOnly { pointer, storage }
     );
     ensure!(
-        c.module.ty(c.type_of(1)) != Type::Void,
-        "{} is void, and cannot be stored",
-        c.id(1)
+        c.module.ty(c.type_of(object)) != Type::Void,
+        StoreVoid { value: object }
     );
     if let Some(pointee) = pointee {
-        c.has_type(c.id(1), pointee)?;
+        c.has_type(object, pointee)?;
     }
-    access(&c.skip(2), storage)
+    access(c, memory_access, storage)
 }
 
-/// Checks the memory operands, which `c` begins with if there are any.
-fn access(c: &Check<'_>, storage: StorageClass) -> Checked {
-    let mask = MemoryAccess(c.word(0));
-    let is_aligned = mask.contains(MemoryAccess::Aligned);
+/// Checks the memory operands.
+fn access(c: &Check<'_>, given: ops::Masked<'_, MemoryAccess>, storage: StorageClass) -> Checked {
+    let mask = given.mask;
     ensure!(
-        is_aligned || storage != StorageClass::PhysicalStorageBuffer,
-        "an access to PhysicalStorageBuffer memory must be Aligned"
+        mask.contains(MemoryAccess::Aligned) || storage != StorageClass::PhysicalStorageBuffer,
+        Unaligned
     );
-    if mask.intersects(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible) {
-        sync::scope(c, 1 + usize::from(is_aligned))?;
+    if let Some(scope) = given.available_scope().or(given.visible_scope()) {
+        sync::scope(c, scope)?;
     }
     if mask.contains(MemoryAccess::NonPrivatePointer) {
         ensure!(
             !matches!(storage, StorageClass::Function | StorageClass::Private),
-            "{} memory cannot be accessed as NonPrivatePointer",
-            storage
+            NonPrivateStorage { storage }
         );
     }
     Ok(())
 }
 
-fn same_pointee(c: &Check<'_>) -> Checked {
-    if let ((_, Some(target)), (_, Some(source))) = (c.pointer(0)?, c.pointer(1)?) {
-        ensure!(
-            target == source,
-            "{} and {} point to different types",
-            c.id(0),
-            c.id(1)
-        );
+fn same_pointee(c: &Check<'_>, first: Id, second: Id) -> Checked {
+    if let ((_, Some(target)), (_, Some(source))) = (c.pointer(first)?, c.pointer(second)?) {
+        ensure!(target == source, PointeesDiffer { first, second });
     }
     Ok(())
 }
 
-/// `first` is the operand at which the indices begin.
-fn access_chain(c: &Check<'_>, first: usize) -> Checked {
+fn access_chain(c: &Check<'_>) -> Checked {
+    let chain: ops::AnyAccessChain = c.view()?;
+    if let Some(element) = chain.element {
+        c.value(element, INT)?;
+    }
     let (_, pointee) = result_pointer(c)?;
-    let Some(base) = same_storage(c, 0)? else {
-        return fault!("{} must be a typed pointer", c.id(0));
+    let Some(base) = same_storage(c, chain.base)? else {
+        return fault!(NotATypedPointer { value: chain.base });
     };
-    let reached = follow(&c.skip(first), base)?;
-    ensure!(
-        reached == pointee,
-        "the indices lead to {}, but the result points to {}",
-        reached,
-        pointee
-    );
+    let reached = follow(c, base, chain.indices)?;
+    ensure!(reached == pointee, ChainType { reached, pointee });
     Ok(())
 }
 
-fn untyped_chain(c: &Check<'_>, first: usize) -> Checked {
+fn untyped_chain(c: &Check<'_>) -> Checked {
+    let chain: ops::AnyAccessChain = c.view()?;
+    let base_type = chain.base_type.unwrap_or_default();
     c.result(Want::Declared(Op::TypeUntypedPointerKHR))?;
     ensure!(
-        c.module.op_of(c.id(0)).is_type(),
-        "{} is not a type",
-        c.id(0)
+        c.module.op_of(base_type).is_type(),
+        NotAType { id: base_type }
     );
-    same_storage(c, 1)?;
-    follow(&c.skip(first), c.id(0)).map(drop)
+    same_storage(c, chain.base)?;
+    follow(c, base_type, chain.indices).map(drop)
 }
 
-/// The pointee of the operand `base`, which must point into the result's storage class.
-fn same_storage(c: &Check<'_>, base: usize) -> Checked<Option<Id>> {
+/// The pointee of `base`, which must point into the result's storage class.
+fn same_storage(c: &Check<'_>, base: Id) -> Checked<Option<Id>> {
     let (storage, pointee) = c.pointer(base)?;
     ensure!(
         c.of(c.ty).storage == Some(storage),
-        "{} points into {}, and so must the result",
-        c.id(base),
-        storage
+        ChainStorage { base, storage }
     );
     Ok(pointee)
 }
 
-/// The type that the operands of `c`, taken as indices, lead to from `ty`.
-fn follow(c: &Check<'_>, ty: Id) -> Checked<Id> {
+/// The type that `indices` lead to from `ty`.
+fn follow(c: &Check<'_>, ty: Id, indices: Ids<'_>) -> Checked<Id> {
     let module = c.module;
-    within_limit(c.count(), MAX_INDICES, "indices")?;
-    let is_logical = c.facts.logical_storage(c.ty).is_some();
-    c.ids(0).try_fold(ty, |ty, index| {
+    within_limit(indices.len(), MAX_INDICES, "indices")?;
+    let is_logical = c.logical_storage(c.ty).is_some();
+    indices.iter().try_fold(ty, |ty, index| {
         c.value(index, INT)?;
         ensure!(
             !(is_logical && c.is_negative(index)),
-            "the index {} is negative",
-            index
+            NegativeIndex { index }
         );
         if module.op_of(ty) != Op::TypeStruct {
             return element(module, ty, 0);
         }
         match module.constant_bits(index) {
             Some(member) => part(module, ty, u32::try_from(member).unwrap_or(u32::MAX)),
-            None => fault!("{} indexes a struct, so it must be an OpConstant", index),
+            None => fault!(DynamicMember { index }),
         }
     })
 }
 
 fn array_length(c: &Check<'_>) -> Checked {
+    let ops::ArrayLength {
+        structure,
+        array_member: member,
+    } = c.view()?;
     c.signature((UINT, &[Want::PointerTo(Op::TypeStruct)]))?;
-    if let Some(block) = c.module.pointee(c.id(0)) {
-        let member = c.word(1);
+    if let Some(block) = c.module.pointee(structure) {
         ensure!(
             c.module.op_of(part(c.module, block, member)?) == Op::TypeRuntimeArray
                 && c.module.member_count(block) == Some(u64::from(member) + 1),
-            "member {} of {} must be its last, and a runtime array",
-            member,
-            block
+            NotRuntimeArray { member, ty: block }
         );
     }
     Ok(())

@@ -20,7 +20,7 @@ pub(super) use types::UniqueTypes;
 use super::check::Check;
 use super::error::{Checked, ensure};
 use crate::grammar::{Class, ExtSet, Glsl, Op};
-use crate::ir::Type;
+use crate::ir::{Type, ops};
 
 /// Checks an instruction whose ids are all defined. One that no family knows is accepted.
 pub(super) fn check(c: &Check<'_>) -> Checked {
@@ -55,37 +55,28 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
 }
 
 fn extended(c: &Check<'_>) -> Checked {
-    c.defined_by(c.id(0), Op::ExtInstImport)?;
+    let ops::AnyExtInst { set, .. } = c.view()?;
+    c.defined_by(set, Op::ExtInstImport)?;
     match c.module.ext_inst(c.inst) {
-        Some((ExtSet::Glsl, number)) => glsl::check(&c.skip(2), Glsl(number)),
-        Some((ExtSet::OpenClDebugInfo100 | ExtSet::ShaderDebugInfo, _)) => debug::check(&c.skip(2)),
+        Some((ExtSet::Glsl, number)) => glsl::check(c, Glsl(number)),
+        Some((ExtSet::OpenClDebugInfo100 | ExtSet::ShaderDebugInfo, _)) => debug::check(c),
         _ => Ok(()),
     }
 }
 
 fn undef(c: &Check<'_>) -> Checked {
-    ensure!(c.module.ty(c.ty) != Type::Void, "a value cannot be void");
+    ensure!(c.module.ty(c.ty) != Type::Void, VoidValue);
     computable(c)
 }
 
 /// Requires a result type that the module can compute with, and not only store.
 fn computable(c: &Check<'_>) -> Checked {
-    ensure!(
-        !c.of(c.ty).is_storage_only,
-        "{} holds 8- or 16-bit numbers, which this module may only store and convert",
-        c.ty
-    );
+    ensure!(!c.types[c.ty].is_storage_only, StorageOnly { id: c.ty });
     Ok(())
 }
 
 /// Requires that `count` is within one of SPIR-V's universal limits.
-fn within_limit(count: usize, limit: usize, what: &str) -> Checked {
-    ensure!(
-        count <= limit,
-        "it has {} {}, and SPIR-V allows {}",
-        count,
-        what,
-        limit
-    );
+fn within_limit(count: usize, limit: usize, what: &'static str) -> Checked {
+    ensure!(count <= limit, UniversalLimit { count, what, limit });
     Ok(())
 }

@@ -7,7 +7,7 @@ use crate::verify::error::{Checked, ensure, fault};
 
 /// Checks what makes a logical pointer, if the result is one.
 pub(super) fn check_result(c: &Check<'_>) -> Checked {
-    let Some(storage) = c.facts.logical_storage(c.ty) else {
+    let Some(storage) = c.logical_storage(c.ty) else {
         return Ok(());
     };
     match c.op {
@@ -19,14 +19,13 @@ pub(super) fn check_result(c: &Check<'_>) -> Checked {
         | Op::Load
         | Op::ConstantNull => {
             ensure!(
-                c.facts.may_vary(storage),
-                "no variable-pointer capability of the module lets it give a {} pointer",
-                storage
+                c.features.has_variable_pointers(storage),
+                VariablePointer { storage }
             );
             Ok(())
         }
         Op::CompositeExtract | Op::ConvertUToPtr | Op::InBoundsPtrAccessChain => {
-            fault!("it cannot give a logical pointer")
+            fault!(LogicalPointerResult)
         }
         _ => Ok(()),
     }
@@ -35,21 +34,23 @@ pub(super) fn check_result(c: &Check<'_>) -> Checked {
 /// Checks a pointer that is loaded from or stored to.
 pub(super) fn check_accessed(c: &Check<'_>, pointer: Id) -> Checked {
     ensure!(
-        c.facts.addressing != AddressingModel::Logical || c.module.op_of(pointer) != Op::Undef,
-        "{} is undefined, and so no logical pointer",
-        pointer
+        c.features.addressing_model() != AddressingModel::Logical
+            || c.module.op_of(pointer) != Op::Undef,
+        UndefinedPointer { pointer }
     );
     Ok(())
 }
 
 /// Checks an argument of a call, if it is a logical pointer.
 pub(super) fn check_argument(c: &Check<'_>, argument: Id) -> Checked {
-    let storage = c.facts.logical_storage(c.module.type_of(argument));
-    let Some(storage) = storage.filter(|_| c.facts.addressing == AddressingModel::Logical) else {
+    let storage = c.logical_storage(c.module.type_of(argument));
+    let Some(storage) =
+        storage.filter(|_| c.features.addressing_model() == AddressingModel::Logical)
+    else {
         return Ok(());
     };
     let may_pass = match storage {
-        StorageClass::StorageBuffer => c.facts.has_variable_pointers(),
+        StorageClass::StorageBuffer => c.features.has_variable_pointers(storage),
         StorageClass::Input
         | StorageClass::Output
         | StorageClass::Uniform
@@ -57,20 +58,14 @@ pub(super) fn check_argument(c: &Check<'_>, argument: Id) -> Checked {
         | StorageClass::Image => false,
         _ => true,
     };
-    ensure!(
-        may_pass,
-        "{} is a {} pointer, which cannot be an argument",
-        argument,
-        storage
-    );
+    ensure!(may_pass, ArgumentStorage { argument, storage });
     ensure!(
         matches!(
             c.module.op_of(argument),
             Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter
         ) || storage == StorageClass::UniformConstant
-            || c.facts.may_vary(storage),
-        "the pointer argument {} must be a variable or a parameter",
-        argument
+            || c.features.has_variable_pointers(storage),
+        ArgumentNotObject { argument }
     );
     Ok(())
 }

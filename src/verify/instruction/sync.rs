@@ -1,6 +1,7 @@
 //! Atomics, barriers and subgroup operations: the instructions that take a scope.
 
 use crate::grammar::{GroupOperation, Op, Scope, StorageClass};
+use crate::ir::{Id, ops};
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure};
 use crate::verify::want::*;
@@ -11,17 +12,15 @@ const DYNAMIC_BROADCAST: (u8, u8) = (1, 5);
 
 pub(super) fn check(c: &Check<'_>) -> Checked {
     match c.op {
-        Op::ControlBarrier => {
-            scope(c, 0)?;
-            scope(c, 1)?;
-            fixed_word(c, 2)
+        Op::ControlBarrier | Op::MemoryBarrier => {
+            let barrier: ops::Barrier = c.view()?;
+            barrier.execution.map_or(Ok(()), |id| scope(c, id))?;
+            scope(c, barrier.memory)?;
+            fixed_word(c, barrier.semantics)
         }
-        Op::MemoryBarrier => scope(c, 0).and_then(|()| fixed_word(c, 1)),
-        Op::AtomicLoad | Op::AtomicExchange | Op::AtomicStore => atomic(c, NUMBERS, 1),
-        Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => atomic(c, FLOATS, 1),
-        Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => atomic(c, INT, 2),
-        op if (Op::AtomicIIncrement..=Op::AtomicXor).contains(&op) => atomic(c, INT, 1),
-        Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => Ok(()),
+        Op::AtomicLoad | Op::AtomicExchange | Op::AtomicStore => atomic(c, NUMBERS),
+        Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => atomic(c, FLOATS),
+        op if (Op::AtomicCompareExchange..=Op::AtomicXor).contains(&op) => atomic(c, INT),
         op => match subgroup_signature(op) {
             Some(signature) => subgroup(c, signature),
             None => Ok(()),
@@ -29,31 +28,30 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
     }
 }
 
-pub(super) fn scope(c: &Check<'_>, index: usize) -> Checked {
-    fixed_word(c, index)?;
-    let value = c.module.constant_bits(c.id(index));
+pub(super) fn scope(c: &Check<'_>, value: Id) -> Checked {
+    fixed_word(c, value)?;
+    let bits = c.module.constant_bits(value);
     ensure!(
-        value.is_none_or(|value| value <= u64::from(Scope::ShaderCallKHR.0)),
-        "{} is not a scope",
-        c.id(index)
+        bits.is_none_or(|bits| bits <= u64::from(Scope::ShaderCallKHR.0)),
+        NotAScope { value }
     );
     Ok(())
 }
 
 /// A scope or memory semantics, which a shader must give as a constant.
-fn fixed_word(c: &Check<'_>, index: usize) -> Checked {
-    c.operand(index, INT32)?;
-    match c.facts.is_shader {
-        true => c.constant(c.id(index)),
+fn fixed_word(c: &Check<'_>, value: Id) -> Checked {
+    c.value(value, INT32)?;
+    match c.features.is_shader() {
+        true => c.constant(value),
         false => Ok(()),
     }
 }
 
-/// A pointer and a scope are followed by `semantics` operands, and then by values.
-fn atomic(c: &Check<'_>, data: Want, semantics: usize) -> Checked {
-    let (storage, pointee) = c.pointer(0)?;
+fn atomic(c: &Check<'_>, data: Want) -> Checked {
+    let it: ops::Atomic = c.view()?;
+    let (storage, pointee) = c.pointer(it.pointer)?;
     let is_shared = match storage {
-        StorageClass::Function => !c.facts.is_shader,
+        StorageClass::Function => !c.features.is_shader(),
         StorageClass::UniformConstant
         | StorageClass::Input
         | StorageClass::Output
@@ -61,27 +59,32 @@ fn atomic(c: &Check<'_>, data: Want, semantics: usize) -> Checked {
         | StorageClass::PushConstant => false,
         _ => true,
     };
+    ensure!(is_shared, AtomicStorage { storage });
+    let ty =
+        c.ty.some()
+            .unwrap_or(c.type_of(it.value.unwrap_or_default()));
     ensure!(
-        is_shared,
-        "{} memory cannot be accessed atomically",
-        storage
+        c.matches(ty, data),
+        AtomicType {
+            ty,
+            expected: TypePattern(data)
+        }
     );
-    let first_value = 2 + semantics;
-    let ty = c.ty.some().unwrap_or(c.type_of(first_value));
-    ensure!(c.matches(ty, data), "the type {} must be {}", ty, data);
     ensure!(
         pointee.is_none_or(|pointee| pointee == ty),
-        "{} must point to {}",
-        c.id(0),
-        ty
+        PointeeType {
+            pointer: it.pointer,
+            expected: ty
+        }
     );
-    scope(c, 1)?;
-    (2..first_value).try_for_each(|index| fixed_word(c, index))?;
-    c.ids(first_value)
-        .try_for_each(|value| c.has_type(value, ty))
+    scope(c, it.memory)?;
+    fixed_word(c, it.semantics)?;
+    it.unequal.map_or(Ok(()), |id| fixed_word(c, id))?;
+    let mut values = it.value.into_iter().chain(it.comparator);
+    values.try_for_each(|value| c.has_type(value, ty))
 }
 
-/// The signature of what follows the scope. [`ANY`] stands for a group operation.
+/// The signature of the value, and of the operand that selects an invocation or a bit.
 fn subgroup_signature(op: Op) -> Option<Signature> {
     Some(match op {
         Op::GroupNonUniformElect => (BOOL, &[]),
@@ -99,40 +102,48 @@ fn subgroup_signature(op: Op) -> Option<Signature> {
         Op::GroupNonUniformBallot => (BALLOT, &[BOOL]),
         Op::GroupNonUniformInverseBallot => (BOOL, &[BALLOT]),
         Op::GroupNonUniformBallotBitExtract => (BOOL, &[BALLOT, UINT]),
-        Op::GroupNonUniformBallotBitCount => (UINT, &[ANY, BALLOT]),
+        Op::GroupNonUniformBallotBitCount => (UINT, &[BALLOT]),
         Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => (UINT, &[BALLOT]),
         Op::GroupNonUniformFAdd
         | Op::GroupNonUniformFMul
         | Op::GroupNonUniformFMin
-        | Op::GroupNonUniformFMax => (FLOATS, &[ANY, SAME]),
+        | Op::GroupNonUniformFMax => (FLOATS, &[SAME]),
         Op::GroupNonUniformLogicalAnd
         | Op::GroupNonUniformLogicalOr
-        | Op::GroupNonUniformLogicalXor => (BOOLS, &[ANY, SAME]),
+        | Op::GroupNonUniformLogicalXor => (BOOLS, &[SAME]),
         _ if (Op::GroupNonUniformIAdd..=Op::GroupNonUniformBitwiseXor).contains(&op) => {
-            (INTS, &[ANY, SAME])
+            (INTS, &[SAME])
         }
         _ => return None,
     })
 }
 
-fn subgroup(c: &Check<'_>, signature: Signature) -> Checked {
-    scope(c, 0)?;
-    c.skip(1).signature(signature)?;
+fn subgroup(c: &Check<'_>, (result, operands): Signature) -> Checked {
+    let it: ops::Group = c.view()?;
+    let (selector, cluster) = (
+        it.selector.unwrap_or_default(),
+        it.cluster_size.unwrap_or_default(),
+    );
+    scope(c, it.execution)?;
+    c.result(result)?;
+    for (value, &want) in it.value.into_iter().chain(it.selector).zip(operands) {
+        c.value(value, want)?;
+    }
     match c.op {
-        Op::GroupNonUniformQuadSwap => c.constant(c.id(2)),
+        Op::GroupNonUniformQuadSwap => c.constant(selector),
         Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
             if c.module.version() < DYNAMIC_BROADCAST =>
         {
-            c.constant(c.id(2))
+            c.constant(selector)
         }
-        Op::GroupNonUniformRotateKHR if c.count() > 3 => cluster_size(c),
+        Op::GroupNonUniformRotateKHR if it.cluster_size.is_some() => cluster_size(c, cluster),
         op if (Op::GroupNonUniformIAdd..=Op::GroupNonUniformLogicalXor).contains(&op) => {
-            match GroupOperation(c.word(1)) {
-                GroupOperation::ClusteredReduce => cluster_size(c),
+            match it.operation.unwrap_or(GroupOperation::Reduce) {
+                GroupOperation::ClusteredReduce => cluster_size(c, cluster),
                 GroupOperation::PartitionedReduceEXT
                 | GroupOperation::PartitionedInclusiveScanEXT
                 | GroupOperation::PartitionedExclusiveScanEXT => {
-                    c.operand(3, sized(Class::Int, Size::Exactly(4)))
+                    c.value(cluster, sized(Class::Int, Size::Exactly(4)))
                 }
                 _ => Ok(()),
             }
@@ -141,7 +152,7 @@ fn subgroup(c: &Check<'_>, signature: Signature) -> Checked {
     }
 }
 
-fn cluster_size(c: &Check<'_>) -> Checked {
-    c.operand(3, UINT)?;
-    c.constant(c.id(3))
+fn cluster_size(c: &Check<'_>, size: Id) -> Checked {
+    c.value(size, UINT)?;
+    c.constant(size)
 }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::within_limit;
-use crate::grammar::{Capability, Op, StorageClass};
-use crate::ir::{Id, Inst, Module, Type};
+use crate::grammar::{Capability, Op};
+use crate::ir::{Id, Inst, Module, Type, ops};
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure, fault};
 use crate::verify::want::*;
@@ -33,7 +33,7 @@ impl<'a> UniqueTypes<'a> {
             return Ok(());
         }
         match self.0.insert((op, module.words(inst)), module.result(inst)) {
-            Some(first) => fault!("it repeats the type {}", first),
+            Some(first) => fault!(RepeatedType { first }),
             None => Ok(()),
         }
     }
@@ -41,95 +41,106 @@ impl<'a> UniqueTypes<'a> {
 
 pub(super) fn check(c: &Check<'_>) -> Checked {
     match c.op {
-        Op::TypeInt | Op::TypeFloat => number(c),
-        Op::TypeVector => vector(c),
-        Op::TypeMatrix => {
-            part_matches(c, FLOAT_VECTOR)?;
-            ensure!((2..=4).contains(&c.word(1)), "a matrix has 2 to 4 columns");
+        Op::TypeInt => {
+            let ops::TypeInt { width, signedness } = c.view()?;
+            number(c, width)?;
+            ensure!(signedness <= 1, Signedness);
             Ok(())
         }
-        Op::TypeArray => data_type(c, c.id(0)).and_then(|()| length(c, c.id(1))),
-        Op::TypeRuntimeArray => data_type(c, c.id(0)),
+        Op::TypeFloat => number(c, c.view::<ops::TypeFloat>()?.width),
+        Op::TypeVector => vector(c),
+        Op::TypeMatrix => {
+            let matrix: ops::TypeMatrix = c.view()?;
+            part_matches(c, matrix.column_type, FLOAT_VECTOR)?;
+            ensure!((2..=4).contains(&matrix.column_count), MatrixSize);
+            Ok(())
+        }
+        Op::TypeArray => {
+            let array: ops::TypeArray = c.view()?;
+            data_type(c, array.element_type).and_then(|()| length(c, array.length))
+        }
+        Op::TypeRuntimeArray => data_type(c, c.view::<ops::TypeRuntimeArray>()?.element_type),
         Op::TypeStruct => structure(c),
-        Op::TypePointer => any_type(c, c.id(1)),
+        Op::TypePointer => any_type(c, c.view::<ops::TypePointer>()?.ty),
         Op::TypeForwardPointer => {
-            let storage = c
-                .module
-                .def(c.id(0))
-                .and_then(|def| c.module.literal(def, 0));
+            let ops::TypeForwardPointer {
+                pointer_type: ty,
+                storage_class: storage,
+            } = c.view()?;
             ensure!(
-                matches!(
-                    c.module.op_of(c.id(0)),
-                    Op::TypePointer | Op::TypeUntypedPointerKHR
-                ) && storage == Some(c.word(1)),
-                "{} must be a pointer type in the storage class {}",
-                c.id(0),
-                StorageClass(c.word(1))
+                c.module.pointer_storage(ty) == Some(storage),
+                ForwardPointer { ty, storage }
             );
             Ok(())
         }
         Op::TypeFunction => {
-            any_type(c, c.id(0))?;
-            within_limit(c.ids(1).count(), MAX_PARAMETERS, "parameters")?;
-            c.ids(1).try_for_each(|parameter| data_type(c, parameter))
+            let ops::TypeFunction {
+                return_type,
+                parameter_types,
+            } = c.view()?;
+            any_type(c, return_type)?;
+            within_limit(parameter_types.len(), MAX_PARAMETERS, "parameters")?;
+            parameter_types.iter().try_for_each(|ty| data_type(c, ty))
         }
-        Op::TypeImage if c.module.ty(c.id(0)) != Type::Void => part_matches(c, NUMBER),
-        Op::TypeSampledImage => c.defined_by(c.id(0), Op::TypeImage),
+        Op::TypeImage => match c.view::<ops::TypeImage>()?.sampled_type {
+            ty if c.module.ty(ty) == Type::Void => Ok(()),
+            ty => part_matches(c, ty, NUMBER),
+        },
+        Op::TypeSampledImage => {
+            c.defined_by(c.view::<ops::TypeSampledImage>()?.image_type, Op::TypeImage)
+        }
         _ => Ok(()),
     }
 }
 
 fn any_type(c: &Check<'_>, ty: Id) -> Checked {
-    ensure!(c.module.op_of(ty).is_type(), "{} is not a type", ty);
+    ensure!(c.module.op_of(ty).is_type(), NotAType { id: ty });
     Ok(())
 }
 
 fn data_type(c: &Check<'_>, ty: Id) -> Checked {
-    ensure!(
-        c.module.ty(ty) != Type::Void,
-        "{} is void, and holds no data",
-        ty
-    );
+    ensure!(c.module.ty(ty) != Type::Void, VoidPart { ty });
     any_type(c, ty)
 }
 
-fn part_matches(c: &Check<'_>, want: Want) -> Checked {
-    ensure!(c.matches(c.id(0), want), "{} must be {}", c.id(0), want);
+fn part_matches(c: &Check<'_>, ty: Id, want: Want) -> Checked {
+    ensure!(
+        c.matches(ty, want),
+        PartType {
+            ty,
+            expected: TypePattern(want)
+        }
+    );
     Ok(())
 }
 
-fn number(c: &Check<'_>) -> Checked {
-    let has = |capability| c.facts.has(capability);
-    let is_allowed = match (c.op, c.word(0)) {
-        (Op::TypeInt, 64) => has(Capability::Int64) || has(Capability::Int64Atomics),
+fn number(c: &Check<'_>, width: u32) -> Checked {
+    let has = |capability| c.features.has(capability);
+    let is_allowed = match (c.op, width) {
+        (Op::TypeInt, 64) => has(Capability::Int64),
         (Op::TypeFloat, 64) => has(Capability::Float64),
         (_, 4 | 6 | 8 | 16 | 32) => true,
         (op, width) => {
             op == Op::TypeInt && width > 0 && has(Capability::ArbitraryPrecisionIntegersALTERA)
         }
     };
-    ensure!(
-        is_allowed,
-        "the module has no capability for numbers of {} bits",
-        c.word(0)
-    );
-    ensure!(
-        c.op == Op::TypeFloat || c.word(1) <= 1,
-        "signedness is 0 or 1"
-    );
+    ensure!(is_allowed, NumberWidth { width });
     Ok(())
 }
 
 fn vector(c: &Check<'_>) -> Checked {
-    if !c.matches(c.id(0), Want::Pointer) {
-        part_matches(c, sized(Class::Plain, Size::Scalar))?;
+    let ops::TypeVector {
+        component_type,
+        component_count: count,
+    } = c.view()?;
+    if !c.matches(component_type, Want::Pointer) {
+        part_matches(c, component_type, sized(Class::Plain, Size::Scalar))?;
     }
     ensure!(
-        matches!(c.word(1), 2..=4 | 8 | 16)
-            || c.facts.has(Capability::LongVectorEXT)
-            || c.facts.has(Capability::VectorAnyINTEL),
-        "a vector cannot have {} components",
-        c.word(1)
+        matches!(count, 2..=4 | 8 | 16)
+            || c.features.has(Capability::LongVectorEXT)
+            || c.features.has(Capability::VectorAnyINTEL),
+        VectorSize { count }
     );
     Ok(())
 }
@@ -139,15 +150,17 @@ fn length(c: &Check<'_>, length: Id) -> Checked {
     c.value(length, INT)?;
     ensure!(
         c.module.constant_bits(length) != Some(0) && !c.is_negative(length),
-        "the length {} must be at least 1",
-        length
+        ArrayLength { length }
     );
     Ok(())
 }
 
 fn structure(c: &Check<'_>) -> Checked {
-    within_limit(c.count(), MAX_MEMBERS, "members")?;
-    let depth = c.of(c.module.result(c.inst)).struct_depth;
+    let ops::TypeStruct { member_types } = c.view()?;
+    within_limit(member_types.len(), MAX_MEMBERS, "members")?;
+    let depth = c.types[c.module.result(c.inst)].struct_depth;
     within_limit(depth as usize, MAX_STRUCT_DEPTH, "levels of structs")?;
-    c.ids(0).try_for_each(|member| data_type(c, member))
+    member_types
+        .iter()
+        .try_for_each(|member| data_type(c, member))
 }

@@ -1,5 +1,6 @@
 //! One small module for each rule, with the message that it must get.
 
+mod codes;
 mod flow;
 mod hostile;
 mod instructions;

@@ -85,6 +85,10 @@ pub const FAMILIES: &[Family] = &[
         includes: |it| it.name.ends_with("Clamp"), merged: &[] },
     Family { module: "glsl", name: "AnyMinMax", doc: "The minimum or the maximum, of any kind of number.",
         includes: |it| it.name.ends_with("Min") || it.name.ends_with("Max"), merged: &[] },
+    Family { module: "glsl", name: "AnyInterpolate", doc: "Interpolation at the centroid, a sample or an offset.",
+        includes: |it| it.has("interpolant"), merged: &[] },
+    Family { module: "debug", name: "Scoped", doc: "A variable, a function or a lexical block: what has a place in the source and in a scope.",
+        includes: |it| it.is(&["DebugLocalVariable", "DebugGlobalVariable", "DebugFunction", "DebugLexicalBlock"]), merged: &[] },
 ];
 
 /// Whether `it` computes a number or a truth value from `count` ids.
