@@ -149,9 +149,10 @@ fn verify_errors(
     spellings: &Spellings,
     position: impl Fn(Inst) -> Option<usize>,
 ) -> Diagnostic {
-    let mut messages = errors
-        .iter()
-        .map(|error| error.message(|number| spellings.id(number)));
+    let mut messages = errors.iter().map(|error| {
+        let message = error.message(|number| spellings.id(number));
+        format!("{message} [{}]", error.code())
+    });
     let place = |inst: fn(&VerifyError) -> Option<Inst>| position(inst(errors.first()?)?);
     let at_fault = place(VerifyError::instruction);
     let mut diagnostic = input.error_at(at_fault, messages.next().unwrap_or_default());

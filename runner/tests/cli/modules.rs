@@ -111,7 +111,7 @@ fn val_answers_in_the_users_ids_and_lines() {
         .write("bad.spvasm", invalid_module())
         .run(&["val", "bad.spvasm"])
         .exits(1)
-        .shows("%product")
+        .shows("%product is used before its definition [use-before-definition]")
         .shows("bad.spvasm:21");
 }
 
