@@ -1,8 +1,7 @@
 //! Which ids an instruction may use: defined ones, of the right kind, that dominate it.
 
 use super::error::{Checked, ensure, fault};
-use super::walk::Place;
-use crate::analysis::TypeSummaries;
+use crate::analysis::{Dominators, TypeSummaries};
 use crate::grammar::{Class, DebugOp, ExtSet, Op};
 use crate::ir::{Id, IdMap, Inst, Module, Section, Use, ops};
 
@@ -19,6 +18,15 @@ pub(super) enum Role {
     NonSemantic,
     /// A label, a string, an instruction set or a decoration group.
     Untyped,
+}
+
+/// Where in a function an instruction stands.
+pub(super) struct Place<'a> {
+    pub function: Id,
+    /// [`Id::NONE`] between blocks.
+    pub block: Id,
+    pub is_reachable: bool,
+    pub dominators: &'a Dominators,
 }
 
 /// The ids that the walk has passed.

@@ -40,6 +40,7 @@ mod flow;
 mod ids;
 mod instruction;
 mod layout;
+mod message;
 #[cfg(test)]
 mod tests;
 mod violation;

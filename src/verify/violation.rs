@@ -1,6 +1,6 @@
 //! Every way in which a module can be invalid: its code, its fields and its message.
 
-use super::error::{Argument, violations};
+use super::message::{Argument, violations};
 use super::want::TypePattern;
 use crate::grammar::{Decoration, Op, StorageClass};
 use crate::ir::Id;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::check::Check;
 use super::error::{At, Checked, VerifyError};
-use super::ids::{Ids, Role};
+use super::ids::{Ids, Place, Role};
 use super::instruction::{self, UniqueTypes};
 use super::{Target, entry, flow, layout};
 use crate::analysis::{Cfg, Dominators, Features, TypeSummaries};
@@ -123,13 +123,4 @@ impl Walk<'_> {
             ty: self.module.result_type(inst),
         })
     }
-}
-
-/// Where in a function an instruction stands.
-pub(super) struct Place<'a> {
-    pub function: Id,
-    /// [`Id::NONE`] between blocks.
-    pub block: Id,
-    pub is_reachable: bool,
-    pub dominators: &'a Dominators,
 }

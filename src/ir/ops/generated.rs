@@ -3,7 +3,7 @@
 //! Derived from the SPIR-V grammar and registry in Khronos' SPIRV-Headers,
 //! copyright The Khronos Group Inc., under the MIT licence.
 
-use super::read::prelude::*;
+use super::prelude::*;
 
 views! { None;
     SourceContinued<'a> { 0 continued_source: Text<'a> } = 2
@@ -928,7 +928,7 @@ family! { "Any group operation on values that has a scope. `selector` picks an i
 
 /// The extended instructions of `glsl.std.450`.
 pub mod glsl {
-use super::super::read::prelude::*;
+use super::super::prelude::*;
 
 views! { Some(ExtSet::Glsl);
     Round { 0 x: Id } = 1
@@ -1034,7 +1034,7 @@ family! { "Interpolation at the centroid, a sample or an offset."
 
 /// The extended instructions of `opencl.std.100`.
 pub mod opencl {
-use super::super::read::prelude::*;
+use super::super::prelude::*;
 
 views! { Some(ExtSet::OpenClStd);
     Acos { 0 x: Id } = 0
@@ -1204,7 +1204,7 @@ views! { Some(ExtSet::OpenClStd);
 
 /// The extended instructions of `debuginfo`.
 pub mod legacy_debug {
-use super::super::read::prelude::*;
+use super::super::prelude::*;
 
 views! { Some(ExtSet::DebugInfo);
     DebugCompilationUnit { 0 source: Id, 1 version: u32, 2 dwarf_version: u32 } = 1
@@ -1244,7 +1244,7 @@ views! { Some(ExtSet::DebugInfo);
 
 /// The extended instructions of `opencl.debuginfo.100`, `nonsemantic.shader.debuginfo`.
 pub mod debug {
-use super::super::read::prelude::*;
+use super::super::prelude::*;
 
 views! { Some(ExtSet::OpenClDebugInfo100);
     DebugModuleINTEL { 0 name: Id, 1 source: Id, 2 parent: Id, 3 line: u32, 4 configuration_macros: Id, 5 include_path: Id, 6 api_notes_file: Id, 7 is_declaration: u32 } = 36
@@ -1481,7 +1481,7 @@ family! { "A variable, a function or a lexical block: what has a place in the so
 
 /// The extended instructions of `nonsemantic.clspvreflection`.
 pub mod clspv {
-use super::super::read::prelude::*;
+use super::super::prelude::*;
 
 views! { Some(ExtSet::ClspvReflection);
     Kernel { 0 kernel: Id, 1 name: Id, 2 num_arguments: Option<Id>, 3 flags: Option<Id>, 4 attributes: Option<Id> } = 1
@@ -1531,7 +1531,7 @@ views! { Some(ExtSet::ClspvReflection);
 
 /// The extended instructions of `nonsemantic.vkspreflection`.
 pub mod vksp {
-use super::super::read::prelude::*;
+use super::super::prelude::*;
 
 views! { Some(ExtSet::VkspReflection);
     Configuration { 0 enabled_extension_names: Id, 1 specialization_info_data_size: Id, 2 specialization_info_data: Id, 3 shader_name: Id, 4 entry_point: Id, 5 group_count_x: Id, 6 group_count_y: Id, 7 group_count_z: Id, 8 dispatch_id: Id } = 1
@@ -1547,7 +1547,7 @@ views! { Some(ExtSet::VkspReflection);
 
 /// The extended instructions of `nonsemantic.debugbreak`, `nonsemantic.debugprintf`.
 pub mod printf {
-use super::super::read::prelude::*;
+use super::super::prelude::*;
 
 views! { Some(ExtSet::DebugPrintf);
     DebugPrintf<'a> { 0 format: Id, 1 id_ref: Ids<'a> } = 1
@@ -1556,7 +1556,7 @@ views! { Some(ExtSet::DebugPrintf);
 
 /// The extended instructions of `spv-amd-gcn-shader`, `spv-amd-shader-ballot`, `spv-amd-shader-explicit-vertex-parameter`, `spv-amd-shader-trinary-minmax`.
 pub mod amd {
-use super::super::read::prelude::*;
+use super::super::prelude::*;
 
 views! { Some(ExtSet::AmdGcnShader);
     CubeFaceIndexAMD { 0 p: Id } = 1
@@ -1589,7 +1589,7 @@ views! { Some(ExtSet::AmdTrinaryMinMax);
 
 /// The extended instructions of `tosa.001000.1`.
 pub mod tosa {
-use super::super::read::prelude::*;
+use super::super::prelude::*;
 
 views! { Some(ExtSet::Tosa);
     Argmax { 0 axis: Id, 1 nan_mode: Id, 2 input: Id } = 0
@@ -1663,7 +1663,7 @@ views! { Some(ExtSet::Tosa);
 
 /// The extended instructions of `arm.motion-engine.100`.
 pub mod motion_engine {
-use super::super::read::prelude::*;
+use super::super::prelude::*;
 
 views! { Some(ExtSet::ArmMotionEngine);
     MinSad { 0 kernel_sizes: Id, 1 search_window_sizes: Id, 2 input_strides: Id, 3 window_strides: Id, 4 window_offsets: Id, 5 padding: Id, 6 search_pattern: Id, 7 input0: Id, 8 input1: Id } = 0

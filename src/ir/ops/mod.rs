@@ -102,6 +102,14 @@ use super::{Editor, Id, Inst, Module, Operand, Use};
 use crate::grammar::Op;
 use read::Cursor;
 
+/// What the generated code uses.
+mod prelude {
+    pub(super) use super::read::{Cursor, NamedOperands};
+    pub(super) use super::{Arguments, Field, Masked, Text};
+    pub(super) use crate::grammar::{self as g, ExtSet};
+    pub(super) use crate::ir::{Id, Ids, Operand};
+}
+
 /// Names one operand of a view, such as `ops::Load::pointer`. The operand has the type `T`.
 ///
 /// Wherever a field is given, an `OpSpecConstantOp` also counts as the operation inside it.

@@ -9,14 +9,6 @@ use std::ops::Range;
 use crate::grammar::{Enumeration, ExtSet, Op};
 use crate::ir::{Id, Ids, Inst, Module, Operand};
 
-/// What the generated code uses.
-pub(super) mod prelude {
-    pub(crate) use super::{Cursor, NamedOperands};
-    pub(crate) use crate::grammar::{self as g, ExtSet};
-    pub(crate) use crate::ir::ops::{Arguments, Field, Masked, Text};
-    pub(crate) use crate::ir::{Id, Ids, Operand};
-}
-
 /// A view's struct, and a constant for each field. The number before a field is its key.
 macro_rules! declare {
     ($(#[$attribute:meta])* $name:ident $(<$a:lifetime>)? { $($key:literal $field:ident: $ty:ty),* }) => {

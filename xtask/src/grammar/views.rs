@@ -33,7 +33,7 @@ impl Instruction {
 
 /// The text of `src/ir/ops/generated.rs`.
 pub fn write(core: &Value, sets: &BTreeMap<&str, Value>) -> Result<String> {
-    let mut out = format!("{HEADER}\nuse super::read::prelude::*;\n");
+    let mut out = format!("{HEADER}\nuse super::prelude::*;\n");
     write_module(&mut out, "", &instructions(core, "None", core)?)?;
     for group in EXTENDED_SETS.chunk_by(|one, next| one.2 == next.2) {
         let (mut all, mut files) = (Vec::new(), Vec::new());
@@ -47,10 +47,7 @@ pub fn write(core: &Value, sets: &BTreeMap<&str, Value>) -> Result<String> {
         }
         let (module, files) = (group[0].2, files.join(", "));
         writeln!(out, "\n/// The extended instructions of {files}.")?;
-        writeln!(
-            out,
-            "pub mod {module} {{\nuse super::super::read::prelude::*;"
-        )?;
+        writeln!(out, "pub mod {module} {{\nuse super::super::prelude::*;")?;
         write_module(&mut out, module, &all)?;
         writeln!(out, "}}")?;
     }
