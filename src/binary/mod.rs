@@ -11,7 +11,7 @@ mod tests;
 pub(crate) use context::{Context, NumberType};
 pub use error::{BinaryError, BinaryErrorKind};
 pub(crate) use id_map::IdMap;
-pub(crate) use reader::Operand;
+pub(crate) use operands::Operand;
 #[doc(hidden)]
 pub use reader::{Instruction, Reader};
 

@@ -1,7 +1,26 @@
 //! Splits an instruction into operands, as the grammar says.
 
-use super::{BinaryErrorKind, Context, NumberType, Operand};
+use super::{BinaryErrorKind, Context, NumberType};
 use crate::grammar::{Expected, ExtSet, Op, OpInfo, OperandKind, Quantifier};
+
+/// One operand of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Operand {
+    /// What it holds; never a pair.
+    pub kind: OperandKind,
+    /// The index of its first word among the instruction's words.
+    pub start: u16,
+    /// How many words it takes.
+    pub len: u16,
+}
+
+impl Operand {
+    /// Whether it is an id, the result type and the result included.
+    #[inline]
+    pub(crate) fn is_id(self) -> bool {
+        self.kind.is_id()
+    }
+}
 
 /// The operands of an instruction that has only ids, by how many of a type and a result it has.
 /// Most instructions are like that, and need no walk through the grammar.

@@ -1,27 +1,8 @@
 //! Splits a module into instructions.
 
-use super::operands::OperandParser;
+use super::operands::{Operand, OperandParser};
 use super::{BinaryError, BinaryErrorKind, Header, NumberType};
-use crate::grammar::{ExtSet, Op, OperandKind};
-
-/// One operand of an [`Instruction`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Operand {
-    /// What it holds; never a pair.
-    pub kind: OperandKind,
-    /// The index of its first word in [`Instruction::words`].
-    pub start: u16,
-    /// How many words it takes.
-    pub len: u16,
-}
-
-impl Operand {
-    /// Whether it is an id, the result type and the result included.
-    #[inline]
-    pub(crate) fn is_id(self) -> bool {
-        self.kind.is_id()
-    }
-}
+use crate::grammar::{ExtSet, Op};
 
 /// An instruction, lent by a [`Reader`].
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +21,7 @@ pub struct Instruction<'a> {
     pub result: Option<u32>,
     /// The set of an extended instruction.
     pub(crate) ext_set: Option<ExtSet>,
-    /// The type of its [`OperandKind::Number`] operands.
+    /// The type of its [`Number`](crate::grammar::OperandKind::Number) operands.
     pub(crate) number_type: Option<NumberType>,
 }
 

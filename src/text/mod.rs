@@ -18,6 +18,7 @@ mod error;
 mod friendly;
 mod literal;
 mod names;
+mod naming;
 mod suggest;
 mod target_env;
 #[cfg(test)]
