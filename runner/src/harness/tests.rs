@@ -52,13 +52,21 @@ fn subtract(cx: &mut Context<'_>, function: Id) -> PassResult {
         .map(drop)
 }
 
-const PASSES: [Pass; 5] = [
+/// The IR has room for the extra word, and no reader of a binary takes it.
+fn add_a_word(cx: &mut Context<'_>, function: Id) -> PassResult {
+    let end = find(cx, function, Op::Return);
+    cx.rewrite(DAMAGE, end, |edit| edit.push_operands(end, [7u32]))
+        .map(drop)
+}
+
+const PASSES: [Pass; 6] = [
     Pass::new("idle", "", &[], |_| Ok(())),
     Pass::new("explode", "", &[], |_| panic!("out of cheese")),
     Pass::new("decline", "", &[], |_| {
         Err(PassError::Refused("%1 has 2 heads".into()))
     }),
     Pass::per_function("use-too-early", "", &[DAMAGE], use_too_early),
+    Pass::per_function("add-a-word", "", &[DAMAGE], add_a_word),
     Pass::per_function("subtract", "", &[DAMAGE], subtract),
 ];
 
@@ -117,6 +125,14 @@ fn a_refusal_is_matched_in_the_users_spellings() {
 fn invalid_output_names_the_pass_the_id_and_the_line() {
     let header = "; PASSES: --idle --use-too-early --idle\n; CHECK: OpIMul";
     assert_fails(header, &["--use-too-early", "%sum", "case.spvasm:18"]);
+}
+
+#[test]
+fn the_words_that_are_saved_are_verified() {
+    assert_fails(
+        "; PASSES: --add-a-word\n; CHECK: OpIMul",
+        &["saving the output made an invalid module", "OpReturn"],
+    );
 }
 
 #[test]

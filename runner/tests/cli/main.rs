@@ -6,6 +6,7 @@ mod corpora;
 mod diff;
 mod dumps;
 mod execution;
+mod library;
 mod matching;
 mod modules;
 mod new;
