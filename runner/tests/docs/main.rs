@@ -6,6 +6,7 @@ mod support;
 
 #[cfg(unix)]
 mod examples;
+mod layers;
 mod page;
 
 use page::Page;
