@@ -4,7 +4,7 @@ use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Keyword {
+pub(crate) enum LitKeyword {
     Run,
     Define,
     Redefine,
@@ -15,19 +15,19 @@ pub(crate) enum Keyword {
 }
 
 /// `REDEFINE` comes before `DEFINE`, which it ends in.
-const KEYWORDS: [(&str, Keyword); 7] = [
-    ("RUN", Keyword::Run),
-    ("REDEFINE", Keyword::Redefine),
-    ("DEFINE", Keyword::Define),
-    ("REQUIRES", Keyword::Requires),
-    ("UNSUPPORTED", Keyword::Unsupported),
-    ("XFAIL", Keyword::Xfail),
-    ("ALLOW_RETRIES", Keyword::AllowRetries),
+const KEYWORDS: [(&str, LitKeyword); 7] = [
+    ("RUN", LitKeyword::Run),
+    ("REDEFINE", LitKeyword::Redefine),
+    ("DEFINE", LitKeyword::Define),
+    ("REQUIRES", LitKeyword::Requires),
+    ("UNSUPPORTED", LitKeyword::Unsupported),
+    ("XFAIL", LitKeyword::Xfail),
+    ("ALLOW_RETRIES", LitKeyword::AllowRetries),
 ];
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Line {
-    pub(crate) keyword: Keyword,
+    pub(crate) keyword: LitKeyword,
     /// Of its first line in the file.
     pub(crate) number: usize,
     pub(crate) text: String,
@@ -59,7 +59,7 @@ pub(crate) fn read(source: &Source, comments: &str) -> Result<Vec<Line>> {
             }),
             Some(last) if last.keyword == keyword => {
                 last.text.pop();
-                if keyword == Keyword::Run {
+                if keyword == LitKeyword::Run {
                     last.text.push_str(&value);
                 } else {
                     last.text.truncate(last.text.trim_end().len());
@@ -78,7 +78,7 @@ pub(crate) fn read(source: &Source, comments: &str) -> Result<Vec<Line>> {
     }
 }
 
-fn find_keyword(line: &str) -> Option<(Keyword, &str)> {
+fn find_keyword(line: &str) -> Option<(LitKeyword, &str)> {
     line.match_indices(':').find_map(|(colon, _)| {
         let (_, keyword) = KEYWORDS
             .iter()
@@ -128,8 +128,8 @@ mod tests {
         assert_eq!(
             found,
             [
-                (Keyword::Run, 1, "a 1  | b 1 %(lines)"),
-                (Keyword::Redefine, 4, "%{x} = 1 2")
+                (LitKeyword::Run, 1, "a 1  | b 1 %(lines)"),
+                (LitKeyword::Redefine, 4, "%{x} = 1 2")
             ]
         );
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 pub(crate) use config::FolderConfig;
 
-use self::lines::Keyword;
+use self::lines::LitKeyword;
 use crate::report::diagnostic::Result;
 use crate::report::source::Source;
 
@@ -28,7 +28,7 @@ impl Conditions {
         lines.retain(|line| {
             matches!(
                 line.keyword,
-                Keyword::Requires | Keyword::Unsupported | Keyword::Xfail
+                LitKeyword::Requires | LitKeyword::Unsupported | LitKeyword::Xfail
             )
         });
         let mut conditions = Self::default();
@@ -43,17 +43,17 @@ impl Conditions {
                 .map(str::trim)
                 .filter(|condition| !condition.is_empty())
             {
-                let holds = (line.keyword == Keyword::Xfail && condition == "*")
+                let holds = (line.keyword == LitKeyword::Xfail && condition == "*")
                     || expression::evaluate(condition, &config.features)
                         .map_err(|message| line.error(source, message))?;
                 match (line.keyword, holds) {
-                    (Keyword::Requires, false) => {
+                    (LitKeyword::Requires, false) => {
                         conditions.unsupported = Some(format!("requires {condition}"))
                     }
-                    (Keyword::Unsupported, true) => {
+                    (LitKeyword::Unsupported, true) => {
                         conditions.unsupported = Some(format!("unsupported with {condition}"))
                     }
-                    (Keyword::Xfail, true) => conditions.xfail = Some(line.number),
+                    (LitKeyword::Xfail, true) => conditions.xfail = Some(line.number),
                     _ => {}
                 }
             }

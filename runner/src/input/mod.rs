@@ -54,11 +54,11 @@ pub(crate) enum Spelling {
 pub(crate) struct Input {
     name: String,
     spirv: Spirv,
-    text: Option<Arc<Text>>,
+    text: Option<Arc<Assembled>>,
 }
 
 #[derive(Debug)]
-struct Text {
+struct Assembled {
     source: Arc<Source>,
     names: IdNames,
     origins: Vec<Origin>,
@@ -117,7 +117,7 @@ impl Input {
             None => assembler.assemble(bytes),
         };
         let assembly = assembly.map_err(|error| text_error(source, &error))?;
-        let text = Text {
+        let text = Assembled {
             source: Arc::clone(source),
             names: assembly.names,
             origins: assembly.origins,

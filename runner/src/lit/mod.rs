@@ -19,7 +19,7 @@ use self::execute::Session;
 use self::stop::Stop;
 use self::substitute::Substitutions;
 use crate::conditions::FolderConfig;
-use crate::conditions::lines::{self, Keyword, Line};
+use crate::conditions::lines::{self, Line, LitKeyword};
 use crate::oracle::{Failure, FaultKind};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
@@ -38,7 +38,7 @@ pub(crate) fn run(
     let (lines, config) = (lines::read(source, comments)?, FolderConfig::find(path)?);
     let retries = match lines
         .iter()
-        .rfind(|line| line.keyword == Keyword::AllowRetries)
+        .rfind(|line| line.keyword == LitKeyword::AllowRetries)
     {
         Some(line) => {
             let count = line.text.parse().ok().filter(|&count| count <= MAX_RETRIES);
@@ -104,9 +104,9 @@ fn parse_commands<'a>(
     let mut commands = Vec::new();
     for line in lines {
         let outcome = match line.keyword {
-            Keyword::Define => substitutions.define(&line.text, false),
-            Keyword::Redefine => substitutions.define(&line.text, true),
-            Keyword::Run => (substitutions.expand(&line.text))
+            LitKeyword::Define => substitutions.define(&line.text, false),
+            LitKeyword::Redefine => substitutions.define(&line.text, true),
+            LitKeyword::Run => (substitutions.expand(&line.text))
                 .and_then(|pieces| shell::parse(&pieces))
                 .map(|command| commands.push((line, command))),
             _ => Ok(()),

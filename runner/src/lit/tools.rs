@@ -16,55 +16,55 @@ use crate::report::{diff, terminal};
 
 const MARKER: &str = "--run-line-tool";
 
-struct Tool {
+struct Builtin {
     name: &'static str,
     /// With any other flag, the program of that name on the path runs instead.
     flags: &'static [&'static str],
     run: fn(&Arguments<'_>) -> Result<Status>,
 }
 
-const TOOLS: [Tool; 9] = [
-    Tool {
+const TOOLS: [Builtin; 9] = [
+    Builtin {
         name: ":",
         flags: &[],
         run: |_| Ok(Status::Success),
     },
-    Tool {
+    Builtin {
         name: "true",
         flags: &[],
         run: |_| Ok(Status::Success),
     },
-    Tool {
+    Builtin {
         name: "false",
         flags: &[],
         run: |_| Ok(Status::Negative),
     },
-    Tool {
+    Builtin {
         name: "cat",
         flags: &[],
         run: cat,
     },
-    Tool {
+    Builtin {
         name: "count",
         flags: &[],
         run: count,
     },
-    Tool {
+    Builtin {
         name: "echo",
         flags: &["-n", "-e"],
         run: echo,
     },
-    Tool {
+    Builtin {
         name: "mkdir",
         flags: &["-p"],
         run: make_folders,
     },
-    Tool {
+    Builtin {
         name: "rm",
         flags: &["-r", "-R", "-f", "-rf", "-fr", "-Rf"],
         run: remove,
     },
-    Tool {
+    Builtin {
         name: "diff",
         flags: &["-u", "-b", "-w", "--strip-trailing-cr"],
         run: compare,
@@ -77,7 +77,7 @@ struct Arguments<'a> {
     operands: &'a [OsString],
 }
 
-impl Tool {
+impl Builtin {
     fn named(name: &OsStr) -> Option<&'static Self> {
         TOOLS.iter().find(|tool| name == tool.name)
     }
@@ -120,7 +120,7 @@ impl Arguments<'_> {
 pub(super) fn command(host: &Path, program: &OsStr, arguments: &[OsString]) -> Option<Command> {
     let is_ours = program == "spvcheck"
         || program == "FileCheck"
-        || Tool::named(program)?.understands(arguments);
+        || Builtin::named(program)?.understands(arguments);
     is_ours.then(|| {
         let mut command = Command::new(host);
         command.arg(MARKER).arg(program);
@@ -136,7 +136,7 @@ pub(crate) fn run_as_tool_if_asked(
     let mut words = std::env::args_os().skip(1);
     words.next().filter(|first| first == MARKER)?;
     let words: Vec<_> = words.collect();
-    let Some(tool) = Tool::named(words.first()?) else {
+    let Some(tool) = Builtin::named(words.first()?) else {
         return Some(command_line(words));
     };
     let status = (tool.run)(&tool.split(&words[1..])).unwrap_or_else(|error| {

@@ -58,17 +58,17 @@ impl Engine {
 
     /// Looks the passes up. A tool's flags are not checked.
     pub(crate) fn transform(&self, flags: Flags) -> Result<Transform, FlagError> {
-        let action = match self {
+        let executor = match self {
             Self::Builtin(registry) => {
                 let pipeline =
                     Pipeline::parse(registry, flags.pass_options.iter().chain(&flags.passes));
-                Action::Pipeline(pipeline.map_err(flag_error)?)
+                Executor::Pipeline(pipeline.map_err(flag_error)?)
             }
-            Self::Tool(tool) => Action::Tool(tool.clone()),
+            Self::Tool(tool) => Executor::Tool(tool.clone()),
         };
         Ok(Transform {
             flags,
-            action,
+            executor,
             disabled: Vec::new(),
         })
     }
@@ -106,12 +106,12 @@ impl Output {
 #[derive(Clone, Debug)]
 pub(crate) struct Transform {
     flags: Flags,
-    action: Action,
+    executor: Executor,
     disabled: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
-enum Action {
+enum Executor {
     Pipeline(Pipeline),
     Tool(Tool),
 }
@@ -123,9 +123,9 @@ impl Transform {
 
     /// Our own passes, in order. There are none if a tool does the work.
     pub(crate) fn steps(&self) -> &[Step] {
-        match &self.action {
-            Action::Pipeline(pipeline) => pipeline.steps(),
-            Action::Tool(_) => &[],
+        match &self.executor {
+            Executor::Pipeline(pipeline) => pipeline.steps(),
+            Executor::Tool(_) => &[],
         }
     }
 
@@ -180,8 +180,8 @@ impl Transform {
         watch: impl FnMut(&Step, &PassRecord, &Module),
     ) -> Result<Output, Fault> {
         let fault = |cause| Fault::new(input, cause);
-        let (words, report, saver) = match &self.action {
-            Action::Pipeline(pipeline) => {
+        let (words, report, saver) = match &self.executor {
+            Executor::Pipeline(pipeline) => {
                 let mut module = self.load(input)?.clone();
                 if let Some(names) = input.names() {
                     module.set_id_spellings(names.clone());
@@ -190,7 +190,7 @@ impl Transform {
                 let report = report.map_err(fault)?;
                 (module.to_words(), report, "saving the output".into())
             }
-            Action::Tool(tool) => {
+            Executor::Tool(tool) => {
                 // A tool may know instructions that our IR refuses.
                 if !self.flags.skip_validation {
                     self.load(input)?;

@@ -7,7 +7,7 @@ use spvcheck_engine::ir::{Id, Module};
 
 use super::escape::Escaped;
 use super::graph::Graph;
-use super::{Stage, Trace};
+use super::{Trace, TracedPass};
 use crate::input::Spellings;
 use crate::report::diagnostic::Result;
 use crate::report::diff::PATIENCE;
@@ -68,7 +68,7 @@ impl Page {
         Ok(())
     }
 
-    fn add_stage(&mut self, trace: &Trace<'_>, before: &[u32], stage: &Stage) -> Result<()> {
+    fn add_stage(&mut self, trace: &Trace<'_>, before: &[u32], stage: &TracedPass) -> Result<()> {
         let Some(after) = &stage.words else {
             let _ = writeln!(
                 self.nav,

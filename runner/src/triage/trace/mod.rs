@@ -13,7 +13,7 @@ use crate::oracle::{Engine, Flags, Transform};
 use crate::report::diagnostic::{Diagnostic, Result};
 
 /// What one pass did.
-pub(crate) struct Stage {
+pub(crate) struct TracedPass {
     pub(crate) flag: String,
     /// The module afterwards, if the pass changed it.
     pub(crate) words: Option<Vec<u32>>,
@@ -22,7 +22,7 @@ pub(crate) struct Stage {
     pub(crate) rewrites: Vec<(&'static str, u64)>,
 }
 
-impl Stage {
+impl TracedPass {
     /// The rewrites and the time, in a line.
     pub(crate) fn summary(&self) -> String {
         let counts = self
@@ -39,7 +39,7 @@ impl Stage {
 /// The passes of one job, as far as they got.
 pub(crate) struct Trace<'a> {
     pub(crate) job: &'a Job,
-    pub(crate) stages: Vec<Stage>,
+    pub(crate) stages: Vec<TracedPass>,
     /// The crash, refusal or invalid module that ended it early.
     pub(crate) failure: Option<Diagnostic>,
 }
@@ -61,7 +61,7 @@ impl<'a> Trace<'a> {
     }
 
     /// Each stage with the module that it began with.
-    pub(crate) fn steps(&self) -> impl Iterator<Item = (&[u32], &Stage)> {
+    pub(crate) fn steps(&self) -> impl Iterator<Item = (&[u32], &TracedPass)> {
         self.stages
             .iter()
             .scan(self.job.input.words(), |current, stage| {
@@ -71,9 +71,9 @@ impl<'a> Trace<'a> {
     }
 }
 
-fn run_pipeline(transform: &Transform, job: &Job, stages: &mut Vec<Stage>) -> Result<()> {
+fn run_pipeline(transform: &Transform, job: &Job, stages: &mut Vec<TracedPass>) -> Result<()> {
     transform.apply_watched(&job.input, |step, record, module| {
-        stages.push(Stage {
+        stages.push(TracedPass {
             flag: step.flag(),
             words: (record.rewrites() > 0).then(|| module.to_words()),
             time: record.time,
@@ -84,7 +84,12 @@ fn run_pipeline(transform: &Transform, job: &Job, stages: &mut Vec<Stage>) -> Re
 }
 
 /// Runs the tool once for each pass of `whole`, on what the run before gave.
-fn run_tool(engine: &Engine, whole: &Transform, job: &Job, stages: &mut Vec<Stage>) -> Result<()> {
+fn run_tool(
+    engine: &Engine,
+    whole: &Transform,
+    job: &Job,
+    stages: &mut Vec<TracedPass>,
+) -> Result<()> {
     let mut current = job.input.spirv().clone();
     for flag in single_passes(engine, &job.flags)? {
         let flags = Flags {
@@ -95,7 +100,7 @@ fn run_tool(engine: &Engine, whole: &Transform, job: &Job, stages: &mut Vec<Stag
         let before = Input::from_spirv(job.input.name(), current);
         let started = Instant::now();
         current = engine.transform(flags)?.apply(&before)?.spirv;
-        stages.push(Stage {
+        stages.push(TracedPass {
             flag: flag.clone(),
             words: (current.words() != before.words()).then(|| current.words().to_vec()),
             time: started.elapsed(),
