@@ -48,9 +48,9 @@ pub(crate) struct Fault {
 pub(super) enum Cause {
     System(os::Error),
     InvalidInput(Invalid),
-    Refusal(RunError, Progress),
+    Refusal(RunError, Box<Progress>),
     /// The pass's flag, and "panicked at PLACE: MESSAGE".
-    Panic(String, String, Progress),
+    Panic(String, String, Box<Progress>),
     Tool(PathBuf, ToolFault),
     /// The pass or the tool that made it, and the module.
     InvalidOutput(String, Invalid),

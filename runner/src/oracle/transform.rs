@@ -222,10 +222,12 @@ impl Transform {
         let mut report = Report::default();
         for step in pipeline.steps() {
             let outcome = panic::isolate(|| run.step());
-            let progress = || Progress {
-                pass: step.name(),
-                rewrites: report.rewrites,
-                last: run.last_rewrite().cloned(),
+            let progress = || {
+                Box::new(Progress {
+                    pass: step.name(),
+                    rewrites: report.rewrites,
+                    last: run.last_rewrite().cloned(),
+                })
             };
             let record = match outcome {
                 Ok(Ok(Some(record))) => record,

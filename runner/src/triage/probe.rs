@@ -112,9 +112,12 @@ impl Probe {
     }
 
     fn finding(&self, job: &Job, judgement: &Judgement) -> Result<Finding> {
-        let faulty = |failure: Failure| match failure.kind.is_verdict() {
-            true => Ok(Finding::Faulty(failure)),
-            false => Err(failure.diagnostic),
+        let faulty = |failure: Failure| {
+            if failure.kind.is_verdict() {
+                Ok(Finding::Faulty(failure))
+            } else {
+                Err(failure.diagnostic)
+            }
         };
         if let (true, Origin::Test(case, variant)) = (self.checks, &job.origin)
             && let Err(failure) =
