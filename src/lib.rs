@@ -59,6 +59,8 @@
 pub mod analysis;
 pub mod binary;
 pub mod compare;
+#[cfg(feature = "interpreter")]
+pub mod equiv;
 mod eval;
 pub mod grammar;
 #[cfg(feature = "rspirv")]

@@ -1,0 +1,4 @@
+//! Whether one module refines another.
+
+#[allow(dead_code, reason = "the comparison is about to use it")]
+mod interface;
