@@ -1,7 +1,8 @@
 //! Bitwise and Boolean operations.
 
+use super::batch::cheap;
 use super::integer::{signed, wrap};
-use super::kernel::Recipe::{Binary, Unary, Whole};
+use super::kernel::Recipe::{Aggregate, Unary};
 use super::kernel::{Args, Outcome, Recipe, fill, for_int, lane};
 use super::scalar::{Scalar, low_bits, sign_extend};
 use crate::grammar::Op;
@@ -15,18 +16,18 @@ pub(super) fn core(op: Op, operand: Scalar) -> Option<Recipe> {
 
 fn logical(op: Op) -> Option<Recipe> {
     Some(match op {
-        Op::LogicalNot => Unary(|a| Outcome::truth(a == 0)),
-        Op::LogicalAnd => Binary(|a, b| Outcome::of(a & b)),
-        Op::LogicalOr => Binary(|a, b| Outcome::of(a | b)),
-        Op::LogicalEqual => Binary(|a, b| Outcome::truth(a == b)),
-        Op::LogicalNotEqual => Binary(|a, b| Outcome::truth(a != b)),
-        Op::Any => Whole(1, |x, out| {
+        Op::LogicalNot => cheap!(|a| Outcome::truth(a == 0)),
+        Op::LogicalAnd => cheap!(|a, b| Outcome::of(a & b)),
+        Op::LogicalOr => cheap!(|a, b| Outcome::of(a | b)),
+        Op::LogicalEqual => cheap!(|a, b| Outcome::truth(a == b)),
+        Op::LogicalNotEqual => cheap!(|a, b| Outcome::truth(a != b)),
+        Op::Any => Aggregate(1, |x, out| {
             fill(out, [Outcome::truth(x.a.iter().any(|&a| a != 0))])
         }),
-        Op::All => Whole(1, |x, out| {
+        Op::All => Aggregate(1, |x, out| {
             fill(out, [Outcome::truth(x.a.iter().all(|&a| a != 0))])
         }),
-        Op::Select => Whole(3, select),
+        Op::Select => Aggregate(3, select),
         _ => return None,
     })
 }
@@ -42,20 +43,20 @@ fn select(x: &Args<'_>, out: &mut [u64]) -> bool {
 
 fn bitwise<const W: u32>(op: Op) -> Option<Recipe> {
     Some(match op {
-        Op::Not => Unary(|a| wrap::<W>(!a)),
-        Op::BitwiseAnd => Binary(|a, b| Outcome::of(a & b)),
-        Op::BitwiseOr => Binary(|a, b| Outcome::of(a | b)),
-        Op::BitwiseXor => Binary(|a, b| Outcome::of(a ^ b)),
-        Op::ShiftLeftLogical => Binary(|a, b| shift::<W>(b, |by| a << by)),
-        Op::ShiftRightLogical => Binary(|a, b| shift::<W>(b, |by| a >> by)),
+        Op::Not => cheap!(|a| wrap::<W>(!a)),
+        Op::BitwiseAnd => cheap!(|a, b| Outcome::of(a & b)),
+        Op::BitwiseOr => cheap!(|a, b| Outcome::of(a | b)),
+        Op::BitwiseXor => cheap!(|a, b| Outcome::of(a ^ b)),
+        Op::ShiftLeftLogical => cheap!(|a, b| shift::<W>(b, |by| a << by)),
+        Op::ShiftRightLogical => cheap!(|a, b| shift::<W>(b, |by| a >> by)),
         Op::ShiftRightArithmetic => {
-            Binary(|a, b| shift::<W>(b, |by| (signed::<W>(a) >> by) as u64))
+            cheap!(|a, b| shift::<W>(b, |by| (signed::<W>(a) >> by) as u64))
         }
         Op::BitCount => Unary(|a| Outcome::of(a.count_ones().into())),
         Op::BitReverse => Unary(|a| Outcome::of(a.reverse_bits() >> (u64::BITS - W))),
-        Op::BitFieldInsert => Whole(4, insert::<W>),
-        Op::BitFieldUExtract => Whole(3, |x, out| extract::<W>(x, out, false)),
-        Op::BitFieldSExtract => Whole(3, |x, out| extract::<W>(x, out, true)),
+        Op::BitFieldInsert => Aggregate(4, insert::<W>),
+        Op::BitFieldUExtract => Aggregate(3, |x, out| extract::<W>(x, out, false)),
+        Op::BitFieldSExtract => Aggregate(3, |x, out| extract::<W>(x, out, true)),
         _ => return None,
     })
 }

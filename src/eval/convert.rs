@@ -1,8 +1,9 @@
 //! Conversions between scalar types, and bit casts.
 
+use super::batch::cheap;
 use super::float::rounded;
 use super::integer::{signed, wrap};
-use super::kernel::Recipe::{Unary, Whole};
+use super::kernel::Recipe::{Unary, Aggregate};
 use super::kernel::{Args, Outcome, Recipe, fill, for_float, for_int, lane};
 use super::scalar::{Float, Scalar, low_bits};
 use crate::grammar::Op;
@@ -11,7 +12,7 @@ use half::f16;
 pub(super) fn core(op: Op, from: Scalar, to: Scalar) -> Option<Recipe> {
     match op {
         Op::Bitcast if from.width() == to.width() => Some(Unary(Outcome::of)),
-        Op::Bitcast => Some(Whole(1, regroup)),
+        Op::Bitcast => Some(Aggregate(1, regroup)),
         Op::QuantizeToF16 if from == Scalar::F32 => Some(Unary(quantize)),
         Op::UConvert if from.is_int() => for_int!(to, truncate()),
         Op::SConvert => for_int!(from, sign_extend_to(to)),
@@ -48,8 +49,8 @@ fn float_to_float<F: Float, To: Float>() -> Option<Recipe> {
 
 fn float_to_int<F: Float, const W: u32>(op: Op) -> Option<Recipe> {
     Some(match op {
-        Op::ConvertFToS => Unary(|a| toward_zero::<W>(F::load(a), -(1 << (W - 1)))),
-        _ => Unary(|a| toward_zero::<W>(F::load(a), 0)),
+        Op::ConvertFToS => cheap!(|a| toward_zero::<W>(F::load(a), -(1 << (W - 1)))),
+        _ => cheap!(|a| toward_zero::<W>(F::load(a), 0)),
     })
 }
 
@@ -72,8 +73,8 @@ fn float_from<F: Float>(op: Op, from: Scalar) -> Option<Recipe> {
 
 fn int_to_float<F: Float, const W: u32>(op: Op) -> Option<Recipe> {
     Some(match op {
-        Op::ConvertSToF => Unary(|a| Outcome::of(F::store_int(signed::<W>(a).into()))),
-        _ => Unary(|a| Outcome::of(F::store_int(a.into()))),
+        Op::ConvertSToF => cheap!(|a| Outcome::of(F::store_int(signed::<W>(a).into()))),
+        _ => cheap!(|a| Outcome::of(F::store_int(a.into()))),
     })
 }
 

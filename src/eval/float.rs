@@ -1,5 +1,6 @@
 //! Core floating-point arithmetic, comparison and classification.
 
+use super::batch::cheap;
 use super::kernel::Recipe::{Binary, Unary};
 use super::kernel::{Outcome, Recipe, for_float};
 use super::scalar::{Float, Scalar};
@@ -20,11 +21,11 @@ pub(super) fn rounded<F: Float>(value: f64) -> Outcome {
 
 fn arithmetic<F: Float>(op: Op) -> Option<Recipe> {
     Some(match op {
-        Op::FNegate => Unary(|a| Outcome::of(a ^ F::SIGN)),
-        Op::FAdd => Binary(|a, b| rounded::<F>(F::load(a) + F::load(b))),
-        Op::FSub => Binary(|a, b| rounded::<F>(F::load(a) - F::load(b))),
-        Op::FMul => Binary(|a, b| rounded::<F>(F::load(a) * F::load(b))),
-        Op::FDiv => Binary(|a, b| rounded::<F>(F::load(a) / F::load(b))),
+        Op::FNegate => cheap!(|a| Outcome::of(a ^ F::SIGN)),
+        Op::FAdd => cheap!(|a, b| rounded::<F>(F::load(a) + F::load(b))),
+        Op::FSub => cheap!(|a, b| rounded::<F>(F::load(a) - F::load(b))),
+        Op::FMul => cheap!(|a, b| rounded::<F>(F::load(a) * F::load(b))),
+        Op::FDiv => cheap!(|a, b| rounded::<F>(F::load(a) / F::load(b))),
         Op::FRem => Binary(|a, b| remainder::<F>(a, b, libm::fmod)),
         Op::FMod => Binary(|a, b| remainder::<F>(a, b, modulo)),
         _ => return None,
@@ -52,7 +53,7 @@ fn order<F: Float>(a: u64, b: u64) -> Option<Ordering> {
 fn comparison<F: Float>(op: Op) -> Option<Recipe> {
     macro_rules! holds_for {
         ($orders:pat) => {
-            Binary(|a, b| Outcome::truth(matches!(order::<F>(a, b), $orders)))
+            cheap!(|a, b| Outcome::truth(matches!(order::<F>(a, b), $orders)))
         };
     }
     Some(match op {

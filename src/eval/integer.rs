@@ -1,6 +1,7 @@
 //! Integer arithmetic and comparison.
 
-use super::kernel::Recipe::{Binary, Ternary, Unary, Whole};
+use super::batch::cheap;
+use super::kernel::Recipe::{Binary, Ternary, Unary, Aggregate};
 use super::kernel::{Args, Outcome, Recipe, fill, fill_pairs, for_int, lane};
 use super::scalar::{Scalar, low_bits, sign_extend};
 use crate::grammar::{Glsl, Op};
@@ -27,12 +28,12 @@ pub(super) fn signed<const W: u32>(bits: u64) -> i64 {
 
 fn arithmetic<const W: u32>(op: Op) -> Option<Recipe> {
     Some(match op {
-        Op::SNegate => Unary(|a| wrap::<W>(a.wrapping_neg())),
-        Op::IAdd => Binary(|a, b| wrap::<W>(a.wrapping_add(b))),
-        Op::ISub => Binary(|a, b| wrap::<W>(a.wrapping_sub(b))),
-        Op::IMul => Binary(|a, b| wrap::<W>(a.wrapping_mul(b))),
-        Op::UDiv => Binary(|a, b| Outcome::of(a.checked_div(b).unwrap_or(0)).defined_if(b != 0)),
-        Op::UMod => Binary(|a, b| Outcome::of(a.checked_rem(b).unwrap_or(0)).defined_if(b != 0)),
+        Op::SNegate => cheap!(|a| wrap::<W>(a.wrapping_neg())),
+        Op::IAdd => cheap!(|a, b| wrap::<W>(a.wrapping_add(b))),
+        Op::ISub => cheap!(|a, b| wrap::<W>(a.wrapping_sub(b))),
+        Op::IMul => cheap!(|a, b| wrap::<W>(a.wrapping_mul(b))),
+        Op::UDiv => cheap!(|a, b| Outcome::of(a.checked_div(b).unwrap_or(0)).defined_if(b != 0)),
+        Op::UMod => cheap!(|a, b| Outcome::of(a.checked_rem(b).unwrap_or(0)).defined_if(b != 0)),
         Op::SDiv => Binary(|a, b| divide::<W>(a, b, i64::wrapping_div)),
         Op::SRem => Binary(|a, b| divide::<W>(a, b, i64::wrapping_rem)),
         Op::SMod => Binary(|a, b| divide::<W>(a, b, modulo)),
@@ -62,46 +63,46 @@ fn modulo(a: i64, b: i64) -> i64 {
 }
 
 fn comparison<const W: u32>(op: Op) -> Option<Recipe> {
-    Some(Binary(match op {
-        Op::IEqual => |a, b| Outcome::truth(a == b),
-        Op::INotEqual => |a, b| Outcome::truth(a != b),
-        Op::ULessThan => |a, b| Outcome::truth(a < b),
-        Op::ULessThanEqual => |a, b| Outcome::truth(a <= b),
-        Op::UGreaterThan => |a, b| Outcome::truth(a > b),
-        Op::UGreaterThanEqual => |a, b| Outcome::truth(a >= b),
-        Op::SLessThan => |a, b| Outcome::truth(signed::<W>(a) < signed::<W>(b)),
-        Op::SLessThanEqual => |a, b| Outcome::truth(signed::<W>(a) <= signed::<W>(b)),
-        Op::SGreaterThan => |a, b| Outcome::truth(signed::<W>(a) > signed::<W>(b)),
-        Op::SGreaterThanEqual => |a, b| Outcome::truth(signed::<W>(a) >= signed::<W>(b)),
+    Some(match op {
+        Op::IEqual => cheap!(|a, b| Outcome::truth(a == b)),
+        Op::INotEqual => cheap!(|a, b| Outcome::truth(a != b)),
+        Op::ULessThan => cheap!(|a, b| Outcome::truth(a < b)),
+        Op::ULessThanEqual => cheap!(|a, b| Outcome::truth(a <= b)),
+        Op::UGreaterThan => cheap!(|a, b| Outcome::truth(a > b)),
+        Op::UGreaterThanEqual => cheap!(|a, b| Outcome::truth(a >= b)),
+        Op::SLessThan => cheap!(|a, b| Outcome::truth(signed::<W>(a) < signed::<W>(b))),
+        Op::SLessThanEqual => cheap!(|a, b| Outcome::truth(signed::<W>(a) <= signed::<W>(b))),
+        Op::SGreaterThan => cheap!(|a, b| Outcome::truth(signed::<W>(a) > signed::<W>(b))),
+        Op::SGreaterThanEqual => cheap!(|a, b| Outcome::truth(signed::<W>(a) >= signed::<W>(b))),
         _ => return None,
-    }))
+    })
 }
 
 /// Operations whose exact result is wider than their operands.
 fn extended<const W: u32>(op: Op) -> Option<Recipe> {
     Some(match op {
-        Op::IAddCarry => Whole(2, |x, out| {
+        Op::IAddCarry => Aggregate(2, |x, out| {
             halves::<W>(x, out, |a, b| u128::from(a) + u128::from(b))
         }),
-        Op::ISubBorrow => Whole(2, |x, out| {
+        Op::ISubBorrow => Aggregate(2, |x, out| {
             halves::<W>(x, out, |a, b| {
                 u128::from(a < b) << W | u128::from(wrap::<W>(a.wrapping_sub(b)).bits)
             })
         }),
-        Op::UMulExtended => Whole(2, |x, out| {
+        Op::UMulExtended => Aggregate(2, |x, out| {
             halves::<W>(x, out, |a, b| u128::from(a) * u128::from(b))
         }),
-        Op::SMulExtended => Whole(2, |x, out| {
+        Op::SMulExtended => Aggregate(2, |x, out| {
             halves::<W>(x, out, |a, b| {
                 (i128::from(signed::<W>(a)) * i128::from(signed::<W>(b))) as u128
             })
         }),
-        Op::SDot => Whole(2, |x, out| dot(x, out, true, true)),
-        Op::UDot => Whole(2, |x, out| dot(x, out, false, false)),
-        Op::SUDot => Whole(2, |x, out| dot(x, out, true, false)),
-        Op::SDotAccSat => Whole(3, |x, out| dot(x, out, true, true)),
-        Op::UDotAccSat => Whole(3, |x, out| dot(x, out, false, false)),
-        Op::SUDotAccSat => Whole(3, |x, out| dot(x, out, true, false)),
+        Op::SDot => Aggregate(2, |x, out| dot(x, out, true, true)),
+        Op::UDot => Aggregate(2, |x, out| dot(x, out, false, false)),
+        Op::SUDot => Aggregate(2, |x, out| dot(x, out, true, false)),
+        Op::SDotAccSat => Aggregate(3, |x, out| dot(x, out, true, true)),
+        Op::UDotAccSat => Aggregate(3, |x, out| dot(x, out, false, false)),
+        Op::SUDotAccSat => Aggregate(3, |x, out| dot(x, out, true, false)),
         _ => return None,
     })
 }
@@ -154,10 +155,10 @@ fn function<const W: u32>(op: Glsl) -> Option<Recipe> {
     Some(match op {
         Glsl::SAbs => Unary(|a| wrap::<W>(signed::<W>(a).unsigned_abs())),
         Glsl::SSign => Unary(|a| wrap::<W>(signed::<W>(a).signum() as u64)),
-        Glsl::UMin => Binary(|a, b| Outcome::of(a.min(b))),
-        Glsl::UMax => Binary(|a, b| Outcome::of(a.max(b))),
-        Glsl::SMin => Binary(|a, b| wrap::<W>(signed::<W>(a).min(signed::<W>(b)) as u64)),
-        Glsl::SMax => Binary(|a, b| wrap::<W>(signed::<W>(a).max(signed::<W>(b)) as u64)),
+        Glsl::UMin => cheap!(|a, b| Outcome::of(a.min(b))),
+        Glsl::UMax => cheap!(|a, b| Outcome::of(a.max(b))),
+        Glsl::SMin => cheap!(|a, b| wrap::<W>(signed::<W>(a).min(signed::<W>(b)) as u64)),
+        Glsl::SMax => cheap!(|a, b| wrap::<W>(signed::<W>(a).max(signed::<W>(b)) as u64)),
         Glsl::UClamp => {
             Ternary(|x, low, high| Outcome::of(x.max(low).min(high)).defined_if(low <= high))
         }

@@ -1,5 +1,6 @@
 //! Operations resolved to plain functions.
 
+use super::batch::Batch;
 use super::scalar::Shape;
 
 /// One lane of a result.
@@ -38,16 +39,24 @@ impl Outcome {
 /// The first three kinds work lane by lane, and all their operands have the result's lane count.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Kernel {
-    Unary(fn(u64) -> Outcome),
-    Binary(fn(u64, u64) -> Outcome),
+    Unary(Componentwise<fn(u64) -> Outcome>),
+    Binary(Componentwise<fn(u64, u64) -> Outcome>),
     Ternary(fn(u64, u64, u64) -> Outcome),
-    Whole(Whole),
+    Aggregate(Aggregate),
+}
+
+/// A function of scalars.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Componentwise<F> {
+    pub(crate) one: F,
+    /// The same function in a loop, if it is so cheap that calling it for each scalar would dominate.
+    pub(crate) many: Option<Batch>,
 }
 
 /// An operation that needs its operands whole. [`Kernel::apply`] runs it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Whole {
-    run: WholeFn,
+pub(crate) struct Aggregate {
+    run: AggregateFn,
     result: Shape,
     shapes: [Shape; 2],
 }
@@ -59,10 +68,10 @@ impl Kernel {
         let operand = |index: usize| operands.get(index).copied().unwrap_or_default();
         let (a, b, c) = (operand(0), operand(1), operand(2));
         match *self {
-            Self::Unary(f) => fill(out, a.iter().map(|&a| f(a))),
-            Self::Binary(f) => fill(out, a.iter().zip(b).map(|(&a, &b)| f(a, b))),
+            Self::Unary(f) => fill(out, a.iter().map(|&a| (f.one)(a))),
+            Self::Binary(f) => fill(out, a.iter().zip(b).map(|(&a, &b)| (f.one)(a, b))),
             Self::Ternary(f) => fill(out, a.iter().zip(b).zip(c).map(|((&a, &b), &c)| f(a, b, c))),
-            Self::Whole(Whole {
+            Self::Aggregate(Aggregate {
                 run,
                 result,
                 shapes: [a_shape, b_shape],
@@ -93,15 +102,17 @@ pub(super) struct Args<'a> {
     pub(super) b_shape: Shape,
 }
 
-pub(super) type WholeFn = fn(&Args<'_>, &mut [u64]) -> bool;
+pub(super) type AggregateFn = fn(&Args<'_>, &mut [u64]) -> bool;
 
 /// What a family of operations offers for an opcode, before the shapes are checked.
 pub(super) enum Recipe {
     Unary(fn(u64) -> Outcome),
     Binary(fn(u64, u64) -> Outcome),
     Ternary(fn(u64, u64, u64) -> Outcome),
+    CheapUnary(fn(u64) -> Outcome, Batch),
+    CheapBinary(fn(u64, u64) -> Outcome, Batch),
     /// The number of operands, and the function.
-    Whole(usize, WholeFn),
+    Aggregate(usize, AggregateFn),
 }
 
 impl Recipe {
@@ -109,14 +120,18 @@ impl Recipe {
         let lanewise = |count| {
             operands.len() == count && operands.iter().all(|shape| shape.lanes() == result.lanes())
         };
+        let unary = |one, many| lanewise(1).then_some(Kernel::Unary(Componentwise { one, many }));
+        let binary = |one, many| lanewise(2).then_some(Kernel::Binary(Componentwise { one, many }));
         match self {
-            Self::Unary(f) => lanewise(1).then_some(Kernel::Unary(f)),
-            Self::Binary(f) => lanewise(2).then_some(Kernel::Binary(f)),
+            Self::Unary(one) => unary(one, None),
+            Self::Binary(one) => binary(one, None),
+            Self::CheapUnary(one, many) => unary(one, Some(many)),
+            Self::CheapBinary(one, many) => binary(one, Some(many)),
             Self::Ternary(f) => lanewise(3).then_some(Kernel::Ternary(f)),
-            Self::Whole(count, run) => {
+            Self::Aggregate(count, run) => {
                 let first = *operands.first()?;
                 let shapes = [first, operands.get(1).copied().unwrap_or(first)];
-                (operands.len() == count).then_some(Kernel::Whole(Whole {
+                (operands.len() == count).then_some(Kernel::Aggregate(Aggregate {
                     run,
                     result,
                     shapes,

@@ -1,7 +1,7 @@
 //! Vector and matrix operations. Sums run from the first term to the last, rounding each step.
 
 use super::float::rounded;
-use super::kernel::Recipe::Whole;
+use super::kernel::Recipe::Aggregate;
 use super::kernel::{Args, Outcome, Recipe, fill, for_float, lane};
 use super::scalar::{Float, Scalar};
 use crate::grammar::{Glsl, Op};
@@ -19,15 +19,15 @@ pub(super) fn glsl(op: Glsl, operand: Scalar) -> Option<Recipe> {
 
 fn algebra<F: Float>(op: Op) -> Option<Recipe> {
     Some(match op {
-        Op::VectorTimesScalar | Op::MatrixTimesScalar => Whole(2, |x, out| {
+        Op::VectorTimesScalar | Op::MatrixTimesScalar => Aggregate(2, |x, out| {
             let factor = at::<F>(x.b, 0);
             write::<F>(out, floats::<F>(x.a).map(|a| a * factor))
         }),
-        Op::Dot | Op::VectorTimesMatrix => Whole(2, |x, out| product::<F>(x, 1, out)),
+        Op::Dot | Op::VectorTimesMatrix => Aggregate(2, |x, out| product::<F>(x, 1, out)),
         Op::MatrixTimesVector | Op::MatrixTimesMatrix | Op::OuterProduct => {
-            Whole(2, |x, out| product::<F>(x, x.a_shape.rows.into(), out))
+            Aggregate(2, |x, out| product::<F>(x, x.a_shape.rows.into(), out))
         }
-        Op::Transpose => Whole(1, |x, out| {
+        Op::Transpose => Aggregate(1, |x, out| {
             let rows = usize::from(x.a_shape.rows);
             let transposed = (0..rows).flat_map(|row| x.a.iter().skip(row).step_by(rows));
             fill(out, transposed.map(|&a| Outcome::of(a)))
@@ -38,8 +38,8 @@ fn algebra<F: Float>(op: Op) -> Option<Recipe> {
 
 fn geometry<F: Float>(op: Glsl) -> Option<Recipe> {
     Some(match op {
-        Glsl::Length => Whole(1, |x, out| write::<F>(out, [length::<F>(floats::<F>(x.a))])),
-        Glsl::Distance => Whole(2, |x, out| {
+        Glsl::Length => Aggregate(1, |x, out| write::<F>(out, [length::<F>(floats::<F>(x.a))])),
+        Glsl::Distance => Aggregate(2, |x, out| {
             write::<F>(
                 out,
                 [length::<F>(
@@ -47,33 +47,33 @@ fn geometry<F: Float>(op: Glsl) -> Option<Recipe> {
                 )],
             )
         }),
-        Glsl::Normalize => Whole(1, |x, out| {
+        Glsl::Normalize => Aggregate(1, |x, out| {
             let length = length::<F>(floats::<F>(x.a));
             write::<F>(out, floats::<F>(x.a).map(|a| a / length)) && length != 0.0
         }),
-        Glsl::Cross => Whole(2, |x, out| {
+        Glsl::Cross => Aggregate(2, |x, out| {
             let term = |i, j| F::nearest(at::<F>(x.a, i) * at::<F>(x.b, j));
             write::<F>(
                 out,
                 [(1, 2), (2, 0), (0, 1)].map(|(i, j)| term(i, j) - term(j, i)),
             )
         }),
-        Glsl::FaceForward => Whole(3, |x, out| {
+        Glsl::FaceForward => Aggregate(3, |x, out| {
             let flip = if dot::<F>(x.c, x.b) < 0.0 { 0 } else { F::SIGN };
             fill(out, x.a.iter().map(|&normal| Outcome::of(normal ^ flip)))
         }),
-        Glsl::Reflect => Whole(2, |x, out| {
+        Glsl::Reflect => Aggregate(2, |x, out| {
             let twice = F::nearest(2.0 * dot::<F>(x.b, x.a));
             write::<F>(
                 out,
                 pairs::<F>(x.a, x.b).map(|(ray, normal)| ray - F::nearest(twice * normal)),
             )
         }),
-        Glsl::Refract => Whole(3, refract::<F>),
-        Glsl::Determinant => Whole(1, |x, out| {
+        Glsl::Refract => Aggregate(3, refract::<F>),
+        Glsl::Determinant => Aggregate(1, |x, out| {
             write::<F>(out, [Square::new::<F>(x).determinant()])
         }),
-        Glsl::MatrixInverse => Whole(1, inverse::<F>),
+        Glsl::MatrixInverse => Aggregate(1, inverse::<F>),
         _ => return None,
     })
 }

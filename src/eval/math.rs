@@ -1,7 +1,8 @@
 //! The floating-point functions of GLSL.std.450 that work lane by lane.
 
+use super::batch::cheap;
 use super::float::rounded;
-use super::kernel::Recipe::{Binary, Ternary, Unary, Whole};
+use super::kernel::Recipe::{Binary, Ternary, Unary, Aggregate};
 use super::kernel::{Args, Outcome, Recipe, fill, fill_pairs, for_float};
 use super::scalar::{Float, Scalar};
 use crate::grammar::Glsl;
@@ -24,10 +25,10 @@ fn elementary<F: Float>(op: Glsl) -> Option<Recipe> {
     Some(match op {
         Glsl::Round | Glsl::RoundEven => function!(libm::rint),
         Glsl::Trunc => function!(libm::trunc),
-        Glsl::Floor => function!(libm::floor),
+        Glsl::Floor => cheap!(|a| rounded::<F>(floor(F::load(a)))),
         Glsl::Ceil => function!(libm::ceil),
-        Glsl::Fract => function!(|x| x - libm::floor(x)),
-        Glsl::FAbs => Unary(|a| Outcome::of(a & !F::SIGN)),
+        Glsl::Fract => cheap!(|a| rounded::<F>(F::load(a) - floor(F::load(a)))),
+        Glsl::FAbs => cheap!(|a| Outcome::of(a & !F::SIGN)),
         Glsl::FSign => function!(|x: f64| f64::from(i8::from(x > 0.0) - i8::from(x < 0.0))),
         Glsl::Radians => function!(f64::to_radians),
         Glsl::Degrees => function!(f64::to_degrees),
@@ -47,7 +48,9 @@ fn elementary<F: Float>(op: Glsl) -> Option<Recipe> {
         Glsl::Exp2 => function!(libm::exp2),
         Glsl::Log => function!(libm::log, undefined if |x| x <= 0.0),
         Glsl::Log2 => function!(libm::log2, undefined if |x| x <= 0.0),
-        Glsl::Sqrt => function!(f64::sqrt, undefined if |x| x < 0.0),
+        Glsl::Sqrt => cheap!(|a| {
+ let is_negative = F::load(a) < 0.0;
+ rounded::<F>(F::load(a).sqrt()).defined_if(!is_negative)}),
         Glsl::InverseSqrt => function!(|x: f64| x.sqrt().recip(), undefined if |x| x <= 0.0),
         Glsl::Atan2 => Binary(|y, x| {
             let [y, x] = [y, x].map(F::load);
@@ -61,14 +64,24 @@ fn elementary<F: Float>(op: Glsl) -> Option<Recipe> {
     })
 }
 
+/// `libm::floor` without a call or a branch, so that a loop over it is vectorized.
+#[inline]
+fn floor(x: f64) -> f64 {
+    // From here on a double has no fraction, so adding it rounds to an integer.
+    const WHOLE: f64 = (1u64 << 52) as f64;
+    let nearest = (x.abs() + WHOLE - WHOLE).copysign(x);
+    let below = if nearest > x { nearest - 1.0 } else { nearest };
+    if x.abs() < WHOLE { below } else { x }
+}
+
 fn ordering<F: Float>(op: Glsl) -> Option<Recipe> {
     Some(match op {
         Glsl::NMin => Binary(|x, y| Outcome::of(min::<F>(x, y))),
         Glsl::NMax => Binary(|x, y| Outcome::of(max::<F>(x, y))),
         Glsl::NClamp => Ternary(clamp::<F>),
         // Which operand these return is undefined when one is a NaN.
-        Glsl::FMin => Binary(|x, y| Outcome::of(min::<F>(x, y)).defined_if(!any_nan::<F>([x, y]))),
-        Glsl::FMax => Binary(|x, y| Outcome::of(max::<F>(x, y)).defined_if(!any_nan::<F>([x, y]))),
+        Glsl::FMin => cheap!(|x, y| Outcome::of(min::<F>(x, y)).defined_if(!any_nan::<F>([x, y]))),
+        Glsl::FMax => cheap!(|x, y| Outcome::of(max::<F>(x, y)).defined_if(!any_nan::<F>([x, y]))),
         Glsl::FClamp => Ternary(|x, low, high| {
             clamp::<F>(x, low, high).defined_if(!any_nan::<F>([x, low, high]))
         }),
@@ -79,10 +92,12 @@ fn ordering<F: Float>(op: Glsl) -> Option<Recipe> {
     })
 }
 
+#[inline]
 fn any_nan<F: Float>(lanes: impl IntoIterator<Item = u64>) -> bool {
     lanes.into_iter().any(|bits| F::load(bits).is_nan())
 }
 
+#[inline]
 fn min<F: Float>(x: u64, y: u64) -> u64 {
     if F::load(y) < F::load(x) || F::load(x).is_nan() {
         y
@@ -91,6 +106,7 @@ fn min<F: Float>(x: u64, y: u64) -> u64 {
     }
 }
 
+#[inline]
 fn max<F: Float>(x: u64, y: u64) -> u64 {
     if F::load(x) < F::load(y) || F::load(x).is_nan() {
         y
@@ -116,15 +132,15 @@ fn compound<F: Float>(op: Glsl) -> Option<Recipe> {
             rounded::<F>(F::nearest(x * F::nearest(1.0 - a)) + F::nearest(y * a))
         }),
         Glsl::SmoothStep => Ternary(smooth_step::<F>),
-        Glsl::Ldexp => Whole(2, ldexp::<F>),
-        Glsl::Modf | Glsl::ModfStruct => Whole(1, |x, out| {
+        Glsl::Ldexp => Aggregate(2, ldexp::<F>),
+        Glsl::Modf | Glsl::ModfStruct => Aggregate(1, |x, out| {
             let parts = x.a.iter().map(|&a| libm::modf(F::load(a)));
             fill_pairs(
                 out,
                 parts.map(|(fraction, whole)| (rounded::<F>(fraction), F::store(whole))),
             )
         }),
-        Glsl::Frexp | Glsl::FrexpStruct => Whole(1, |x, out| {
+        Glsl::Frexp | Glsl::FrexpStruct => Aggregate(1, |x, out| {
             fill_pairs(out, x.a.iter().map(|&a| frexp::<F>(a)))
         }),
         _ => return None,

@@ -9,6 +9,7 @@
 //! are the same on every platform. No input makes a kernel panic: where the specification leaves a
 //! result undefined, the kernel says so and still gives a value.
 
+mod batch;
 mod bits;
 mod convert;
 mod float;
@@ -21,6 +22,7 @@ mod scalar;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use batch::Operand;
 pub(crate) use kernel::{Kernel, Outcome};
 pub(crate) use scalar::{Scalar, Shape};
 

@@ -2,14 +2,14 @@
 
 use super::convert::regroup;
 use super::float::rounded;
-use super::kernel::Recipe::Whole;
-use super::kernel::{Args, Outcome, Recipe, WholeFn, fill, lane};
+use super::kernel::Recipe::Aggregate;
+use super::kernel::{Args, Outcome, Recipe, AggregateFn, fill, lane};
 use super::scalar::Float;
 use super::scalar::Scalar::{self, F16, I8, I16};
 use crate::grammar::Glsl;
 
 pub(super) fn glsl(op: Glsl) -> Option<Recipe> {
-    let run: WholeFn = match op {
+    let run: AggregateFn = match op {
         Glsl::PackUnorm4x8 => |x, out| pack(x, out, I8, to_unorm),
         Glsl::PackSnorm4x8 => |x, out| pack(x, out, I8, to_snorm),
         Glsl::PackUnorm2x16 => |x, out| pack(x, out, I16, to_unorm),
@@ -23,7 +23,7 @@ pub(super) fn glsl(op: Glsl) -> Option<Recipe> {
         Glsl::PackDouble2x32 | Glsl::UnpackDouble2x32 => regroup,
         _ => return None,
     };
-    Some(Whole(1, run))
+    Some(Aggregate(1, run))
 }
 
 fn offsets(field: Scalar) -> impl Iterator<Item = u32> {
