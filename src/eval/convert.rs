@@ -3,7 +3,7 @@
 use super::batch::cheap;
 use super::float::rounded;
 use super::integer::{signed, wrap};
-use super::kernel::Recipe::{Unary, Aggregate};
+use super::kernel::Recipe::{Aggregate, Unary};
 use super::kernel::{Args, Outcome, Recipe, fill, for_float, for_int, lane};
 use super::scalar::{Float, Scalar, low_bits};
 use crate::grammar::Op;

@@ -1,7 +1,7 @@
 //! Integer arithmetic and comparison.
 
 use super::batch::cheap;
-use super::kernel::Recipe::{Binary, Ternary, Unary, Aggregate};
+use super::kernel::Recipe::{Aggregate, Binary, Ternary, Unary};
 use super::kernel::{Args, Outcome, Recipe, fill, fill_pairs, for_int, lane};
 use super::scalar::{Scalar, low_bits, sign_extend};
 use crate::grammar::{Glsl, Op};

@@ -2,7 +2,7 @@
 
 use super::batch::cheap;
 use super::float::rounded;
-use super::kernel::Recipe::{Binary, Ternary, Unary, Aggregate};
+use super::kernel::Recipe::{Aggregate, Binary, Ternary, Unary};
 use super::kernel::{Args, Outcome, Recipe, fill, fill_pairs, for_float};
 use super::scalar::{Float, Scalar};
 use crate::grammar::Glsl;
@@ -49,8 +49,9 @@ fn elementary<F: Float>(op: Glsl) -> Option<Recipe> {
         Glsl::Log => function!(libm::log, undefined if |x| x <= 0.0),
         Glsl::Log2 => function!(libm::log2, undefined if |x| x <= 0.0),
         Glsl::Sqrt => cheap!(|a| {
- let is_negative = F::load(a) < 0.0;
- rounded::<F>(F::load(a).sqrt()).defined_if(!is_negative)}),
+            let is_negative = F::load(a) < 0.0;
+            rounded::<F>(F::load(a).sqrt()).defined_if(!is_negative)
+        }),
         Glsl::InverseSqrt => function!(|x: f64| x.sqrt().recip(), undefined if |x| x <= 0.0),
         Glsl::Atan2 => Binary(|y, x| {
             let [y, x] = [y, x].map(F::load);

@@ -23,7 +23,7 @@ mod scalar;
 mod tests;
 
 pub(crate) use batch::Operand;
-pub(crate) use kernel::{Kernel, Outcome};
+pub(crate) use kernel::{Componentwise, Kernel, Outcome};
 pub(crate) use scalar::{Scalar, Shape};
 
 use crate::grammar::{Glsl, Op};

@@ -3,7 +3,7 @@
 use super::convert::regroup;
 use super::float::rounded;
 use super::kernel::Recipe::Aggregate;
-use super::kernel::{Args, Outcome, Recipe, AggregateFn, fill, lane};
+use super::kernel::{AggregateFn, Args, Outcome, Recipe, fill, lane};
 use super::scalar::Float;
 use super::scalar::Scalar::{self, F16, I8, I16};
 use crate::grammar::Glsl;

@@ -4,22 +4,24 @@
 //! two settings. A device dispatches and draws on the buffers of an Amber script.
 //! [`compare`] invents the inputs, and tracks which values the specification leaves open.
 
-mod cell;
-mod compare;
+#![allow(dead_code)]
+
 mod device;
 mod error;
-mod lockstep;
-mod lower;
-mod machine;
-mod place;
-mod program;
-mod rule;
-mod schedule;
+pub(crate) mod grid;
+mod legacy;
+pub(crate) mod lower;
+pub(crate) mod machine;
+pub(crate) mod place;
+pub(crate) mod precision;
+pub(crate) mod program;
+pub(crate) mod value;
+pub(crate) mod world;
 
-pub use compare::{Difference, Options, Reason, Side, Verdict, compare};
 #[doc(hidden)]
 pub use device::{Binding, Device, Framebuffer, Shader};
 pub use error::{Error, Limits};
+pub use legacy::{Difference, Options, Reason, Side, Verdict, compare};
 
 /// A shader stage that can be executed.
 #[doc(hidden)]
@@ -32,4 +34,15 @@ pub enum Stage {
     Fragment,
     /// The `GLCompute` execution model.
     Compute,
+}
+
+impl Stage {
+    fn model(self) -> crate::grammar::ExecutionModel {
+        use crate::grammar::ExecutionModel;
+        match self {
+            Self::Vertex => ExecutionModel::Vertex,
+            Self::Fragment => ExecutionModel::Fragment,
+            Self::Compute => ExecutionModel::GLCompute,
+        }
+    }
 }

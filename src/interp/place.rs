@@ -2,13 +2,17 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::grammar::BuiltIn;
+use crate::grammar::{BuiltIn, StorageClass};
 
 /// A stretch of bytes that a shader reads or writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Place {
-    /// The workgroup's variables, those with an initializer apart from those without.
+pub(crate) enum Place {
+    /// What the invocations of a workgroup or a patch share. Variables with an initializer lie apart.
     Workgroup {
+        zeroed: bool,
+    },
+    /// The workgroup's blocks with an explicit layout, which all start at the same byte.
+    WorkgroupBlocks {
         zeroed: bool,
     },
     Descriptor {
@@ -20,8 +24,12 @@ pub(super) enum Place {
     Uniform {
         location: u32,
     },
+    /// The buffers that the descriptors in a heap describe.
+    HeapBuffers,
     /// The nth variable whose decorations do not say where it is.
     Undecorated(u32),
+    /// The one variable of its storage class, such as an incoming ray payload.
+    Only(StorageClass),
     Location {
         output: bool,
         location: u32,
@@ -31,49 +39,29 @@ pub(super) enum Place {
         output: bool,
         built_in: BuiltIn,
     },
-    /// The length of the runtime array in the block at this address.
-    Length(Address),
-    Image {
-        image: Address,
-        part: ImagePart,
-    },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum ImagePart {
-    Texel {
-        coordinates: [i32; 4],
-        level: i32,
-        sample: i32,
-    },
-    /// What one way of sampling gives, before its float operands are added in.
-    Sample {
-        sampler: Address,
-        way: u64,
-    },
-    Size {
-        level: i32,
-    },
-    Levels,
-    Samples,
+impl Place {
+    pub fn is_workgroup(self) -> bool {
+        matches!(self, Self::Workgroup { .. } | Self::WorkgroupBlocks { .. })
+    }
 }
 
-/// A byte of a [`Place`]: the place's number, the element of a descriptor array, and an offset.
-/// Pointers to registers use the same form, with the register as offset.
+/// A byte of a [`Place`]: the place's number, an element and an offset. The element is that of a
+/// descriptor array, a vertex of an arrayed input or output, or a workgroup among those that run together.
+///
+/// A pointer to a register has the same form, with the register as its offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Address(pub u64);
+pub(crate) struct Address(pub u64);
 
 impl Address {
     /// Where a null pointer, or an index out of bounds, leads.
     pub const DANGLING: Self = Self(u64::MAX);
-    /// The distance between the elements of an array of blocks.
+    /// The distance between elements, and how many there can be.
     pub const ELEMENT: u64 = 1 << u32::BITS;
-    /// The bytes that one scalar takes where no decoration gives a layout.
-    pub const NATURAL_STRIDE: u64 = 8;
-    /// The bytes that an image or a sampler takes in an array of them.
-    pub const HANDLE_STRIDE: u64 = 2 * Self::NATURAL_STRIDE;
+    pub const ELEMENTS: u32 = 1 << 16;
 
-    const PLACE_SHIFT: u32 = 44;
+    const PLACE_SHIFT: u32 = 48;
 
     fn of_place(number: usize) -> Self {
         if number < Self::DANGLING.place() {
@@ -88,23 +76,34 @@ impl Address {
     }
 
     pub fn element(self) -> u32 {
-        (self.0 % (1 << Self::PLACE_SHIFT) / Self::ELEMENT) as u32
+        (self.0 / Self::ELEMENT) as u32 % Self::ELEMENTS
     }
 
     pub fn offset(self) -> u32 {
         self.0 as u32
     }
 
-    /// The start of the block that holds this byte.
+    /// The start of the element that holds this byte.
     pub fn block(self) -> Self {
         Self(self.0 - u64::from(self.offset()))
     }
 
-    /// The address `bytes` further on, which dangles if that leaves the place.
+    /// The same byte, `count` elements further on.
+    #[inline]
+    pub fn skip_elements(self, count: u32) -> Self {
+        self.advance(i64::from(count % Self::ELEMENTS) * Self::ELEMENT as i64)
+    }
+
+    /// The address `bytes` further on. It dangles if that leaves the place, or if a step within an
+    /// element leaves the element.
     #[inline]
     pub fn advance(self, bytes: i64) -> Self {
         let moved = Self(self.0.wrapping_add_signed(bytes));
-        if moved.place() == self.place() && self != Self::DANGLING {
+        let kept = match bytes.unsigned_abs() < Self::ELEMENT {
+            true => u32::BITS,
+            false => Self::PLACE_SHIFT,
+        };
+        if (moved.0 ^ self.0) >> kept == 0 && self != Self::DANGLING {
             moved
         } else {
             Self::DANGLING
@@ -113,8 +112,8 @@ impl Address {
 }
 
 /// Numbers places. Programs that share a table use equal addresses for equal things.
-#[derive(Default)]
-pub(super) struct Places {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Places {
     list: Vec<Place>,
     numbers: FxHashMap<Place, usize>,
 }
@@ -134,12 +133,5 @@ impl Places {
 
     pub fn all(&self) -> &[Place] {
         &self.list
-    }
-
-    /// Forgets all but the first `len` places.
-    pub fn truncate(&mut self, len: usize) {
-        for place in self.list.drain(len..) {
-            self.numbers.remove(&place);
-        }
     }
 }

@@ -344,8 +344,8 @@ fn what_cannot_be_run_is_an_error_that_says_why() {
         Error::Recursion
     );
     assert_eq!(
-        error("", "%one = OpGroupNonUniformElect %bool %u3").to_string(),
-        "OpGroupNonUniformElect is not supported"
+        error("", "%one = OpSizeOf %uint %u3").to_string(),
+        "OpSizeOf is not supported"
     );
     assert_eq!(
         error("", "%sum = OpIAdd %uint %u1 %nothing").to_string(),
@@ -371,7 +371,7 @@ fn an_unsupported_instruction_does_no_harm_where_execution_does_not_go() {
         %given = GET %u0
         OpSwitch %given %done 5 %exotic
         %exotic = OpLabel
-        %one = OpGroupNonUniformElect %bool %u3
+        %one = OpSizeOf %uint %u3
         OpBranch %done
         %done = OpLabel
         PUT %u0 %u9";

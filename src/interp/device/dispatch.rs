@@ -1,44 +1,34 @@
 //! Compute dispatches.
 //!
-//! The result is always that of running the workgroups in order. A long dispatch runs them side by
-//! side against a snapshot, and then commits them in order, running again each that read something
-//! which an earlier one has changed.
-
-use std::ops::Range;
+//! The machine runs a batch of workgroups at a time. Batches run on every core, each against the
+//! buffers as its wave of batches found them, and their stores are then made in order. Only atomics let
+//! workgroups see each other, so a shader with atomics runs its batches one after another. Neither
+//! batches nor waves depend on the number of cores, and so no result does.
 
 use rayon::prelude::*;
 
-use super::buffers::{Access, Buffers, Journal};
-use super::{Binding, Device, PARALLEL_AFTER_STEPS, Shader};
+use super::memory::{Memory, Storage};
+use super::overlay::Overlay;
+use super::{Device, Shader};
 use crate::interp::Stage;
-use crate::interp::cell::Cell;
 use crate::interp::error::{Error, Limits};
-use crate::interp::lockstep::Lockstep;
-use crate::interp::machine::Machine;
+use crate::interp::grid::{GridPosition, coordinates};
+use crate::interp::machine::{Machine, Mask};
 use crate::interp::place::Place;
-use crate::interp::schedule::{GridPosition, Invocation, coordinates};
+use crate::interp::precision::Tracking;
+use crate::interp::value::Value;
 
-/// Workgroups in a batch, for each thread.
-const BATCH_PER_THREAD: u64 = 16;
-/// About what running side by side costs, in steps: for each byte of the snapshot, each access that
-/// goes in a journal, and each workgroup.
-const STEPS_PER_BYTE: u64 = 4;
-const STEPS_PER_ACCESS: u64 = 50;
-const STEPS_PER_WORKGROUP: u64 = 500;
-
-/// What some workgroups took.
-#[derive(Clone, Copy)]
-struct Work {
-    steps: u64,
-    /// What running them side by side would add.
-    overhead: u64,
-}
+/// The lanes in a batch, unless one workgroup has more.
+const BATCH_LANES: u64 = 256;
+const WAVE_BATCHES: u64 = 64;
 
 #[derive(Clone, Copy)]
 struct Dispatch<'a> {
     shader: &'a Shader,
-    bindings: &'a [(Binding, usize)],
     workgroups: [u32; 3],
+    count: u64,
+    /// The workgroups in a batch.
+    batch_len: u64,
     limits: Limits,
 }
 
@@ -46,123 +36,92 @@ impl Device<'_> {
     /// Runs a compute shader over that many workgroups along each axis.
     pub fn dispatch(&mut self, shader: &Shader, workgroups: [u32; 3]) -> Result<(), Error> {
         shader.require(Stage::Compute)?;
+        let (program, limits) = (&shader.program, self.limits);
         let count = workgroups
             .iter()
             .fold(1u64, |count, &n| count.saturating_mul(n.into()));
-        if count.saturating_mul(shader.program.workgroup_len().into()) > self.limits.invocations {
-            return Err(Error::InvocationLimit(self.limits.invocations));
+        if count.saturating_mul(program.workgroup_len().into()) > limits.invocations {
+            return Err(Error::InvocationLimit(limits.invocations));
         }
+        // Each lane may come to need all its registers, and each workgroup needs its variables.
+        let stride = u64::from(program.workgroup_stride());
+        let bytes = stride * size_of::<u64>() as u64 * program.initial.len() as u64
+            + u64::from(program.workgroup_bytes);
+        let batch_len = (BATCH_LANES / stride).min(limits.memory / 2 / bytes).max(1);
         let dispatch = Dispatch {
             shader,
-            bindings: self.bindings,
             workgroups,
-            limits: self.limits,
+            count,
+            batch_len,
+            limits,
         };
-        let bytes: usize = self.buffers.iter().map(Vec::len).sum();
-        let worth_threads = PARALLEL_AFTER_STEPS.max(bytes as u64 * STEPS_PER_BYTE);
-        let (mut done, mut batch, mut in_parallel, mut has_conflicts) = (0, 1, false, false);
-        while done < count {
-            let range = done..count.min(done + batch);
-            let len = range.end - range.start;
-            if in_parallel && !has_conflicts {
-                has_conflicts = dispatch.run_in_parallel(self.buffers, range)?;
-            } else {
-                let (work, _) = dispatch.run(Access::Direct(self.buffers), range)?;
-                if work.steps < worth_threads {
-                    batch *= 2;
-                } else if !in_parallel && work.steps > work.overhead {
-                    let threads = rayon::current_num_threads() as u64;
-                    in_parallel = threads > 1;
-                    batch = batch.max(BATCH_PER_THREAD) * threads;
+        let (batches, bindings, progress) =
+            (count.div_ceil(batch_len), self.bindings, self.progress);
+        if program.uses.atomics || batches == 1 {
+            let mut memory = Memory::new(shader, bindings, Storage::Direct(self.buffers));
+            let mut machine = Machine::default();
+            return (0..batches).try_for_each(|batch| {
+                dispatch.run(&mut machine, &mut memory, batch).map(progress)
+            });
+        }
+        for first in (0..batches).step_by(WAVE_BATCHES as usize) {
+            let buffers = &*self.buffers;
+            let run = |machine: &mut Machine, batch| {
+                let mut memory = Memory::new(
+                    shader,
+                    bindings,
+                    Storage::Shared(buffers, Overlay::default()),
+                );
+                dispatch.run(machine, &mut memory, batch).map(progress)?;
+                match memory.storage {
+                    Storage::Shared(_, overlay) if overlay.bytes() <= limits.memory => Ok(overlay),
+                    _ => Err(Error::MemoryLimit(limits.memory)),
                 }
+            };
+            // The first batch goes ahead alone, so that a shader that always fails does so only once.
+            let lead = run(&mut Machine::default(), first)?;
+            let rest = (first + 1..batches.min(first + WAVE_BATCHES))
+                .into_par_iter()
+                .map_init(Machine::default, run);
+            for overlay in [Ok(lead)].into_iter().chain(rest.collect::<Vec<_>>()) {
+                overlay?.commit(self.buffers);
             }
-            done += len;
-            (self.progress)(len);
         }
         Ok(())
     }
 }
 
-impl<'a> Dispatch<'a> {
-    /// Runs some workgroups in order. Gives their work, and `access` back.
-    fn run(self, access: Access<'a>, range: Range<u64>) -> Result<(Work, Access<'a>), Error> {
+impl Dispatch<'_> {
+    /// Runs one batch, and gives the number of workgroups in it.
+    fn run(self, machine: &mut Machine, memory: &mut Memory<'_>, batch: u64) -> Result<u64, Error> {
         let program = &self.shader.program;
-        let len = program.workgroup_len();
-        let together = if program.uses.barriers { len } else { 1 };
-        if u64::from(together) * program.invocation_bytes() > self.limits.memory {
-            return Err(Error::MemoryLimit(self.limits.memory));
-        }
-        let mut invocations: Vec<_> = (0..together).map(|_| Invocation::default()).collect();
-        let memory = Buffers::new(self.shader, self.bindings, access);
-        let mut machine = Machine {
-            program,
-            arithmetic: Lockstep::default(),
-            memory,
-        };
-        let (mut steps, overhead) = (0, (range.end - range.start) * STEPS_PER_WORKGROUP);
-        for workgroup in range.map(|index| coordinates(index, self.workgroups)) {
-            machine.memory.workgroup.fill(0);
-            for first in (0..len).step_by(together as usize) {
-                for (invocation, index) in invocations.iter_mut().zip(first..) {
-                    self.start(invocation, workgroup, index)?;
-                }
-                machine.run_together(&mut invocations, self.limits.steps)?;
-                steps += invocations.iter().map(|one| one.thread.steps).sum::<u64>();
-            }
-        }
-        let overhead = overhead + machine.memory.accesses * STEPS_PER_ACCESS;
-        Ok((Work { steps, overhead }, machine.memory.access))
-    }
-
-    fn start(
-        self,
-        invocation: &mut Invocation,
-        workgroup: [u32; 3],
-        index: u32,
-    ) -> Result<(), Error> {
-        let program = &self.shader.program;
-        let position = GridPosition {
-            workgroups: self.workgroups,
-            workgroup,
-            size: program.workgroup_size,
-            index,
-        };
-        invocation.restart(program);
+        let (first, stride) = (batch * self.batch_len, program.workgroup_stride() as usize);
+        let ids: Vec<_> = (first..self.count.min(first + self.batch_len))
+            .map(|index| coordinates(index, self.workgroups))
+            .collect();
+        let width = ids.len() * stride;
+        let lanes = Mask::from_fn(width, |lane| {
+            lane % stride < program.workgroup_len() as usize
+        });
+        machine.start(program, width, lanes, Tracking::Nothing);
+        memory.start_workgroups(ids.len());
         for port in &program.inputs {
-            let Place::BuiltIn { built_in, .. } = port.place else {
+            let (Place::BuiltIn { built_in, .. }, Some(reg)) = (port.place, port.register()) else {
                 return Err(Error::unsupported("a compute input that is no built-in"));
             };
-            let value = position.built_in(built_in, port.component());
-            let value =
-                value.ok_or_else(|| Error::Unsupported(format!("the built-in {built_in}")))?;
-            invocation.thread.set(port.reg, Cell::exact(value.into()));
+            let value = |lane: usize| {
+                let position = GridPosition {
+                    workgroups: self.workgroups,
+                    workgroup: ids[lane / stride],
+                    lane: (lane % stride) as u32,
+                };
+                position.built_in(program, built_in, port.component())
+            };
+            value(0).ok_or_else(|| Error::Unsupported(format!("the built-in {built_in}")))?;
+            machine.set(reg, |lane| Value::exact(value(lane).unwrap_or(0).into()));
         }
-        Ok(())
-    }
-
-    /// Runs some workgroups on every core, and tells whether most of them had to be run again.
-    fn run_in_parallel(self, buffers: &mut [Vec<u8>], range: Range<u64>) -> Result<bool, Error> {
-        let snapshot = buffers.to_vec();
-        let speculate = |index: u64| match self.run(
-            Access::Deferred(&snapshot, Journal::default()),
-            index..index + 1,
-        ) {
-            Ok((_, Access::Deferred(_, journal))) => Some(journal),
-            _ => None,
-        };
-        // A failure may come of a stale read, so it only ends the speculation.
-        let journals: Vec<_> = (range.clone().into_par_iter())
-            .map(|index| Some((index, speculate(index)?)))
-            .while_some()
-            .collect();
-        let (mut journals, mut repeats) = (journals.into_iter().peekable(), 0);
-        for index in range.clone() {
-            let journal = journals.next_if(|&(own, _)| own == index);
-            if !journal.is_some_and(|(_, journal)| journal.commit(&snapshot, buffers)) {
-                self.run(Access::Direct(buffers), index..index + 1)?;
-                repeats += 1;
-            }
-        }
-        Ok(repeats > (range.end - range.start) / 2)
+        machine
+            .run(program, memory, self.limits)
+            .map(|()| ids.len() as u64)
     }
 }

@@ -2,20 +2,19 @@
 
 use rayon::prelude::*;
 
-use super::buffers::{Access, Buffers};
+use super::memory::{Memory, Storage};
 use super::tile::{Band, Primitive, Tiler};
 use super::triangle::{Corner, Triangle};
-use super::{Device, Framebuffer, PARALLEL_AFTER_STEPS, Shader};
+use super::{Device, Framebuffer, PARALLEL_AFTER_WORK, Shader};
 use crate::eval::Scalar;
 use crate::grammar::BuiltIn;
 use crate::interp::Stage;
-use crate::interp::cell::Cell;
 use crate::interp::error::Error;
-use crate::interp::lockstep::Lockstep;
-use crate::interp::machine::Machine;
+use crate::interp::machine::{Machine, Mask};
 use crate::interp::place::Place;
+use crate::interp::precision::Tracking;
 use crate::interp::program::Port;
-use crate::interp::schedule::Invocation;
+use crate::interp::value::Value;
 
 /// What the vertex stage gives for one vertex.
 struct Vertex {
@@ -50,7 +49,7 @@ impl Device<'_> {
         let primitives = assemble(&vertices, width, height)?;
 
         let (bindings, limits, progress) = (self.bindings, self.limits, self.progress);
-        let side = Tiler::side(&fragment.program, limits, width.max(height));
+        let side = Tiler::side(width.max(height));
         let shade = |tiler: &mut Tiler<'_>, (index, pixels): (usize, &mut [[u8; 4]])| {
             let rows = (pixels.len() / width) as u64;
             tiler.shade(
@@ -67,26 +66,29 @@ impl Device<'_> {
         let new_tiler = |access| {
             Tiler::new(
                 &fragment.program,
-                Buffers::new(fragment, bindings, access),
+                Memory::new(fragment, bindings, access),
                 side,
                 limits,
             )
         };
         let mut bands = pixels.chunks_mut(width * side).enumerate();
         if fragment.program.uses.stores {
-            let mut tiler = new_tiler(Access::Direct(self.buffers));
+            let mut tiler = new_tiler(Storage::Direct(self.buffers));
             return bands.try_for_each(|band| shade(&mut tiler, band));
         }
         let buffers = &*self.buffers;
-        let mut tiler = new_tiler(Access::ReadOnly(buffers));
-        while tiler.steps() < PARALLEL_AFTER_STEPS || bands.len() <= 1 {
+        let mut tiler = new_tiler(Storage::Shared(buffers, Default::default()));
+        while tiler.work() < PARALLEL_AFTER_WORK || bands.len() <= 1 {
             let Some(band) = bands.next() else {
                 return Ok(());
             };
             shade(&mut tiler, band)?;
         }
         let rest = bands.collect::<Vec<_>>().into_par_iter().with_max_len(1);
-        let results = rest.map_init(|| new_tiler(Access::ReadOnly(buffers)), shade);
+        let results = rest.map_init(
+            || new_tiler(Storage::Shared(buffers, Default::default())),
+            shade,
+        );
         results.find_first(Result::is_err).unwrap_or(Ok(()))
     }
 
@@ -102,7 +104,7 @@ impl Device<'_> {
             let mut ports = program.outputs.iter();
             ports
                 .find(|port| port.place == place && port.component() == component)
-                .map(|port| port.reg)
+                .and_then(Port::register)
         };
         let position = Place::BuiltIn {
             output: true,
@@ -125,22 +127,19 @@ impl Device<'_> {
             })
             .collect();
 
-        let memory = Buffers::new(shader, self.bindings, Access::Direct(self.buffers));
-        let mut machine = Machine {
-            program,
-            arithmetic: Lockstep::default(),
-            memory,
-        };
-        let mut invocation = [Invocation::default()];
+        let mut memory = Memory::new(shader, self.bindings, Storage::Direct(self.buffers));
+        let mut machine = Machine::default();
         let shade = |(index, input)| {
-            invocation[0].restart(program);
-            for port in &program.inputs {
-                invocation[0]
-                    .thread
-                    .set(port.reg, Cell::exact(vertex_input(port, index, input)?));
+            machine.start(program, 1, Mask::from_fn(1, |_| true), Tracking::Nothing);
+            for (port, reg) in program
+                .inputs
+                .iter()
+                .filter_map(|port| Some((port, port.register()?)))
+            {
+                machine.set_same(reg, Value::exact(vertex_input(port, index, input)?));
             }
-            machine.run_together(&mut invocation, self.limits.steps)?;
-            let bits = |reg: Option<_>| reg.map_or(0, |reg| invocation[0].thread.get(reg).bits);
+            machine.run(program, &mut memory, self.limits)?;
+            let mut bits = |reg: Option<_>| reg.map_or(0, |reg| machine.read(reg).bits.at(0));
             Ok(Vertex {
                 position: position.map(|reg| Scalar::F32.decode(bits(reg))),
                 outputs: varyings.iter().map(|&reg| bits(reg)).collect(),

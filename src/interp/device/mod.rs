@@ -1,8 +1,9 @@
 //! Dispatches and draws on the caller's buffers.
 
-mod buffers;
 mod dispatch;
 mod draw;
+mod memory;
+mod overlay;
 mod tile;
 mod triangle;
 
@@ -13,8 +14,8 @@ use super::place::Places;
 use super::program::Program;
 use crate::ir::Module;
 
-/// The steps that a command takes on the calling thread before it is worth waking others.
-const PARALLEL_AFTER_STEPS: u64 = 500_000;
+/// The [work](super::machine::Machine::work) that a command does on the calling thread before it is worth waking others.
+const PARALLEL_AFTER_WORK: u64 = 500_000;
 
 /// An entry point, ready to be run any number of times.
 pub struct Shader {
@@ -34,15 +35,15 @@ impl Shader {
         limits: Limits,
     ) -> Result<Self, Error> {
         let entry_point = EntryPoint::all(module)
-            .find(|entry| entry.stage() == Some(stage) && entry.name == name)
+            .find(|entry| entry.model == stage.model() && entry.name == name)
             .ok_or_else(|| Error::NoEntryPoint(name.to_owned()))?;
         let mut places = Places::default();
         let request = Request {
             module,
             entry_point: &entry_point,
-            specialization: &specialization.iter().copied().collect(),
-            undecorated: &Default::default(),
-            bounded_buffers: false,
+            specialization,
+            subgroup_size: 32,
+            observation: None,
             limits,
         };
         let program = lower::lower(request, &mut places)?;
@@ -53,10 +54,10 @@ impl Shader {
     }
 
     fn require(&self, stage: Stage) -> Result<(), Error> {
-        match self.program.stage {
-            own if own == stage => Ok(()),
+        match self.program.model {
+            own if own == stage.model() => Ok(()),
             own => Err(Error::Unsupported(format!(
-                "a {own:?} shader in the {stage:?} stage"
+                "a {own} shader in the {stage:?} stage"
             ))),
         }
     }

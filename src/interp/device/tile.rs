@@ -1,19 +1,16 @@
-//! The fragment stage: shades a square of pixels at a time, in lockstep.
+//! The fragment stage: shades a square of pixels at a time.
 
-use super::buffers::Buffers;
+use super::memory::Memory;
 use super::triangle::{Coverage, Triangle};
 use crate::grammar::BuiltIn;
-use crate::interp::cell::{Cell, Status};
 use crate::interp::error::{Error, Limits};
-use crate::interp::lockstep::{Lane, Lockstep};
-use crate::interp::machine::{Exit, Machine, QuadRead, Thread};
+use crate::interp::machine::{Lane, Machine, Mask};
 use crate::interp::place::Place;
+use crate::interp::precision::Tracking;
 use crate::interp::program::{IS_HELPER, Interpolation, Port, Program};
+use crate::interp::value::Value;
 
 const MAX_SIDE: usize = 32;
-/// A group sends one invocation ahead alone each time it has taken this many steps, so that an
-/// endless loop meets the step limit at the cost of one invocation and not of a tile.
-const SCOUT_INTERVAL: u64 = 250_000;
 
 /// A triangle with the outputs of its vertices, one for each input of the fragment shader.
 pub(super) struct Primitive<'a> {
@@ -29,39 +26,24 @@ pub(super) struct Band<'a> {
     pub pixels: &'a mut [[u8; 4]],
 }
 
-/// Invocations that have taken the same path.
-struct Group {
-    thread: Thread,
-    lanes: Vec<Lane>,
-}
-
 pub(super) struct Tiler<'a> {
-    machine: Machine<'a, Lockstep, Buffers<'a>>,
+    program: &'a Program,
+    machine: Machine,
+    memory: Memory<'a>,
     side: usize,
-    max_steps: u64,
+    limits: Limits,
     /// Each lane's pixel within the tile. Four lanes in a row are a quad.
     offsets: Vec<[usize; 2]>,
-    /// The output for each channel of the colour.
-    colour: [Option<&'a Port>; 4],
-    ready: Vec<Group>,
-    waiting: Vec<(Group, QuadRead)>,
-    steps: u64,
+    work: u64,
 }
 
 impl<'a> Tiler<'a> {
     /// The side of a tile for an image that is at most `extent` pixels across.
-    pub fn side(program: &Program, limits: Limits, extent: usize) -> usize {
-        // Each invocation may come to need its own registers, and a lane in a column for each.
-        let affordable = (limits.memory / (2 * program.invocation_bytes())).isqrt();
-        let side = if program.uses.stores {
-            2
-        } else {
-            affordable.clamp(2, MAX_SIDE as u64) as usize
-        };
-        side.min(extent + 1).max(2) & !1
+    pub fn side(extent: usize) -> usize {
+        MAX_SIDE.min(extent + 1).max(2) & !1
     }
 
-    pub fn new(program: &'a Program, memory: Buffers<'a>, side: usize, limits: Limits) -> Self {
+    pub fn new(program: &'a Program, memory: Memory<'a>, side: usize, limits: Limits) -> Self {
         let offset = |lane: usize| {
             let (quad, across) = (lane / 4, side / 2);
             [
@@ -69,36 +51,20 @@ impl<'a> Tiler<'a> {
                 quad / across * 2 + lane / 2 % 2,
             ]
         };
-        let colour = Place::Location {
-            output: true,
-            location: 0,
-            index: 0,
-        };
-        let channel = |channel| {
-            program
-                .outputs
-                .iter()
-                .find(|port| port.place == colour && port.component() == channel)
-        };
         Self {
-            machine: Machine {
-                program,
-                arithmetic: Lockstep::new(side * side),
-                memory,
-            },
+            program,
+            machine: Machine::default(),
+            memory,
             side,
-            max_steps: limits.steps,
+            limits,
             offsets: (0..side * side).map(offset).collect(),
-            colour: [0, 1, 2, 3].map(channel),
-            ready: Vec::new(),
-            waiting: Vec::new(),
-            steps: 0,
+            work: 0,
         }
     }
 
     /// A measure of the work done so far.
-    pub fn steps(&self) -> u64 {
-        self.steps
+    pub fn work(&self) -> u64 {
+        self.work
     }
 
     pub fn shade(&mut self, primitives: &[Primitive<'_>], mut band: Band<'_>) -> Result<(), Error> {
@@ -109,192 +75,91 @@ impl<'a> Tiler<'a> {
             }
             let (left, right) = primitive.triangle.extent(|corner| corner.x);
             for left in (left - left % self.side..=right.min(band.width - 1)).step_by(self.side) {
-                self.start(primitive, &band, left)?;
-                self.finish(&mut band, left)?;
+                self.tile(primitive, &mut band, left)?;
             }
         }
         Ok(())
     }
 
-    /// Readies the invocations of one tile.
-    fn start(
+    fn tile(
         &mut self,
         primitive: &Primitive<'_>,
-        band: &Band<'_>,
+        band: &mut Band<'_>,
         left: usize,
     ) -> Result<(), Error> {
-        let (program, triangle) = (self.machine.program, &primitive.triangle);
+        let (program, triangle, machine) = (self.program, &primitive.triangle, &mut self.machine);
         let coverage = triangle.coverage([left, band.top], self.side);
         if coverage == Coverage::None {
             return Ok(());
         }
-        let offsets = &self.offsets;
-        let pixel = |lane: Lane| {
-            [
-                left + offsets[usize::from(lane)][0],
-                band.top + offsets[usize::from(lane)][1],
-            ]
-        };
+        let (offsets, width, top) = (&self.offsets, self.offsets.len(), band.top);
+        let pixel = |lane: Lane| [left + offsets[lane][0], top + offsets[lane][1]];
         let bottom = band.top + band.pixels.len() / band.width;
-        let is_covered = |lane: Lane| {
+        let covered = Mask::from_fn(width, |lane| {
             let [x, y] = pixel(lane);
             x < band.width && y < bottom && (coverage == Coverage::Whole || triangle.covers([x, y]))
-        };
-        let mut lanes: Vec<Lane> = (0..offsets.len() as Lane).collect();
-        if program.uses.derivatives {
-            lanes.retain(|lane| (lane & !3..=lane | 3).any(is_covered));
-        } else if coverage != Coverage::Whole
-            || left + self.side > band.width
-            || band.top + self.side > bottom
-        {
-            lanes.retain(|&lane| is_covered(lane));
-        }
-        // Stores need an order, so those invocations run alone.
-        let group_len = if program.uses.stores {
-            1
+        });
+        if covered.is_empty() {
+            return Ok(());
+        } else if program.uses.derivatives || program.uses.subgroups {
+            let quads = Mask::from_fn(width, |lane| {
+                (lane & !3..=lane | 3).any(|lane| covered.contains(lane))
+            });
+            machine.start(program, width, quads, Tracking::Nothing);
+            machine.set(IS_HELPER, |lane| {
+                Value::exact((!covered.contains(lane)).into())
+            });
         } else {
-            offsets.len()
-        };
-        for lanes in lanes.rchunks(group_len) {
-            let lockstep = &mut self.machine.arithmetic;
-            let mut thread = Thread::default();
-            thread.restart(program);
-            lockstep.switch_to(lanes.to_vec());
-            if program.uses.derivatives {
-                thread.set(
-                    IS_HELPER,
-                    lockstep.gather(&thread.cells, |lane| (!is_covered(lane)).into()),
-                );
-            }
-            for (index, port) in program.inputs.iter().enumerate() {
-                let cell = match primitive.input(index, port)? {
-                    Input::Constant(bits) => Cell::exact(bits),
-                    Input::Centre(axis) => lockstep.gather(&thread.cells, |lane| {
-                        port.ty.scalar.encode(pixel(lane)[axis] as f64 + 0.5)
-                    }),
-                    Input::Interpolated(values, how) => lockstep.gather(&thread.cells, |lane| {
-                        port.ty
-                            .scalar
-                            .encode(triangle.interpolate(pixel(lane), values, how))
-                    }),
-                };
-                thread.set(port.reg, cell);
-            }
-            self.ready.push(Group {
-                thread,
-                lanes: lockstep.switch_to(Vec::new()),
-            });
+            machine.start(program, width, covered, Tracking::Nothing);
         }
-        Ok(())
-    }
-
-    /// Runs every invocation of the tile to its end.
-    fn finish(&mut self, band: &mut Band<'_>, left: usize) -> Result<(), Error> {
-        while !self.ready.is_empty() {
-            while let Some(Group { mut thread, lanes }) = self.ready.pop() {
-                self.machine.arithmetic.switch_to(lanes);
-                match self.run_group(&mut thread)? {
-                    Exit::Finished => self.write_colours(&thread, band, left),
-                    Exit::QuadRead(read) => {
-                        let lanes = self.machine.arithmetic.switch_to(Vec::new());
-                        self.waiting.push((Group { thread, lanes }, read));
-                    }
-                    _ => {}
-                }
-            }
-            self.exchange();
-        }
-        Ok(())
-    }
-
-    /// Runs a group until it ends or waits. Invocations that part from it are left ready.
-    fn run_group(&mut self, thread: &mut Thread) -> Result<Exit, Error> {
-        loop {
-            let before = thread.steps;
-            let next_scout = (before / SCOUT_INTERVAL + 1) * SCOUT_INTERVAL;
-            let exit = self.machine.run(thread, next_scout.min(self.max_steps))?;
-            let lockstep = &mut self.machine.arithmetic;
-            // Most steps are shared by the group, and some are taken by each member.
-            self.steps += (thread.steps - before) * (1 + lockstep.lanes().len() as u64 / 64);
-            let (others, decided) = match exit {
-                Exit::Diverged(reg) => {
-                    let (value, others) = lockstep.part(thread.get(reg));
-                    (others, Some((reg, value)))
-                }
-                Exit::OutOfSteps if thread.steps >= self.max_steps => {
-                    return Err(Error::StepLimit(self.max_steps));
-                }
-                Exit::OutOfSteps => (lockstep.part_first(), None),
-                Exit::Barrier => continue,
-                exit => return Ok(exit),
+        for (index, port) in program.inputs.iter().enumerate() {
+            let (Some(reg), ty) = (port.register(), port.ty.scalar) else {
+                continue;
             };
-            if !others.is_empty() {
-                self.ready.push(Group {
-                    thread: thread.clone(),
-                    lanes: others,
-                });
-            }
-            if let Some((reg, value)) = decided {
-                thread.set(reg, Cell::exact(value));
+            match primitive.input(index, port)? {
+                Input::Constant(bits) => machine.set_same(reg, Value::exact(bits)),
+                Input::Centre(axis) => machine.set(reg, |lane| {
+                    Value::exact(ty.encode(pixel(lane)[axis] as f64 + 0.5))
+                }),
+                Input::Interpolated(values, how) => {
+                    machine.set(reg, |lane| {
+                        Value::exact(ty.encode(triangle.interpolate(pixel(lane), values, how)))
+                    });
+                }
             }
         }
-    }
+        machine.run(program, &mut self.memory, self.limits)?;
+        self.work += machine.work();
 
-    /// Serves the groups that wait at the earliest derivative.
-    fn exchange(&mut self) {
-        let Some(pc) = self.waiting.iter().map(|(group, _)| group.thread.pc).min() else {
-            return;
+        let colour = Place::Location {
+            output: true,
+            location: 0,
+            index: 0,
         };
-        let lockstep = &mut self.machine.arithmetic;
-        let served: Vec<_> = self
-            .waiting
-            .extract_if(.., |(group, _)| group.thread.pc == pc)
-            .collect();
-        let mut values = vec![0; self.offsets.len()];
-        for (group, read) in &served {
-            for &lane in &group.lanes {
-                values[usize::from(lane)] = lockstep.get(group.thread.get(read.src), lane);
-            }
-        }
-        for (Group { mut thread, lanes }, read) in served.into_iter().rev() {
-            lockstep.switch_to(lanes);
-            thread.set(
-                read.dst,
-                lockstep.gather(&thread.cells, |lane| values[read.partner(lane.into())]),
-            );
-            self.ready.push(Group {
-                thread,
-                lanes: lockstep.switch_to(Vec::new()),
-            });
-        }
-    }
-
-    fn write_colours(&self, thread: &Thread, band: &mut Band<'_>, left: usize) {
-        let lockstep = &self.machine.arithmetic;
-        let channels = self
-            .colour
-            .map(|port| port.map(|port| (thread.get(port.reg), port.ty.scalar)));
+        let channels = [0, 1, 2, 3].map(|channel| {
+            let port = program
+                .outputs
+                .iter()
+                .find(|port| port.place == colour && port.component() == channel)?;
+            Some((machine.read(port.register()?).bits, port.ty.scalar))
+        });
         let colour_of = |lane| {
-            channels.map(|channel| {
-                channel.map_or(0, |(cell, ty)| to_byte(ty.decode(lockstep.get(cell, lane))))
+            channels.each_ref().map(|channel| {
+                channel
+                    .as_ref()
+                    .map_or(0, |(bits, ty)| to_byte(ty.decode(bits.at(lane))))
             })
         };
-        let varies = channels
+        let shared = channels
             .iter()
             .flatten()
-            .any(|(cell, _)| cell.status == Status::Varying);
-        let shared = (!varies).then(|| colour_of(0));
-        let is_helper = thread.get(IS_HELPER);
-        for &lane in lockstep
-            .lanes()
-            .iter()
-            .filter(|&&lane| lockstep.get(is_helper, lane) == 0)
-        {
-            let [x, y] = self.offsets[usize::from(lane)];
-            if let Some(pixel) = band.pixels.get_mut(y * band.width + left + x) {
-                *pixel = shared.unwrap_or_else(|| colour_of(lane));
-            }
+            .all(|(bits, _)| bits.same().is_some())
+            .then(|| colour_of(0));
+        for lane in machine.kept().iter() {
+            let [x, y] = offsets[lane];
+            band.pixels[y * band.width + left + x] = shared.unwrap_or_else(|| colour_of(lane));
         }
+        Ok(())
     }
 }
 

@@ -1,10 +1,11 @@
 //! Building composites and taking them apart. A part that is only read shares the whole's registers.
 
-use super::layout::{MatrixLayout, Ty};
-use super::{Lowering, Result, Value};
+use super::emit::Term;
+use super::layout::{Layout, SequenceKind};
+use super::{Lowered, Lowering, Result};
 use crate::grammar::Op;
-use crate::interp::error::Error;
-use crate::interp::program::{Instr, Reg, Span};
+use crate::interp::program::{Instr, PointerKind, Reg, Span};
+use crate::ir::{Id, Ids, ops};
 
 /// The component of a shuffle that has no source.
 const UNDEFINED_COMPONENT: u32 = u32::MAX;
@@ -12,75 +13,92 @@ const UNDEFINED_COMPONENT: u32 = u32::MAX;
 impl Lowering<'_> {
     pub(super) fn composite(&mut self) -> Result {
         match self.site.op {
-            Op::CopyObject | Op::CopyLogical => self.copy_object(),
-            Op::CompositeConstruct => self.construct(),
-            Op::CompositeConstructReplicateEXT => self.replicate(),
+            Op::CopyObject => self
+                .view()
+                .and_then(|ops::CopyObject { operand }| self.copy_of(operand)),
+            Op::CopyLogical => self
+                .view()
+                .and_then(|ops::CopyLogical { operand }| self.copy_of(operand)),
+            Op::CompositeConstruct => self
+                .view()
+                .and_then(|ops::CompositeConstruct { constituents }| self.construct(constituents)),
+            Op::CompositeConstructReplicateEXT => self
+                .view()
+                .and_then(|ops::AnyReplicate { value }| self.replicate(value)),
             Op::CompositeExtract => {
-                let whole = self.operand(0)?;
-                let span = self.part(whole.span, &whole.ty, self.literals(1))?;
-                self.alias(Value { span, ..whole })
+                let ops::CompositeExtract { composite, indices } = self.view()?;
+                let whole = self.value(composite)?;
+                let span = self.part(whole.span, &whole.ty, indices)?;
+                self.alias(Lowered { span, ..whole })
             }
             Op::CompositeInsert => {
-                let (object, whole, result) =
-                    (self.operand(0)?, self.operand(1)?, self.new_result()?);
+                let ops::CompositeInsert {
+                    object,
+                    composite,
+                    indices,
+                } = self.view()?;
+                let (object, whole, result) = (
+                    self.value(object)?,
+                    self.value(composite)?,
+                    self.new_result()?,
+                );
                 self.emit_copy(result.span, whole.span)?;
-                let part = self.part(result.span, &result.ty, self.literals(2))?;
-                self.emit_transfer(part, &object)
+                self.emit_copy(
+                    self.part(result.span, &result.ty, indices)?,
+                    self.movable(&object)?,
+                )
             }
-            Op::VectorShuffle => self.shuffle(),
+            Op::VectorShuffle => self.vector_shuffle(),
             Op::VectorExtractDynamic => {
-                let (vector, dst) = (self.operand(0)?, self.scalar_result()?.0);
-                let pointer = self.component_pointer(vector.span, 1)?;
-                self.emit(Instr::Read {
-                    dst: Span::one(dst),
-                    pointer,
-                });
-                Ok(())
+                let ops::VectorExtractDynamic { vector, index } = self.view()?;
+                let (vector, index) = (self.terms(vector)?, self.term(index)?);
+                let component = self.component(vector.span(), index)?;
+                self.define_terms(&[(component, vector.ty)])
             }
             Op::VectorInsertDynamic => self.insert_dynamic(),
-            Op::Transpose => self.transpose(),
+            Op::Transpose => {
+                let ops::Transpose { matrix } = self.view()?;
+                let matrix = self.terms(matrix)?;
+                let by_row = (0..matrix.rows).flat_map(|row| {
+                    matrix
+                        .iter()
+                        .skip(row as usize)
+                        .step_by(matrix.rows as usize)
+                });
+                self.define_terms(&by_row.collect::<Vec<_>>())
+            }
             _ => Err(self.unsupported()),
         }
     }
 
-    pub(super) fn copy_object(&mut self) -> Result {
-        let value = self.operand(0)?;
-        self.alias(value)
-    }
-
-    /// Makes the result another name for the registers of `value`.
-    pub(super) fn alias(&mut self, value: Value) -> Result {
-        let ty = self.result_type()?;
-        self.require(ty.cells == value.span.len.into())?;
-        self.define(Value { ty, ..value });
-        Ok(())
-    }
-
-    fn part(&self, whole: Span, mut ty: &Ty, indices: &[u32]) -> Result<Span> {
+    fn part(&self, whole: Span, mut ty: &Layout, indices: &[u32]) -> Result<Span> {
         let mut start = whole.start;
         for &index in indices {
-            let (before, part) = ty.part(index).ok_or_else(|| self.malformed())?;
+            let (before, part) = self.expect(ty.part(index))?;
             start += before as Reg;
             ty = part;
         }
         Ok(Span {
             start,
-            len: ty.cells as u32,
+            len: ty.scalars as u32,
         })
     }
 
-    pub(super) fn construct(&mut self) -> Result {
+    pub(super) fn construct(&mut self, parts: Ids<'_>) -> Result {
+        let is_cooperative = |ty: &Layout| {
+            ty.sequence()
+                .is_some_and(|own| matches!(own.kind, SequenceKind::Share { .. }))
+        };
+        if let Some(part) = parts.get(0)
+            && is_cooperative(&*self.result_type()?)
+        {
+            return self.replicate(part);
+        }
         let mut rest = self.new_result()?.span;
-        for index in 0..self.operand_count() {
-            let part = self.operand(index)?;
+        for part in parts.iter() {
+            let part = self.value(part)?;
             let len = part.span.len.min(rest.len);
-            self.emit_transfer(
-                Span {
-                    start: rest.start,
-                    len,
-                },
-                &part,
-            )?;
+            self.emit_copy(Span { len, ..rest }, self.movable(&part)?)?;
             rest = Span {
                 start: rest.start + len,
                 len: rest.len - len,
@@ -89,22 +107,26 @@ impl Lowering<'_> {
         self.require(rest.len == 0)
     }
 
-    pub(super) fn replicate(&mut self) -> Result {
-        let (part, whole) = (self.operand(0)?, self.new_result()?.span);
-        let len = part.span.len;
+    pub(super) fn replicate(&mut self, part: Id) -> Result {
+        let (part, whole) = (self.value(part)?, self.new_result()?.span);
+        let (part, len) = (self.movable(&part)?, part.span.len);
         self.require(whole.len.is_multiple_of(len))?;
         self.reserve(whole.len.into())?;
         let mut starts = whole.regs().step_by(len.max(1) as usize);
-        starts.try_for_each(|start| self.emit_transfer(Span { start, len }, &part))
+        starts.try_for_each(|start| self.emit_copy(Span { start, len }, part))
     }
 
-    fn shuffle(&mut self) -> Result {
+    fn vector_shuffle(&mut self) -> Result {
+        let ops::VectorShuffle {
+            vector_1,
+            vector_2,
+            components,
+        } = self.view()?;
         let (first, second, result) = (
-            self.operand(0)?.span,
-            self.operand(1)?.span,
+            self.value(vector_1)?.span,
+            self.value(vector_2)?.span,
             self.new_result()?.span,
         );
-        let components = self.literals(2);
         self.require(components.len() == result.len as usize)?;
         // The result's registers start out undefined.
         for (dst, &component) in result
@@ -112,78 +134,86 @@ impl Lowering<'_> {
             .zip(components)
             .filter(|&(_, &component)| component != UNDEFINED_COMPONENT)
         {
-            let src = first.regs().chain(second.regs()).nth(component as usize);
-            self.emit(Instr::Move {
-                dst,
-                src: src.ok_or_else(|| self.malformed())?,
-            });
+            let src = self.expect(first.regs().chain(second.regs()).nth(component as usize))?;
+            self.emit_copy(Span::one(dst), Span::one(src))?;
         }
         Ok(())
     }
 
-    /// A pointer to the component of `vector` that operand `index` chooses.
-    fn component_pointer(&mut self, vector: Span, index: usize) -> Result<Reg> {
-        let (index, ty) = self.scalar_operand(index)?;
-        self.require(vector.len > 0)?;
-        let (base, dst) = (self.literal(vector.start.into()), self.temporary());
-        self.emit(Instr::Index {
+    /// A pointer to the component of `vector` that `index` chooses.
+    fn component_pointer(&mut self, vector: Span, index: Term) -> Reg {
+        let (base, bound) = (
+            self.literal(vector.start.into()),
+            self.literal(vector.len.into()),
+        );
+        self.step(base, index, 1, Some(bound), PointerKind::Register)
+    }
+
+    /// The component of `vector` that `index` chooses.
+    pub(super) fn component(&mut self, vector: Span, index: Term) -> Result<Reg> {
+        let (pointer, dst) = (self.component_pointer(vector, index), self.allocate(1)?);
+        self.emit(Instr::Read {
             dst,
-            base,
-            index,
-            ty,
-            count: vector.len,
-            stride: 1,
+            pointer,
+            is_memory: false,
         });
-        Ok(dst)
+        Ok(dst.start)
     }
 
     fn insert_dynamic(&mut self) -> Result {
-        let (vector, (component, _), result) = (
-            self.operand(0)?,
-            self.scalar_operand(1)?,
-            self.new_result()?,
+        let ops::VectorInsertDynamic {
+            vector,
+            component,
+            index,
+        } = self.view()?;
+        let (vector, component, index) = (
+            self.terms(vector)?,
+            self.term(component)?,
+            self.term(index)?,
         );
-        self.emit_copy(result.span, vector.span)?;
-        let pointer = self.component_pointer(result.span, 2)?;
-        self.emit(Instr::Write {
-            pointer,
-            src: Span::one(component),
-        });
-        Ok(())
-    }
-
-    fn transpose(&mut self) -> Result {
-        let (matrix, result) = (self.operand(0)?, self.new_result()?.span);
-        let rows = self.shape(&matrix.ty)?.rows.into();
-        self.require(result.len == matrix.span.len)?;
-        let by_row = (0..rows).flat_map(|row| matrix.span.regs().skip(row).step_by(rows));
-        result
-            .regs()
-            .zip(by_row)
-            .for_each(|(dst, src)| self.emit(Instr::Move { dst, src }));
-        Ok(())
+        let len = (self.literal(vector.len.into()), index.1);
+        let (is_inside, undefined) = (
+            self.test(Op::ULessThan, index, len)?,
+            (self.temporary(), vector.ty),
+        );
+        let mut results = Vec::new();
+        for (position, old) in (0..).zip(vector.iter()) {
+            let position = (self.literal(position), index.1);
+            let is_chosen = self.test(Op::IEqual, index, position)?;
+            let new = self.choose(is_chosen, component, old);
+            results.push(self.choose(is_inside, new, undefined));
+        }
+        self.define_terms(&results)
     }
 
     pub(super) fn select(&mut self) -> Result {
-        let (condition, yes, no) = (self.operand(0)?.span, self.operand(1)?, self.operand(2)?);
-        let result = self.new_result()?.span;
-        self.require(
-            [1, result.len].contains(&condition.len)
-                && [yes.span.len, no.span.len] == [result.len; 2],
-        )?;
-        self.reserve(result.len.into())?;
-        if [yes.matrix, no.matrix] != [MatrixLayout::default(); 2] {
-            return Err(Error::unsupported(
-                "a variable pointer into a buffer's matrix",
-            ));
-        }
-        for (lane, dst) in (0..).zip(result.regs()) {
+        let ops::Select {
+            condition,
+            if_true,
+            if_false,
+        } = self.view()?;
+        let (condition, yes, no) = (
+            self.value(condition)?.span,
+            self.value(if_true)?,
+            self.value(if_false)?,
+        );
+        let (yes, no, result) = (self.movable(&yes)?, self.movable(&no)?, self.new_result()?);
+        let len = result.span.len;
+        self.require([1, len].contains(&condition.len) && [yes.len, no.len] == [len; 2])?;
+        for ((at, dst), ty) in (0..)
+            .zip(result.span.regs())
+            .zip(self.scalar_types(&result.ty)?)
+        {
             let args = [
-                condition.start + lane % condition.len,
-                yes.span.start + lane,
-                no.span.start + lane,
+                condition.start + at % condition.len,
+                yes.start + at,
+                no.start + at,
             ];
-            self.emit(Instr::Select { dst, args });
+            self.emit(Instr::Select {
+                dst,
+                args,
+                ty: ty.scalar,
+            });
         }
         Ok(())
     }

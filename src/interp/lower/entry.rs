@@ -1,15 +1,17 @@
-//! Entry points and their execution modes.
+//! Entry points, their execution modes, and what those promise of arithmetic.
 
 use super::{Lowering, Result, Site};
 use crate::eval::Scalar;
-use crate::grammar::{Decoration, ExecutionMode, ExecutionModel, FPFastMathMode, FPRoundingMode};
-use crate::interp::Stage;
+use crate::grammar::{
+    Capability, Decoration, ExecutionMode, ExecutionModel, FPFastMathMode, FPRoundingMode,
+    StorageClass,
+};
 use crate::interp::error::Error;
-use crate::interp::rule::Controls;
-use crate::ir::{Id, Inst, Module, Section, Type};
+use crate::interp::precision::Controls;
+use crate::ir::{Id, Inst, Module, Section, Type, ops};
 
 #[derive(Clone, Debug)]
-pub(in crate::interp) struct EntryPoint {
+pub(crate) struct EntryPoint {
     pub inst: Inst,
     pub model: ExecutionModel,
     pub function: Id,
@@ -18,31 +20,36 @@ pub(in crate::interp) struct EntryPoint {
 
 impl EntryPoint {
     pub fn all(module: &Module) -> impl Iterator<Item = Self> {
-        module.section(Section::EntryPoints).map(|inst| Self {
-            inst,
-            model: ExecutionModel(module.literal(inst, 0).unwrap_or(u32::MAX)),
-            function: module.id(inst, 1),
-            name: String::from_utf8_lossy(&module.string(inst, 2)).into_owned(),
+        module.section(Section::EntryPoints).filter_map(|inst| {
+            let ops::EntryPoint {
+                execution_model,
+                entry_point,
+                name,
+                ..
+            } = module.get(inst)?;
+            Some(Self {
+                inst,
+                model: execution_model,
+                function: entry_point,
+                name: String::from_utf8_lossy(&name.to_bytes()).into_owned(),
+            })
         })
-    }
-
-    pub fn stage(&self) -> Option<Stage> {
-        match self.model {
-            ExecutionModel::Vertex => Some(Stage::Vertex),
-            ExecutionModel::Fragment => Some(Stage::Fragment),
-            ExecutionModel::GLCompute => Some(Stage::Compute),
-            _ => None,
-        }
     }
 }
 
-/// What the entry point asks of floats of 16, 32 and 64 bits.
+/// What the entry point asks for.
 #[derive(Default)]
-pub(super) struct FloatModes([Controls; 3]);
+pub(super) struct Modes {
+    /// For floats of 16, 32 and 64 bits.
+    floats: [Controls; 3],
+    pub has_quads: bool,
+    pub reconverges: bool,
+    pub has_workgroup_blocks: bool,
+}
 
-impl FloatModes {
-    fn of_width(&mut self, width: u32) -> Option<&mut Controls> {
-        self.0
+impl Modes {
+    fn floats(&mut self, width: u32) -> Option<&mut Controls> {
+        self.floats
             .iter_mut()
             .zip([16, 32, 64])
             .find_map(|(controls, own)| (own == width).then_some(controls))
@@ -59,34 +66,43 @@ fn apply_fast_math(controls: &mut Controls, mode: FPFastMathMode) {
 
 impl Lowering<'_> {
     pub(super) fn execution_modes(&mut self) -> Result {
-        for inst in self.module.section(Section::ExecutionModes) {
-            if self.module.id(inst, 0) == self.request.entry_point.function {
-                self.site = Site::of(self.module, inst);
-                self.execution_mode()?;
+        let (module, model) = (self.module, self.program.model);
+        if model == ExecutionModel::Kernel {
+            return Err(Error::Unsupported(format!("the {model} stage")));
+        }
+        self.modes.has_quads = model == ExecutionModel::Fragment;
+        self.modes.has_workgroup_blocks = module
+            .declares(Capability::WorkgroupMemoryExplicitLayoutKHR)
+            && module
+                .section(Section::Globals)
+                .any(|inst| self.is_workgroup_block(inst));
+        for inst in module.section(Section::ExecutionModes) {
+            self.site = Site::of(module, inst);
+            match self.view::<ops::AnyExecutionMode<'_>>()? {
+                declared if declared.entry_point == self.request.entry_point.function => {
+                    self.execution_mode(declared)?
+                }
+                _ => {}
             }
         }
-        self.program.uses.signed_zeros = self
-            .float_modes
-            .0
-            .iter()
-            .any(|controls| controls.signed_zero);
-        if self.program.stage != Stage::Compute {
+        if !self.program.has_workgroups() {
             self.program.workgroup_size = [1; 3];
-        } else if let Some(id) = self.workgroup_size_constant() {
-            let cells = self.value(id)?.span.range();
-            let cells = self.program.initial[cells]
-                .iter()
-                .map(|cell| cell.bits as u32);
-            self.program
-                .workgroup_size
-                .iter_mut()
-                .zip(cells)
-                .for_each(|(size, given)| *size = given);
+        } else if let Some(id) = self
+            .workgroup_size_constant()
+            .filter(|_| model != ExecutionModel::TessellationControl)
+        {
+            let given = self.value(id)?.span.range();
+            let sizes = self.program.workgroup_size.iter_mut();
+            sizes
+                .zip(&self.program.initial[given])
+                .for_each(|(size, given)| *size = given.bits as u32);
         }
-        let limit = self.request.limits.invocations.min(u32::MAX.into());
-        match self
-            .program
-            .workgroup_size
+        let (size, limit) = (
+            self.program.workgroup_size,
+            self.request.limits.invocations.min(i32::MAX as u64),
+        );
+        self.program.has_square_quads &= size[0].is_multiple_of(2) && size[1].is_multiple_of(2);
+        match size
             .iter()
             .fold(1u64, |len, &size| len.saturating_mul(size.into()))
         {
@@ -96,21 +112,48 @@ impl Lowering<'_> {
         }
     }
 
-    fn execution_mode(&mut self) -> Result {
-        let Some((&mode, arguments)) = self.literals(1).split_first() else {
-            return Err(self.malformed());
+    fn is_workgroup_block(&self, inst: Inst) -> bool {
+        let Some(ops::AnyVariable {
+            storage_class: StorageClass::Workgroup,
+            data_type,
+            ..
+        }) = self.module.get(inst)
+        else {
+            return false;
         };
+        let ty = data_type.or(self.module.pointee(self.module.result(inst)));
+        ty.is_some_and(|ty| self.module.has_decoration(ty, Decoration::Block))
+    }
+
+    fn execution_mode(
+        &mut self,
+        ops::AnyExecutionMode {
+            mode, arguments, ..
+        }: ops::AnyExecutionMode<'_>,
+    ) -> Result {
+        let ids: Vec<Id> = arguments.ids().iter().collect();
         let float = arguments
+            .literals()
             .first()
-            .and_then(|&width| self.float_modes.of_width(width));
-        match (ExecutionMode(mode), arguments, float) {
+            .and_then(|&width| self.modes.floats(width));
+        match (mode, arguments.literals(), float) {
             (ExecutionMode::LocalSize, &[x, y, z], _) => self.program.workgroup_size = [x, y, z],
-            (ExecutionMode::LocalSizeId, ..) => {
+            (ExecutionMode::LocalSizeId, ..) if let [x, y, z] = ids[..] => {
                 self.program.workgroup_size = [
-                    self.known_operand(2)?,
-                    self.known_operand(3)?,
-                    self.known_operand(4)?,
+                    self.known_word(x)?,
+                    self.known_word(y)?,
+                    self.known_word(z)?,
                 ];
+            }
+            (ExecutionMode::OutputVertices, &[count], _)
+                if self.program.model == ExecutionModel::TessellationControl =>
+            {
+                self.program.workgroup_size = [count, 1, 1];
+            }
+            (ExecutionMode::MaximallyReconvergesKHR, ..) => self.modes.reconverges = true,
+            (ExecutionMode::DerivativeGroupLinearKHR, ..) => self.modes.has_quads = true,
+            (ExecutionMode::DerivativeGroupQuadsKHR, ..) => {
+                (self.modes.has_quads, self.program.has_square_quads) = (true, true)
             }
             (ExecutionMode::SignedZeroInfNanPreserve, _, Some(float)) => {
                 (float.specials, float.signed_zero) = (true, true)
@@ -122,53 +165,74 @@ impl Lowering<'_> {
             (ExecutionMode::RoundingModeRTZ, ..) => {
                 self.program.uses.other_float_mode = Some("RoundingModeRTZ")
             }
-            (ExecutionMode::FPFastMathDefault, ..) => {
-                let mode = FPFastMathMode(self.known_operand(3)?);
-                if let Type::Float { width } = self.module.ty(self.module.id(self.site.inst, 2))
-                    && let Some(float) = self.float_modes.of_width(width)
+            (ExecutionMode::FPFastMathDefault, ..) if let [ty, mode] = ids[..] => {
+                let mode = FPFastMathMode(self.known_word(mode)?);
+                if let Type::Float { width } = self.module.ty(ty)
+                    && let Some(float) = self.modes.floats(width)
                 {
                     apply_fast_math(float, mode);
                 }
             }
             _ => {}
         }
+        for floats in self.modes.floats {
+            self.note(floats);
+        }
         Ok(())
     }
 
-    fn known_operand(&mut self, index: usize) -> Result<u32> {
-        let value = self.operand(index)?;
-        self.known(&value)
-            .map(|bits| bits as u32)
-            .ok_or_else(|| self.malformed())
+    fn note(&mut self, controls: Controls) {
+        let uses = &mut self.program.uses;
+        uses.signed_zeros |= controls.signed_zero;
+        uses.special_floats |= controls.specials || controls.denormals;
+        uses.precise |= controls.precise;
     }
 
-    /// What the current instruction guarantees for floats of this type.
-    pub(super) fn controls(&mut self, float: Scalar) -> Controls {
-        let mut controls = self
-            .float_modes
-            .of_width(float.width())
-            .copied()
-            .unwrap_or_default();
+    /// What the current instruction promises of an operation on floats of this type, or on integers.
+    pub(super) fn controls(&mut self, float: Option<Scalar>) -> Controls {
+        let width = float.map_or(0, Scalar::width);
+        if let Some((_, controls)) = self.site.controls.filter(|&(own, _)| own == width) {
+            return controls;
+        }
+        let mut controls = self.modes.floats(width).copied().unwrap_or_default();
         let (id, mut no_contraction) = (self.module.result(self.site.inst), false);
-        if self.module.is_decorated(id) {
-            for found in self.module.decorations(id) {
-                match (found.decoration, found.arguments) {
-                    (Decoration::NoContraction, _) => no_contraction = true,
-                    (Decoration::FPFastMathMode, &[mode]) => {
-                        apply_fast_math(&mut controls, FPFastMathMode(mode))
-                    }
-                    (Decoration::FPRoundingMode, &[mode])
-                        if FPRoundingMode(mode) != FPRoundingMode::RTE =>
-                    {
-                        self.program.uses.other_float_mode =
-                            Some("an FPRoundingMode other than RTE");
-                    }
-                    _ => {}
+        for found in self.module.decorations(id) {
+            match (found.decoration, found.arguments) {
+                (Decoration::NoContraction, _) => no_contraction = true,
+                (Decoration::NoSignedWrap, _) => controls.no_signed_wrap = true,
+                (Decoration::NoUnsignedWrap, _) => controls.no_unsigned_wrap = true,
+                (Decoration::FPFastMathMode, &[mode]) => {
+                    apply_fast_math(&mut controls, FPFastMathMode(mode))
                 }
+                (Decoration::FPRoundingMode, &[mode])
+                    if FPRoundingMode(mode) != FPRoundingMode::RTE =>
+                {
+                    self.program.uses.other_float_mode = Some("an FPRoundingMode other than RTE");
+                }
+                _ => {}
             }
         }
-        controls.precise =
-            (controls.precise || no_contraction) && self.program.uses.other_float_mode.is_none();
+        controls.relaxed = self.site.is_relaxed;
+        controls.precise = (controls.precise || no_contraction)
+            && float.is_some()
+            && self.program.uses.other_float_mode.is_none();
+        self.note(controls);
+        self.site.controls = Some((width, controls));
         controls
+    }
+
+    /// Lowers operations on a `ty` whose grouping is the device's choice, whatever the module asks for.
+    pub(super) fn without_precision<T>(
+        &mut self,
+        ty: Scalar,
+        lower: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.controls(ty.is_float().then_some(ty));
+        if let Some((_, controls)) = &mut self.site.controls {
+            controls.precise = false;
+        }
+        let result = lower(self);
+        self.site.controls = None;
+        result
     }
 }

@@ -1,68 +1,53 @@
-//! Images.
-//!
-//! Texels are memory, so a read sees an earlier write. A sample is a fixed function of everything
-//! that the instruction is given: an input value chosen by its image, sampler and integer operands,
-//! plus a weighted sum of its float operands. Being continuous, that function turns a small error
-//! in a coordinate into a small error in the result.
+//! Image instructions. Each becomes a question to the world, with its scalars labelled by their roles.
 
-use super::arithmetic::{Term, Terms};
+use smallvec::{SmallVec, smallvec};
+
+use super::emit::Term;
 use super::layout::Form;
-use super::{Lowering, Result, Value};
+use super::{Lowered, Lowering, Result};
 use crate::eval::Scalar;
-use crate::grammar::{Dim, ImageOperands, Op};
-use crate::interp::place::Address;
-use crate::interp::program::{Instr, Lookup, LookupKind, Reg, Span};
+use crate::grammar::{Decoration, Dim, ImageOperands, Op};
+use crate::interp::program::{Instr, Span};
+use crate::interp::value::Number;
+use crate::interp::world::{Argument, ImageShape, ImageTopic, Role, Topic};
+use crate::ir::Id;
+use crate::ir::ops::{self, Masked};
 
-/// Where each float operand's weights start in [`WEIGHTS`].
-mod role {
-    pub const COORDINATE: usize = 0;
-    pub const DEPTH: usize = 5;
-    pub const BIAS: usize = 6;
-    pub const LEVEL: usize = 7;
-    pub const MIN_LEVEL: usize = 8;
-    pub const GRADIENT_X: usize = 9;
-    pub const GRADIENT_Y: usize = 12;
+/// A question about an image, as it is put together.
+struct Query {
+    shape: ImageShape,
+    operands: SmallVec<[Argument; 8]>,
 }
 
-/// No two are equal, so swapped operands show. They have few bits, so simple inputs stay exact.
-const WEIGHTS: [f64; 15] = [
-    0.5, -0.75, 1.25, -1.5, 1.75, -0.25, 1.0, -1.25, 0.75, -0.5, 1.5, -1.75, 0.25, -1.0, 2.0,
-];
-/// How strongly each component of a sample follows the weighted sum.
-const GAINS: [f64; 4] = [0.5, -0.25, 0.25, -0.5];
-/// The same for a sample of integers, which must show changes smaller than one.
-const INTEGER_GAIN: f64 = 16.0;
-
-/// The operands of an image instruction.
-struct Access {
-    handles: [Reg; 2],
-    /// The axes of the image, and whether a layer follows them.
-    axes: u32,
-    layers: u32,
-    is_cube: bool,
-    integers: Vec<(usize, Reg, Scalar)>,
-    floats: Vec<(usize, Term)>,
-}
-
-impl Access {
-    /// Adds an operand's lanes from an integer slot or a float role on, as its type decides.
-    fn add(&mut self, operand: Terms, lanes: u32, slot: usize, role: usize) {
-        for (index, (reg, scalar)) in operand.lanes().take(lanes as usize).enumerate() {
-            if scalar.is_float() {
-                self.floats.push((role + index, (reg, scalar)));
-            } else {
-                self.integers.push((slot + index, reg, scalar));
-            }
+impl Query {
+    fn axes(&self) -> u32 {
+        match self.shape.dim {
+            Dim::Dim1D | Dim::Buffer => 1,
+            Dim::Dim3D | Dim::Cube => 3,
+            _ => 2,
         }
     }
 
-    /// A cube's face and layer are one coordinate.
+    /// A cube's face and layer are one coordinate of a texel.
     fn texel_coordinates(&self) -> u32 {
-        if self.is_cube {
-            self.axes
-        } else {
-            self.axes + self.layers
-        }
+        self.axes() + u32::from(self.shape.arrayed && self.shape.dim != Dim::Cube)
+    }
+
+    fn add(&mut self, role: Role, (reg, scalar): Term) {
+        self.operands.push(Argument {
+            role,
+            reg,
+            ty: Number {
+                scalar,
+                signed: true,
+            },
+        });
+    }
+
+    fn add_all(&mut self, role: fn(u8) -> Role, terms: impl IntoIterator<Item = Term>) {
+        (0..=u8::MAX)
+            .zip(terms)
+            .for_each(|(index, term)| self.add(role(index), term));
     }
 }
 
@@ -71,231 +56,271 @@ impl Lowering<'_> {
     pub(super) fn image(&mut self) -> Result {
         match self.site.op {
             Op::SampledImage => {
-                let (image, sampler) = (self.operand(0)?.span, self.operand(1)?.span);
-                let result = self.new_result()?.span;
-                self.require([image.len, sampler.len, result.len] == [2; 3])?;
-                self.emit(Instr::Move { dst: result.start, src: image.start });
-                self.emit(Instr::Move { dst: result.start + 1, src: sampler.start + 1 });
-                Ok(())
+                let ops::SampledImage { image, sampler } = self.view()?;
+                let (image, sampler) = (self.value(image)?, self.value(sampler)?);
+                self.require([image.span.len, sampler.span.len] == [2; 2])?;
+                self.define_terms(&[(image.span.start, Scalar::I64), (sampler.span.start + 1, Scalar::I64)])
             }
-            Op::Image => self.copy_object(),
-            Op::ImageFetch | Op::ImageRead => {
-                let pointer = self.texel(2)?;
-                let result = self.new_result()?;
-                self.load_components(&result, pointer)
-            }
-            Op::ImageWrite => self.write_texel(),
+            Op::Image => self.view().and_then(|ops::Image { sampled_image }| self.copy_of(sampled_image)),
+            Op::ImageFetch | Op::ImageSparseFetch => self.texel(ImageTopic::Fetch),
+            Op::ImageRead | Op::ImageSparseRead => self.texel(ImageTopic::Read),
+            Op::ImageWrite => self.texel(ImageTopic::Write),
+            Op::ImageGather | Op::ImageDrefGather | Op::ImageSparseGather | Op::ImageSparseDrefGather => self.sample(true, false),
             Op::ImageSampleImplicitLod | Op::ImageSampleExplicitLod | Op::ImageSampleDrefImplicitLod
-            | Op::ImageSampleDrefExplicitLod | Op::ImageGather | Op::ImageDrefGather
-            | Op::ImageQueryLod => self.sample(false),
-            Op::ImageSampleProjImplicitLod | Op::ImageSampleProjExplicitLod
-            | Op::ImageSampleProjDrefImplicitLod | Op::ImageSampleProjDrefExplicitLod => self.sample(true),
-            Op::ImageQuerySize | Op::ImageQuerySizeLod => self.query(LookupKind::Size),
-            Op::ImageQueryLevels => self.query(LookupKind::Levels),
-            Op::ImageQuerySamples => self.query(LookupKind::Samples),
+            | Op::ImageSampleDrefExplicitLod | Op::ImageSparseSampleImplicitLod | Op::ImageSparseSampleExplicitLod
+            | Op::ImageSparseSampleDrefImplicitLod | Op::ImageSparseSampleDrefExplicitLod => self.sample(false, false),
+            Op::ImageSampleProjImplicitLod | Op::ImageSampleProjExplicitLod | Op::ImageSampleProjDrefImplicitLod
+            | Op::ImageSampleProjDrefExplicitLod => self.sample(false, true),
+            Op::ImageQuerySize | Op::ImageQuerySizeLod => self.image_query(ImageTopic::Size),
+            Op::ImageQueryLevels => self.image_query(ImageTopic::Levels),
+            Op::ImageQuerySamples => self.image_query(ImageTopic::Samples),
+            Op::ImageQueryLod => self.image_query(ImageTopic::Level),
             _ => Err(self.unsupported()),
         }
     }
 
-    fn access(&self, image: &Value) -> Result<Access> {
-        let Form::Handle { dim, arrayed } = image.ty.form else {
+    /// Starts a question about `handle`, which is the operand `id` or what that points to.
+    fn query(&mut self, id: Id, handle: &Lowered, with_sampler: bool) -> Result<Query> {
+        let Form::Handle(shape) = handle.ty.form else {
             return Err(self.malformed());
         };
-        Ok(Access {
-            handles: [image.span.start, image.span.start + 1],
-            axes: match dim {
-                Dim::Dim1D | Dim::Buffer => 1,
-                Dim::Dim3D | Dim::Cube => 3,
-                _ => 2,
-            },
-            layers: arrayed.into(),
-            is_cube: dim == Dim::Cube,
-            integers: Vec::new(),
-            floats: Vec::new(),
-        })
+        let roles = [Role::Image, Role::Sampler]
+            .into_iter()
+            .take(1 + usize::from(with_sampler));
+        let operands: SmallVec<[Argument; 8]> = roles
+            .zip(handle.span.regs())
+            .map(|(role, reg)| Argument {
+                role,
+                reg,
+                ty: Number::ADDRESS,
+            })
+            .collect();
+        if self.is_observed()
+            && self.provenance(handle).is_chosen
+            && !self.module.has_decoration(id, Decoration::NonUniform)
+        {
+            operands
+                .iter()
+                .for_each(|operand| self.emit(Instr::ExpectOneDescriptor(operand.reg)));
+        }
+        Ok(Query { shape, operands })
     }
 
-    /// Adds the optional operands, whose mask is operand `at`. An offset or a bias of zero changes nothing.
-    fn image_operands(&mut self, access: &mut Access, at: usize) -> Result {
-        use ImageOperands as Mask;
-        let (mask, axes) = (
-            Mask(self.literals(at).first().copied().unwrap_or(0)),
-            access.axes,
-        );
-        let operands = [
-            (Mask::Bias, 1, Lookup::LEVEL, role::BIAS),
-            (Mask::Lod, 1, Lookup::LEVEL, role::LEVEL),
-            (Mask::Grad, axes, 0, role::GRADIENT_X),
-            (Mask::Grad, axes, 0, role::GRADIENT_Y),
-            (Mask::ConstOffset, axes, 0, role::COORDINATE),
-            (Mask::Offset, axes, 0, role::COORDINATE),
-            (Mask::ConstOffsets, 0, 0, 0),
-            (Mask::Sample, 1, Lookup::SAMPLE, role::LEVEL),
-            (Mask::MinLod, 1, Lookup::LEVEL, role::MIN_LEVEL),
-            (Mask::MakeTexelAvailable, 0, 0, 0),
-            (Mask::MakeTexelVisible, 0, 0, 0),
-            (Mask::Offsets, 0, 0, 0),
+    fn image_operands(&mut self, query: &mut Query, operands: Masked<'_, ImageOperands>) -> Result {
+        let singles = [
+            (Role::Bias, operands.bias()),
+            (Role::Level, operands.lod()),
+            (Role::MinLevel, operands.min_lod()),
+            (Role::Sample, operands.sample()),
         ];
-        let present = operands.into_iter().filter(|&(bit, ..)| mask.contains(bit));
-        for (index, (bit, lanes, slot, role)) in (at + 1..).zip(present) {
-            if let Mask::ConstOffsets | Mask::Offsets = bit {
-                let offsets = self.operand(index)?.span.regs().take(Lookup::LEVEL);
-                access.integers.extend(
-                    offsets
-                        .enumerate()
-                        .map(|(slot, reg)| (slot, reg, Scalar::I32)),
-                );
-            } else {
-                access.add(self.numeric_operand(index)?, lanes, slot, role);
+        for (role, id) in singles {
+            if let Some(id) = id {
+                query.add(role, self.term(id)?);
             }
+        }
+        if let Some((across, down)) = operands.grad() {
+            query.add_all(Role::GradientX, self.terms(across)?.iter());
+            query.add_all(Role::GradientY, self.terms(down)?.iter());
+        }
+        if let Some(id) = operands.const_offset().or(operands.offset()) {
+            query.add_all(Role::Offset, self.terms(id)?.iter());
+        }
+        if let Some(id) = operands.const_offsets().or(operands.offsets()) {
+            query.add_all(
+                Role::Offsets,
+                self.value(id)?.span.regs().map(|reg| (reg, Scalar::I32)),
+            );
         }
         Ok(())
     }
 
-    fn locate(&mut self, kind: LookupKind, access: Access) -> Reg {
-        let (
-            dst,
-            Access {
-                mut handles,
-                integers,
-                ..
-            },
-        ) = (self.temporary(), access);
-        if !matches!(kind, LookupKind::Sample(_)) {
-            handles[1] = handles[0];
-        }
-        self.emit(Instr::Locate(self.program.lookups.len() as u32));
-        self.program.lookups.push(Lookup {
-            dst,
-            kind,
-            handles,
-            integers,
-        });
-        dst
+    /// Asks, and makes the answer the result. A sparse one starts with a code for whether the texels are there.
+    fn answer(&mut self, topic: ImageTopic, query: Query) -> Result {
+        let ty = self.result_type()?;
+        let (code, texel) = match &ty.form {
+            Form::Struct(members) if let [code, texel] = &members[..] => {
+                (code.ty.number(), texel.ty.clone())
+            }
+            _ => (None, ty.clone()),
+        };
+        let handle = query.operands[..1].into();
+        let span = self.ask(
+            Topic::Image(topic, query.shape),
+            query.operands,
+            self.scalar_types(&texel)?,
+        )?;
+        let Some(code) = code else {
+            return self.alias(Lowered::new(span, ty));
+        };
+        let code = self.ask(Topic::Function, handle, smallvec![code])?.start;
+        let regs = [code].into_iter().chain(span.regs());
+        self.define_terms(&regs.map(|reg| (reg, Scalar::I32)).collect::<Vec<_>>())
     }
 
-    /// A pointer to the texel that is read or written. The optional operands start at `mask`.
-    fn texel(&mut self, mask: usize) -> Result<Reg> {
-        let image = self.operand(0)?;
-        let mut access = self.access(&image)?;
-        access.add(
-            self.numeric_operand(1)?,
-            access.texel_coordinates(),
-            0,
-            role::COORDINATE,
-        );
-        self.image_operands(&mut access, mask)?;
-        if !access.floats.is_empty() {
-            return Err(self.malformed());
-        }
-        Ok(self.locate(LookupKind::Texel, access))
+    fn texel(&mut self, topic: ImageTopic) -> Result {
+        let ops::ImageAccess {
+            image,
+            coordinate,
+            image_operands,
+            texel,
+            ..
+        } = self.view()?;
+        let handle = self.value(image)?;
+        let mut query = self.query(image, &handle, false)?;
+        let coordinates = self
+            .terms(coordinate)?
+            .iter()
+            .take(query.texel_coordinates() as usize);
+        query.add_all(Role::Coordinate, coordinates);
+        self.image_operands(&mut query, image_operands)?;
+        let Some(texel) = texel else {
+            return self.answer(topic, query);
+        };
+        let texel = self.value(texel)?;
+        let ty = self.expect(texel.ty.component())?;
+        let components = (0..=u8::MAX).zip(texel.span.regs());
+        query
+            .operands
+            .extend(components.map(|(index, reg)| Argument {
+                role: Role::Texel(index),
+                reg,
+                ty,
+            }));
+        self.program.uses.stores = true;
+        self.ask(
+            Topic::Image(topic, query.shape),
+            query.operands,
+            SmallVec::new(),
+        )
+        .map(drop)
     }
 
     pub(super) fn texel_pointer(&mut self) -> Result {
-        let pointer = self.pointer(0)?;
-        let image = Value::new(self.load(&pointer)?, pointer.pointee);
-        let mut access = self.access(&image)?;
-        access.add(
-            self.numeric_operand(1)?,
-            access.texel_coordinates(),
-            0,
-            role::COORDINATE,
-        );
-        access.add(self.numeric_operand(2)?, 1, Lookup::SAMPLE, role::LEVEL);
-        let span = Span::one(self.locate(LookupKind::Texel, access));
-        self.alias(Value::new(span, image.ty))
-    }
-
-    fn load_components(&mut self, result: &Value, pointer: Reg) -> Result {
-        let ty = result.ty.component().ok_or_else(|| self.malformed())?;
-        for (dst, offset) in self.terms(result)?.span().regs().zip(component_offsets()) {
-            self.emit(Instr::Load {
-                dst,
-                pointer,
-                offset,
-                ty,
-            });
-        }
-        Ok(())
-    }
-
-    fn write_texel(&mut self) -> Result {
-        let (pointer, texel) = (self.texel(3)?, self.operand(2)?);
-        let ty = texel.ty.component().ok_or_else(|| self.malformed())?;
-        self.program.uses.stores = true;
-        for (src, offset) in self.terms(&texel)?.span().regs().zip(component_offsets()) {
-            self.emit(Instr::Store {
-                pointer,
-                offset,
-                src,
-                ty,
-            });
-        }
-        Ok(())
-    }
-
-    fn query(&mut self, kind: LookupKind) -> Result {
-        let image = self.operand(0)?;
-        let mut access = self.access(&image)?;
-        if self.site.op == Op::ImageQuerySizeLod {
-            access.add(self.numeric_operand(1)?, 1, Lookup::LEVEL, role::LEVEL);
-        }
-        let (pointer, result) = (self.locate(kind, access), self.new_result()?);
-        self.load_components(&result, pointer)
-    }
-
-    #[rustfmt::skip]
-    fn sample(&mut self, is_projective: bool) -> Result {
-        let (op, image) = (self.site.op, self.operand(0)?);
-        let mut access = self.access(&image)?;
-        let layers = if op == Op::ImageQueryLod { 0 } else { access.layers };
-        let coordinates = access.axes + layers + u32::from(is_projective);
-        access.add(self.numeric_operand(1)?, coordinates, 0, role::COORDINATE);
-        let has_third = matches!(op,
-            Op::ImageSampleDrefImplicitLod | Op::ImageSampleDrefExplicitLod | Op::ImageSampleProjDrefImplicitLod
-            | Op::ImageSampleProjDrefExplicitLod | Op::ImageGather | Op::ImageDrefGather);
-        if has_third {
-            access.add(self.numeric_operand(2)?, 1, Lookup::COMPONENT, role::DEPTH);
-        }
-        self.image_operands(&mut access, 2 + usize::from(has_third))?;
-
-        let sum = self.weighted_sum(std::mem::take(&mut access.floats))?;
-        let (pointer, result) = (self.locate(LookupKind::Sample(op.0.into()), access), self.new_result()?);
-        self.load_components(&result, pointer)?;
-        self.terms(&result)?.lanes().zip(GAINS).try_for_each(|(component, gain)| self.add_scaled(component, sum, gain))
-    }
-
-    fn float(&mut self, value: f64) -> Term {
-        (self.literal(Scalar::F32.encode(value)), Scalar::F32)
-    }
-
-    fn weighted_sum(&mut self, floats: Vec<(usize, Term)>) -> Result<Term> {
-        let mut factors = Vec::with_capacity(floats.len());
-        for (role, mut value) in floats {
-            if value.1 != Scalar::F32 {
-                value = self.operation(Op::FConvert, Scalar::F32, &[value])?;
-            }
-            factors.push([value, self.float(WEIGHTS[role % WEIGHTS.len()])]);
-        }
-        let sum = self.float(0.0);
-        self.emit_sum_of_products(sum, factors).map(|()| sum)
-    }
-
-    fn add_scaled(&mut self, component: Term, sum: Term, gain: f64) -> Result {
-        let scalar = component.1;
-        let (gain, convert, add) = match scalar.is_float() {
-            true => (gain, Op::FConvert, Op::FAdd),
-            false => (gain * INTEGER_GAIN, Op::ConvertFToS, Op::IAdd),
+        let (
+            ty,
+            ops::ImageTexelPointer {
+                image,
+                coordinate,
+                sample,
+            },
+        ) = match self.view() {
+            Ok(ops::UntypedImageTexelPointerEXT {
+                image_type,
+                image,
+                coordinate,
+                sample,
+            }) => (
+                Some(self.ty(image_type)?),
+                ops::ImageTexelPointer {
+                    image,
+                    coordinate,
+                    sample,
+                },
+            ),
+            Err(_) => (None, self.view()?),
         };
-        let gain = self.float(gain);
-        let mut change = self.operation(Op::FMul, Scalar::F32, &[sum, gain])?;
-        if scalar != Scalar::F32 {
-            change = self.operation(convert, scalar, &[change])?;
-        }
-        self.emit_operation(add, component, &[component, change])
+        let pointer = self.pointer(image)?;
+        let handle = self.load(&pointer, self.expect(ty.or(pointer.pointee.clone()))?)?;
+        // The decoration may be on the result or on the operand.
+        let marked = if pointer.is_non_uniform {
+            image
+        } else {
+            self.module.result(self.site.inst)
+        };
+        let mut query = self.query(marked, &handle, false)?;
+        let coordinates = self
+            .terms(coordinate)?
+            .iter()
+            .take(query.texel_coordinates() as usize);
+        query.add_all(Role::Coordinate, coordinates);
+        query.add(Role::Sample, self.term(sample)?);
+        let span: Span = self.ask(
+            Topic::Image(ImageTopic::Pointer, query.shape),
+            query.operands,
+            smallvec![Number::ADDRESS],
+        )?;
+        self.alias(Lowered::new(span, handle.ty))
     }
-}
 
-fn component_offsets() -> impl Iterator<Item = u32> {
-    (0..).step_by(Address::NATURAL_STRIDE as usize)
+    fn image_query(&mut self, topic: ImageTopic) -> Result {
+        let ops::ImageQuery {
+            image,
+            level_of_detail,
+            coordinate,
+        } = self.view()?;
+        let handle = self.value(image)?;
+        let mut query = self.query(image, &handle, coordinate.is_some())?;
+        if let Some(level) = level_of_detail {
+            query.add(Role::Level, self.term(level)?);
+        }
+        if let Some(coordinate) = coordinate {
+            let coordinates: SmallVec<[Term; 4]> = self
+                .terms(coordinate)?
+                .iter()
+                .take(query.axes() as usize)
+                .collect();
+            query.add_all(Role::Coordinate, coordinates.iter().copied());
+            self.implicit_gradients(&mut query, &coordinates)?;
+        }
+        self.answer(topic, query)
+    }
+
+    fn implicit_gradients(&mut self, query: &mut Query, coordinates: &[Term]) -> Result {
+        if self.modes.has_quads {
+            for (role, direction) in [Role::GradientX, Role::GradientY]
+                .into_iter()
+                .zip(self.directions(false)?)
+            {
+                let differences = coordinates
+                    .iter()
+                    .map(|&coordinate| self.difference(coordinate, direction));
+                query.add_all(role, differences.collect::<Result<SmallVec<[Term; 4]>>>()?);
+            }
+        }
+        Ok(())
+    }
+
+    fn sample(&mut self, is_gather: bool, is_projective: bool) -> Result {
+        let ops::ImageAccess {
+            image,
+            coordinate,
+            image_operands,
+            dref,
+            component,
+            ..
+        } = self.view()?;
+        let handle = self.value(image)?;
+        let (mut query, given) = (self.query(image, &handle, true)?, self.terms(coordinate)?);
+        let axes = query.axes();
+        let mut coordinates: SmallVec<[Term; 4]> = given
+            .iter()
+            .take((axes + u32::from(query.shape.arrayed)) as usize)
+            .collect();
+        let mut reference = dref.map(|id| self.term(id)).transpose()?;
+        if is_projective {
+            for term in coordinates.iter_mut().chain(&mut reference) {
+                let divisor = self.convert(Op::FConvert, given.at(axes), term.1)?;
+                *term = self.compute(Op::FDiv, &[*term, divisor])?;
+            }
+        }
+        query.add_all(Role::Coordinate, coordinates.iter().copied());
+        reference
+            .into_iter()
+            .for_each(|term| query.add(Role::Reference, term));
+        if let Some(id) = component {
+            query.add(Role::Component, self.term(id)?);
+        }
+        self.image_operands(&mut query, image_operands)?;
+        if is_gather {
+            return self.answer(ImageTopic::Gather, query);
+        }
+        let implicit = !image_operands
+            .mask
+            .intersects(ImageOperands::Lod | ImageOperands::Grad);
+        if implicit {
+            coordinates.truncate(axes as usize);
+            self.implicit_gradients(&mut query, &coordinates)?;
+        }
+        self.answer(ImageTopic::Sample { implicit }, query)
+    }
 }

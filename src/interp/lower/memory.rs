@@ -1,114 +1,149 @@
-//! Local variables, access chains, loads and stores.
+//! Local variables, loads and stores.
 
-use super::layout::{Form, MatrixLayout, Sequence, Space, Ty};
-use super::{Lowering, Result, Value};
+use std::rc::Rc;
+
+use super::chain::{Pointer, Provenance};
+use super::layout::{Form, Layout, Space, Ty};
+use super::{Lowered, Lowering, Result};
 use crate::eval::Scalar;
-use crate::grammar::Op;
-use crate::interp::cell::Number;
+use crate::grammar::{MemoryAccess, Op, StorageClass};
 use crate::interp::error::Error;
-use crate::interp::place::Address;
 use crate::interp::program::{Instr, Reg, Span};
+use crate::interp::value::Number;
+use crate::interp::world::{Access, Region};
+use crate::ir::Id;
+use crate::ir::ops::{self, Masked};
 
-/// The most elements in an array of blocks, and the most bytes that an index may reach into one.
-const MAX_ELEMENTS: u64 = 1 << 12;
-const MAX_REACH: u64 = 1 << 31;
-
-/// A pointer, as far as it is known while lowering.
-#[derive(Clone)]
-pub(super) struct Pointer {
-    reg: Reg,
-    /// What `reg` holds, if that is constant.
-    known: Option<Address>,
-    /// A distance that is yet to be added to `reg`.
-    offset: u64,
-    space: Space,
-    pub pointee: Ty,
-    matrix: MatrixLayout,
-}
-
-/// A scalar in memory, or half of a handle, which is its own address.
+/// A scalar in memory, or a handle, which is its own address.
 enum Leaf {
-    Number(Number),
-    Handle,
+    Scalar(Access),
+    Handle { offset: u64 },
 }
 
 impl Lowering<'_> {
     pub(super) fn memory(&mut self) -> Result {
         match self.site.op {
-            Op::Variable => self.local_variable(),
+            Op::Variable | Op::UntypedVariableKHR => self.local_variable(),
             Op::Load => {
-                let (pointer, result) = (self.pointer(0)?, self.new_result()?);
-                self.emit_load(result.span, &pointer)
+                let ops::Load {
+                    pointer,
+                    memory_access,
+                } = self.view()?;
+                let pointer = self.accessed(pointer, memory_access)?;
+                let value = self.load(&pointer, self.result_type()?)?;
+                self.alias(value)
             }
             Op::Store => {
-                let (pointer, value) = (self.pointer(0)?, self.operand(1)?);
-                if value.matrix != MatrixLayout::default() {
-                    return Err(Error::unsupported(
-                        "a variable pointer into a buffer's matrix",
-                    ));
-                }
-                self.emit_store(&pointer, value.span)
+                let ops::Store {
+                    pointer,
+                    object,
+                    memory_access,
+                } = self.view()?;
+                let (pointer, value) =
+                    (self.accessed(pointer, memory_access)?, self.value(object)?);
+                self.store(&pointer, &value)
             }
-            Op::CopyMemory => {
-                let (target, source) = (self.pointer(0)?, self.pointer(1)?);
-                let value = self.load(&source)?;
-                self.emit_store(&target, value)
-            }
-            Op::AccessChain | Op::InBoundsAccessChain => {
-                let base = self.pointer(0)?;
-                self.access_chain(base, 1)
-            }
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.pointer_access_chain(),
-            Op::ArrayLength => self.array_length(),
-            Op::PtrEqual | Op::PtrNotEqual => {
-                let op = if self.site.op == Op::PtrEqual {
-                    Op::IEqual
-                } else {
-                    Op::INotEqual
-                };
-                let args =
-                    [self.pointer(0)?, self.pointer(1)?].map(|pointer| (pointer.reg, Scalar::I64));
-                let dst = self.scalar_result()?.0;
-                self.emit_operation(op, (dst, Scalar::Bool), &args)
-            }
-            Op::PtrDiff => self.pointer_difference(),
-            Op::ImageTexelPointer => self.texel_pointer(),
+            Op::CopyMemory | Op::CopyMemorySized => self.copy_memory(),
+            Op::ArrayLength | Op::UntypedArrayLengthKHR => self.array_length(),
+            Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(),
+            _ if self.view::<ops::AnyAccessChain<'_>>().is_ok() => self.access_chain(),
             _ => Err(self.unsupported()),
         }
     }
 
-    pub(super) fn pointer(&mut self, index: usize) -> Result<Pointer> {
-        let value = self.operand(index)?;
-        let Form::Pointer {
-            storage, pointee, ..
-        } = &value.ty.form
-        else {
+    pub(super) fn accessed(
+        &mut self,
+        id: Id,
+        operands: Masked<'_, MemoryAccess>,
+    ) -> Result<Pointer> {
+        let mut pointer = self.pointer(id)?;
+        if operands.mask.contains(MemoryAccess::Volatile) {
+            pointer.provenance.is_volatile = Some(true);
+        }
+        Ok(pointer)
+    }
+
+    /// The type that a variable holds.
+    pub(super) fn data_type(
+        &self,
+        variable: ops::AnyVariable,
+        pointer_type: &Layout,
+    ) -> Result<Option<Ty>> {
+        let Form::Pointer { pointee, .. } = pointer_type.form else {
             return Err(self.malformed());
         };
-        Ok(Pointer {
-            reg: value.span.start,
-            known: self.known(&value).map(Address),
-            offset: 0,
-            space: Space::of(*storage)?,
-            pointee: pointee.clone(),
-            matrix: value.matrix,
-        })
+        pointee
+            .or(variable.data_type)
+            .map(|id| self.ty(id))
+            .transpose()
     }
 
     fn local_variable(&mut self) -> Result {
-        let ty = self.result_type()?;
-        let Form::Pointer { pointee, .. } = &ty.form else {
-            return Err(self.malformed());
-        };
-        let span = self.allocate(pointee.cells)?;
-        if self.operand_count() > 1 {
-            let initializer = self.operand(1)?;
-            self.emit_transfer(span, &initializer)?;
-        } else {
-            self.emit(Instr::Undefine(span));
+        let (variable, ty) = (self.view()?, self.result_type()?);
+        let data = self.data_type(variable, &ty)?;
+        let span = self.allocate(self.expect(data)?.scalars)?;
+        match variable.initializer {
+            Some(id) => {
+                let initializer = self.value(id)?;
+                self.emit_copy(span, self.movable(&initializer)?)?;
+            }
+            None => self.emit(Instr::Undefine(span)),
         }
-        let address = self.literal(span.start.into());
-        self.define(Value::constant(Span::one(address), ty));
+        let address = Span::one(self.literal(span.start.into()));
+        let provenance = Some(Provenance {
+            is_volatile: Some(false),
+            ..Provenance::default()
+        });
+        self.define(Lowered {
+            provenance,
+            ..Lowered::constant(address, ty)
+        });
+        Ok(())
+    }
+
+    fn copy_memory(&mut self) -> Result {
+        let ops::AnyCopyMemory {
+            target,
+            source,
+            memory_access,
+            source_memory_access,
+            size,
+        } = self.view()?;
+        let source_access = if source_memory_access.is_present() {
+            source_memory_access
+        } else {
+            memory_access
+        };
+        let (mut target, mut source) = (
+            self.accessed(target, memory_access)?,
+            self.accessed(source, source_access)?,
+        );
+        let Some(size) = size else {
+            let ty = self.expect(source.pointee.clone().or(target.pointee.clone()))?;
+            let value = self.load(&source, ty)?;
+            return self.store(&target, &value);
+        };
+        let is_in_bytes = [&target, &source]
+            .iter()
+            .all(|pointer| pointer.space == Space::Explicit);
+        let size = self
+            .known_word(size)
+            .ok()
+            .filter(|_| is_in_bytes)
+            .ok_or_else(|| self.unsupported())?;
+        let unit = Number::of(if size.is_multiple_of(4) {
+            Scalar::I32
+        } else {
+            Scalar::I8
+        });
+        let ty = Rc::new(Layout::new(Form::Number(unit)));
+        (target.pointee, source.pointee) = (None, None);
+        for _ in 0..size / unit.bytes() {
+            let value = self.load(&source, ty.clone())?;
+            self.store(&target, &value)?;
+            self.advance(&mut source, unit.bytes().into());
+            self.advance(&mut target, unit.bytes().into());
+        }
         Ok(())
     }
 
@@ -125,255 +160,166 @@ impl Lowering<'_> {
         })
     }
 
-    /// Loads into fresh registers.
-    pub(super) fn load(&mut self, pointer: &Pointer) -> Result<Span> {
-        let span = self.allocate(pointer.pointee.cells)?;
-        self.emit_load(span, pointer)?;
-        Ok(span)
-    }
-
-    pub(super) fn emit_load(&mut self, dst: Span, from: &Pointer) -> Result {
-        self.require(u64::from(dst.len) == from.pointee.cells)?;
-        let pointer = from.reg;
+    /// Loads a `ty` into fresh registers.
+    pub(super) fn load(&mut self, from: &Pointer, ty: Ty) -> Result<Lowered> {
+        self.require(
+            from.pointee
+                .as_ref()
+                .is_none_or(|pointee| pointee.scalars == ty.scalars),
+        )?;
+        let (dst, pointer) = (self.allocate(ty.scalars)?, from.reg);
+        let mut value = Lowered::new(dst, ty);
         if let Some(src) = self.fixed_registers(from, dst.len) {
-            return self.emit_copy(dst, src);
+            self.emit_copy(dst, src)?;
         } else if from.space == Space::Registers {
-            self.emit(Instr::Read { dst, pointer });
-            return Ok(());
-        }
-        for (dst, (offset, leaf)) in dst.regs().zip(self.leaves(from)?) {
-            self.emit(match leaf {
-                Leaf::Number(ty) => Instr::Load {
-                    dst,
-                    pointer,
-                    offset,
-                    ty,
-                },
-                Leaf::Handle => Instr::Offset {
-                    dst,
-                    base: pointer,
-                    by: offset.into(),
-                },
+            self.emit(Instr::Read {
+                dst,
+                pointer,
+                is_memory: true,
             });
+        } else {
+            let leaves = self.leaves(from, &value.ty)?;
+            if leaves
+                .iter()
+                .all(|leaf| matches!(leaf, Leaf::Handle { .. }))
+            {
+                value.provenance = Some(from.provenance);
+            } else {
+                self.expect_one_descriptor(from);
+            }
+            for (dst, leaf) in dst.regs().zip(leaves) {
+                let instr = match leaf {
+                    Leaf::Scalar(access) => Instr::Load {
+                        dst,
+                        pointer,
+                        access: Access {
+                            pc: self.here(),
+                            ..access
+                        },
+                    },
+                    Leaf::Handle { offset } => {
+                        let mut handle = from.clone();
+                        self.advance(&mut handle, offset);
+                        Instr::Copy {
+                            dst,
+                            src: Span::one(handle.reg),
+                        }
+                    }
+                };
+                self.emit(instr);
+            }
         }
-        Ok(())
+        match from.provenance.is_relaxed && self.is_observed() {
+            true => self.relaxed(&value, false),
+            false => Ok(value),
+        }
     }
 
-    pub(super) fn emit_store(&mut self, to: &Pointer, src: Span) -> Result {
-        self.require(u64::from(src.len) == to.pointee.cells)?;
+    pub(super) fn store(&mut self, to: &Pointer, value: &Lowered) -> Result {
+        self.require(
+            to.pointee
+                .as_ref()
+                .is_none_or(|pointee| pointee.scalars == value.ty.scalars),
+        )?;
+        let src = match to.provenance.is_relaxed && self.is_observed() {
+            true => self.relaxed(value, false)?.span,
+            false => self.movable(value)?,
+        };
         let pointer = to.reg;
         if let Some(dst) = self.fixed_registers(to, src.len) {
-            return self.emit_copy(dst, src);
+            return self.emit_assign(dst, src);
         } else if to.space == Space::Registers {
-            self.emit(Instr::Write { pointer, src });
+            self.emit(Instr::Write {
+                pointer,
+                src,
+                is_memory: true,
+            });
             return Ok(());
         }
-        self.program.uses.stores = true;
-        for (src, (offset, leaf)) in src.regs().zip(self.leaves(to)?) {
-            let Leaf::Number(ty) = leaf else {
+        self.program.uses.stores |= to.region != Some(Region::Workgroup);
+        self.expect_one_descriptor(to);
+        for (src, leaf) in src.regs().zip(self.leaves(to, &value.ty)?) {
+            let Leaf::Scalar(access) = leaf else {
                 return Err(Error::unsupported("an image stored in memory"));
             };
             self.emit(Instr::Store {
                 pointer,
-                offset,
                 src,
-                ty,
+                access: Access {
+                    pc: self.here(),
+                    ..access
+                },
             });
         }
         Ok(())
     }
 
-    /// Where each register of the pointee lies in memory.
-    fn leaves(&self, pointer: &Pointer) -> Result<Vec<(u32, Leaf)>> {
-        self.reserve(pointer.pointee.nodes)?;
-        let mut leaves = Vec::new();
-        pointer.space.visit_leaves(
-            &pointer.pointee,
-            pointer.matrix,
-            0,
-            &mut |form, offset| match (form, u32::try_from(offset), pointer.space) {
-                (&Form::Number(ty), Ok(offset), _) => leaves.push((offset, Leaf::Number(ty))),
-                (Form::Handle { .. }, Ok(offset), Space::Opaque) => {
-                    leaves.extend([(offset, Leaf::Handle), (offset, Leaf::Handle)]);
+    pub(super) fn expect_one_descriptor(&mut self, pointer: &Pointer) {
+        if self.is_observed()
+            && pointer.region == Some(Region::Buffer)
+            && pointer.provenance.is_chosen
+            && !pointer.is_non_uniform
+        {
+            self.emit(Instr::ExpectOneDescriptor(pointer.reg));
+        }
+    }
+
+    /// An access to a scalar of type `ty`, that far past `pointer`.
+    pub(super) fn access(&self, pointer: &Pointer, ty: Number, offset: u32) -> Result<Access> {
+        Ok(Access {
+            ty,
+            is_pointer: false,
+            region: self.expect(pointer.region)?,
+            offset,
+            field: pointer.provenance.field.wrapping_add(offset),
+            is_volatile: pointer.provenance.is_volatile,
+            atomicity: pointer.atomicity,
+            pc: self.here(),
+        })
+    }
+
+    /// Where each register of a `ty` lies in memory.
+    fn leaves(&self, pointer: &Pointer, ty: &Layout) -> Result<Vec<Leaf>> {
+        self.reserve(ty.nodes)?;
+        // What the pointer's own type says of offsets counts, where the two differ.
+        let layout = pointer.pointee.as_deref().unwrap_or(ty);
+        let mut leaves = Vec::with_capacity(ty.scalars as usize);
+        let marks = (pointer.provenance.matrix, false);
+        pointer
+            .space
+            .visit_marked_leaves(layout, marks, 0, &mut |form, offset, is_volatile| {
+                let scalar = |ty, is_pointer| {
+                    let access = self.access(pointer, ty, offset.try_into().ok()?).ok()?;
+                    let is_volatile = if is_volatile {
+                        Some(true)
+                    } else {
+                        access.is_volatile
+                    };
+                    Some(Leaf::Scalar(Access {
+                        is_pointer,
+                        is_volatile,
+                        ..access
+                    }))
+                };
+                match *form {
+                    Form::Number(ty) => leaves.extend(scalar(ty, false)),
+                    Form::Pointer {
+                        storage: StorageClass::PhysicalStorageBuffer,
+                        ..
+                    } => leaves.extend(scalar(Number::ADDRESS, true)),
+                    Form::Handle(_) => {
+                        leaves.extend([Leaf::Handle { offset }, Leaf::Handle { offset }])
+                    }
+                    Form::Token => leaves.push(Leaf::Handle { offset }),
+                    _ => {}
                 }
-                _ => {}
-            },
-        );
-        if leaves.len() as u64 != pointer.pointee.cells {
+            });
+        if leaves.len() as u64 != ty.scalars {
             return Err(Error::Unsupported(format!(
-                "{} of a pointer, or of several blocks, in memory",
+                "{} of a logical pointer, or of several blocks, in memory",
                 self.site.op
             )));
         }
         Ok(leaves)
-    }
-
-    /// Follows the indices from operand `first` on.
-    fn access_chain(&mut self, mut pointer: Pointer, first: usize) -> Result {
-        for position in first..self.operand_count() {
-            let (index, ty) = (self.operand(position)?, pointer.pointee.clone());
-            (pointer.pointee, pointer.matrix) = match &ty.form {
-                Form::Struct(members) => {
-                    let member = self
-                        .known(&index)
-                        .and_then(|index| members.get(usize::try_from(index).ok()?));
-                    let member = member.ok_or_else(|| self.malformed())?;
-                    let (offset, matrix) = pointer.space.offset(member);
-                    pointer.offset = pointer.offset.saturating_add(offset);
-                    (member.ty.clone(), matrix)
-                }
-                Form::Sequence(sequence) => {
-                    let (stride, matrix) = pointer.space.stride(sequence, pointer.matrix);
-                    let count = self.bound(pointer.space, sequence, stride);
-                    self.index(&mut pointer, &index, stride, count)?;
-                    (sequence.element.clone(), matrix)
-                }
-                _ => return Err(self.malformed()),
-            };
-        }
-        self.settle(&mut pointer);
-        let ty = self.result_type()?;
-        self.require(matches!(&ty.form, Form::Pointer { storage, pointee, .. }
-            if pointee.cells == pointer.pointee.cells && Space::of(*storage) == Ok(pointer.space)))?;
-        let is_constant = pointer.known.is_some();
-        self.define(Value {
-            span: Span::one(pointer.reg),
-            ty,
-            is_constant,
-            matrix: pointer.matrix,
-        });
-        Ok(())
-    }
-
-    /// What an index into `sequence` must be below, or zero for no bound.
-    fn bound(&self, space: Space, sequence: &Sequence, stride: u64) -> u32 {
-        if space == Space::Buffer && !self.request.bounded_buffers {
-            return 0;
-        }
-        let reachable = if stride >= Address::ELEMENT {
-            MAX_ELEMENTS
-        } else {
-            MAX_REACH / stride.max(1)
-        };
-        let reachable = reachable.max(1) as u32;
-        if sequence.count == 0 {
-            reachable
-        } else {
-            sequence.count.min(reachable)
-        }
-    }
-
-    fn index(&mut self, pointer: &mut Pointer, index: &Value, stride: u64, count: u32) -> Result {
-        let ty = index.ty.number().ok_or_else(|| self.malformed())?.scalar;
-        let known = self
-            .known(index)
-            .and_then(|bits| u64::try_from(ty.signed(bits)).ok());
-        if let Some(index) = known.filter(|&index| count == 0 || index < count.into()) {
-            pointer.offset = pointer.offset.saturating_add(index.saturating_mul(stride));
-            return Ok(());
-        }
-        if pointer.known.is_some() {
-            self.settle(pointer);
-        }
-        let (dst, stride) = (self.temporary(), stride.try_into().unwrap_or(i64::MAX));
-        self.emit(Instr::Index {
-            dst,
-            base: pointer.reg,
-            index: index.span.start,
-            ty,
-            count,
-            stride,
-        });
-        (pointer.reg, pointer.known) = (dst, None);
-        Ok(())
-    }
-
-    /// Adds the pending offset to the pointer's register.
-    fn settle(&mut self, pointer: &mut Pointer) {
-        let by = std::mem::take(&mut pointer.offset)
-            .try_into()
-            .unwrap_or(i64::MAX);
-        match &mut pointer.known {
-            _ if by == 0 => {}
-            Some(address) => {
-                *address = address.advance(by);
-                pointer.reg = self.literal(address.0);
-            }
-            None => {
-                let dst = self.temporary();
-                self.emit(Instr::Offset {
-                    dst,
-                    base: pointer.reg,
-                    by,
-                });
-                pointer.reg = dst;
-            }
-        }
-    }
-
-    /// The distance between the things that operand 0 can step over.
-    fn pointer_stride(&mut self, pointer: &Pointer) -> Result<u64> {
-        match (&self.operand(0)?.ty.form, pointer.space) {
-            (
-                &Form::Pointer {
-                    stride: Some(stride),
-                    ..
-                },
-                Space::Buffer,
-            ) => Ok(stride.into()),
-            (_, Space::Opaque) => Ok(Space::Opaque.natural(pointer.pointee.cells)),
-            _ => Err(Error::Unsupported(format!(
-                "{} without a stride",
-                self.site.op
-            ))),
-        }
-    }
-
-    fn pointer_access_chain(&mut self) -> Result {
-        let (mut pointer, element) = (self.pointer(0)?, self.operand(1)?);
-        if self.known(&element) != Some(0) {
-            let stride = self.pointer_stride(&pointer)?;
-            self.index(&mut pointer, &element, stride, 0)?;
-        }
-        self.access_chain(pointer, 2)
-    }
-
-    fn pointer_difference(&mut self) -> Result {
-        let (first, second) = (self.pointer(0)?, self.pointer(1)?);
-        let stride = self.pointer_stride(&first)?;
-        let [first, second, stride] =
-            [first.reg, second.reg, self.literal(stride)].map(|reg| (reg, Scalar::I64));
-        let bytes = self.operation(Op::ISub, Scalar::I64, &[first, second])?;
-        let elements = self.operation(Op::SDiv, Scalar::I64, &[bytes, stride])?;
-        let result = self.scalar_result()?;
-        self.emit_operation(Op::SConvert, result, &[elements])
-    }
-
-    fn array_length(&mut self) -> Result {
-        let mut pointer = self.pointer(0)?;
-        let block = pointer.pointee.clone();
-        let member = match (&block.form, self.literals(1)) {
-            (Form::Struct(members), &[index]) => members.get(index as usize),
-            _ => None,
-        };
-        let Some((member, Form::Sequence(array))) = member.map(|member| (member, &member.ty.form))
-        else {
-            return Err(self.malformed());
-        };
-        pointer.offset = pointer.space.offset(member).0;
-        self.settle(&mut pointer);
-        let stride = pointer
-            .space
-            .stride(array, MatrixLayout::default())
-            .0
-            .try_into()
-            .unwrap_or(u32::MAX);
-        let dst = self.scalar_result()?.0;
-        self.emit(Instr::ArrayLength {
-            dst,
-            pointer: pointer.reg,
-            stride,
-        });
-        Ok(())
     }
 }

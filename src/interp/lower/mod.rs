@@ -6,67 +6,87 @@
 
 mod arithmetic;
 mod atomic;
+mod chain;
 mod composite;
 mod constant;
 mod control;
+mod cooperative;
+mod derivative;
+mod emit;
 mod entry;
+mod formula;
 mod image;
 mod interface;
 mod layout;
-mod linear;
 mod memory;
+mod order;
+mod pipeline;
+mod subgroup;
+mod types;
 
 use rustc_hash::FxHashMap;
 
-pub(super) use entry::EntryPoint;
+pub(crate) use entry::EntryPoint;
 
+use self::chain::Provenance;
 use self::control::Functions;
-use self::entry::FloatModes;
-use self::layout::{Form, MatrixLayout, Ty};
-use super::cell::{Cell, Status};
+use self::entry::Modes;
+use self::layout::Ty;
 use super::error::{Error, Limits};
 use super::place::Places;
-use super::program::{Instr, Program, Reg, Span};
-use crate::eval::Shape;
-use crate::grammar::{Class, Op};
-use crate::ir::{Id, IdMap, Inst, Module};
+use super::precision::Controls;
+use super::program::{Program, Reg, Span};
+use super::value::Doubt;
+use crate::grammar::{Class, Decoration, Op};
+use crate::ir::ops::{self, NamedOperands};
+use crate::ir::{Id, IdMap, Inst, Module, Section};
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
 /// What to lower, and how.
 #[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
+pub(crate) struct Request<'a> {
     pub module: &'a Module,
     pub entry_point: &'a EntryPoint,
     /// The bits of the value for each `SpecId`.
-    pub specialization: &'a FxHashMap<u32, u64>,
-    /// The numbers of the variables whose decorations do not say where they are.
-    pub undecorated: &'a FxHashMap<Id, u32>,
-    /// Whether an index into a buffer is held to its array's length. A device goes by the buffer's size alone.
-    pub bounded_buffers: bool,
+    pub specialization: &'a [(u32, u64)],
+    /// A power of two from 4 to 128.
+    pub subgroup_size: u32,
+    /// Set if the run is for a comparison, and so is to report what a device would pass over.
+    pub observation: Option<Observation<'a>>,
     pub limits: Limits,
 }
 
-pub(super) fn lower(request: Request<'_>, places: &mut Places) -> Result<Program> {
-    let entry = request.entry_point;
-    let stage = entry
-        .stage()
-        .ok_or_else(|| Error::Unsupported(format!("the {} stage", entry.model)))?;
+#[derive(Clone, Copy)]
+pub(crate) struct Observation<'a> {
+    /// The numbers of the variables whose decorations do not say where they are.
+    pub undecorated: &'a FxHashMap<Id, u32>,
+    /// Whether an index into a runtime array is held to the length that the world reports.
+    pub has_lengths: bool,
+}
+
+pub(crate) fn lower(request: Request<'_>, places: &mut Places) -> Result<Program> {
+    let (module, entry) = (request.module, request.entry_point);
     let mut lowering = Lowering {
-        module: request.module,
+        module,
         request,
         places,
-        program: Program::new(stage),
+        program: Program::new(entry.model, request.subgroup_size),
         types: IdMap::default(),
         values: IdMap::default(),
+        literals: FxHashMap::default(),
         failures: FxHashMap::default(),
         functions: Functions::default(),
-        float_modes: FloatModes::default(),
-        site: Site::of(request.module, entry.inst),
+        modes: Modes::default(),
+        marks: Marks::of(module),
+        has_descriptor_arrays: false,
+        is_folding: true,
+        site: Site::of(module, entry.inst),
     };
     lowering.globals();
+    lowering.is_folding = false;
     lowering.execution_modes()?;
-    lowering.initialized_outputs()?;
+    lowering.standing_outputs()?;
     lowering.code()?;
     Ok(lowering.program)
 }
@@ -77,12 +97,42 @@ struct Lowering<'a> {
     places: &'a mut Places,
     program: Program,
     types: IdMap<Option<Ty>>,
-    values: IdMap<Option<Value>>,
+    values: IdMap<Option<Lowered>>,
+    /// The register that holds each constant which lowering has needed.
+    literals: FxHashMap<u64, Reg>,
     /// Why a type or a global value is missing.
     failures: FxHashMap<Id, Error>,
     functions: Functions,
-    float_modes: FloatModes,
+    modes: Modes,
+    marks: Marks,
+    has_descriptor_arrays: bool,
+    /// Whether instructions are carried out at once on the initial registers, as those of constants are.
+    is_folding: bool,
     site: Site,
+}
+
+/// The rare decorations that the module has anywhere.
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    volatile: bool,
+    relaxed: bool,
+}
+
+impl Marks {
+    fn of(module: &Module) -> Self {
+        let mut marks = Self::default();
+        for inst in module.section(Section::Annotations) {
+            match module
+                .get(inst)
+                .map(|found: ops::AnyDecorate<'_>| found.decoration)
+            {
+                Some(Decoration::Volatile) => marks.volatile = true,
+                Some(Decoration::RelaxedPrecision) => marks.relaxed = true,
+                _ => {}
+            }
+        }
+        marks
+    }
 }
 
 /// The instruction being lowered.
@@ -91,39 +141,41 @@ struct Site {
     inst: Inst,
     /// For an `OpSpecConstantOp`, the operation within.
     op: Op,
-    /// The index of the first operand proper.
-    first: usize,
+    /// Its own, once they have been looked up for floats of some width.
+    controls: Option<(u32, Controls)>,
+    /// Whether its result may be kept in 16 bits, and that matters.
+    is_relaxed: bool,
 }
 
 impl Site {
     fn of(module: &Module, inst: Inst) -> Self {
-        let (op, first) = match (module.op(inst), module.literal(inst, 0)) {
-            (Op::SpecConstantOp, Some(op)) => (Op(op as u16), 1),
-            (Op::ExtInst, _) => (Op::ExtInst, 2),
-            (op, _) => (op, 0),
-        };
-        Self { inst, op, first }
+        Self {
+            inst,
+            op: module.operation(inst),
+            controls: None,
+            is_relaxed: false,
+        }
     }
 }
 
 /// The registers of an id. There are as many as its type has scalars.
 #[derive(Clone, Debug)]
-struct Value {
+struct Lowered {
     span: Span,
     ty: Ty,
     /// Whether the registers keep their initial contents.
     is_constant: bool,
-    /// For a pointer into a buffer, how the matrices behind it are laid out.
-    matrix: MatrixLayout,
+    /// For a pointer or a handle, unless it has come through a phi, a parameter or memory.
+    provenance: Option<Provenance>,
 }
 
-impl Value {
+impl Lowered {
     fn new(span: Span, ty: Ty) -> Self {
         Self {
             span,
             ty,
             is_constant: false,
-            matrix: MatrixLayout::default(),
+            provenance: None,
         }
     }
 
@@ -137,35 +189,43 @@ impl Value {
 
 impl<'a> Lowering<'a> {
     /// Lowers an instruction that neither branches nor calls.
+    #[rustfmt::skip]
     fn instruction(&mut self) -> Result {
         let op = self.site.op;
         match op {
-            Op::Nop
-            | Op::SelectionMerge
-            | Op::LoopMerge
-            | Op::MemoryBarrier
-            | Op::AssumeTrueKHR => Ok(()),
-            Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => Ok(()),
-            _ if self.module.is_non_semantic(self.site.inst) => Ok(()),
-            Op::Undef => self.undef(),
+            Op::Nop | Op::SelectionMerge | Op::LoopMerge | Op::AssumeTrueKHR | Op::UntypedPrefetchKHR => Ok(()),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.module.is_non_semantic(self.site.inst) => Ok(()),
+            Op::Undef => self.new_result().map(drop),
             Op::ExtInst => self.extended(),
             Op::Select => self.select(),
-            Op::ExpectKHR => self.copy_object(),
+            Op::ExpectKHR => self.view().and_then(|ops::ExpectKHR { value, .. }| self.copy_of(value)),
+            Op::ControlBarrier | Op::MemoryBarrier => self.barrier(),
+            Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixMulAddKHR
+            | Op::CooperativeMatrixLengthKHR => self.cooperative_matrix(),
+            Op::ImageTexelPointer | Op::UntypedImageTexelPointerEXT => self.texel_pointer(),
+            Op::BufferPointerEXT => self.heap_buffer(),
             _ => match op.info().map(|info| info.class) {
+                _ if op.0 >= Op::EmitVertex.0 && let Some(topic) = pipeline::topic(op) => self.outside(topic),
                 Some(Class::Memory) => self.memory(),
                 Some(Class::Composite) => self.composite(),
-                Some(
-                    Class::Arithmetic
-                    | Class::Bit
-                    | Class::Conversion
-                    | Class::RelationalAndLogical,
-                ) => self.arithmetic(),
+                Some(Class::Arithmetic | Class::Bit | Class::Conversion | Class::RelationalAndLogical) => self.arithmetic(),
                 Some(Class::Derivative) => self.derivative(),
                 Some(Class::Atomic) => self.atomic(),
                 Some(Class::Image) => self.image(),
-                _ => Err(self.unsupported()),
+                _ => self.subgroup(),
             },
         }
+    }
+
+    fn is_observed(&self) -> bool {
+        self.request.observation.is_some()
+    }
+
+    /// Whether `id` is decorated `RelaxedPrecision`, in a run to which that matters.
+    fn is_relaxed(&self, id: Id) -> bool {
+        self.marks.relaxed
+            && self.is_observed()
+            && self.module.has_decoration(id, Decoration::RelaxedPrecision)
     }
 
     fn malformed(&self) -> Error {
@@ -184,6 +244,15 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    fn expect<T>(&self, found: Option<T>) -> Result<T> {
+        found.ok_or_else(|| self.malformed())
+    }
+
+    /// The operands of the instruction being lowered.
+    fn view<V: NamedOperands<'a>>(&self) -> Result<V> {
+        self.expect(self.module.get_operation(self.site.inst))
+    }
+
     fn missing(&self, id: Id) -> Error {
         self.failures
             .get(&id)
@@ -200,11 +269,11 @@ impl<'a> Lowering<'a> {
     }
 
     /// The value `id`. A global variable gets its registers on first use.
-    fn value(&mut self, id: Id) -> Result<Value> {
+    fn value(&mut self, id: Id) -> Result<Lowered> {
         match (&self.values[id], self.module.def(id)) {
             (Some(value), _) => Ok(value.clone()),
             (None, Some(inst))
-                if self.module.op(inst) == Op::Variable && !self.failures.contains_key(&id) =>
+                if self.module.op(inst).is_variable() && !self.failures.contains_key(&id) =>
             {
                 let value = self.global_variable(inst);
                 match &value {
@@ -217,122 +286,43 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn operand(&mut self, index: usize) -> Result<Value> {
-        self.value(self.module.id(self.site.inst, self.site.first + index))
-    }
-
-    fn operand_count(&self) -> usize {
-        self.module
-            .operand_count(self.site.inst)
-            .saturating_sub(self.site.first)
-    }
-
-    fn literals(&self, start: usize) -> &'a [u32] {
-        self.module
-            .literals(self.site.inst, self.site.first + start)
-    }
-
-    fn shape(&self, ty: &Ty) -> Result<Shape> {
-        match ty.form {
-            Form::Pointer { .. } => {
-                Err(Error::Unsupported(format!("{} on a pointer", self.site.op)))
-            }
-            _ => ty.shape().ok_or_else(|| self.malformed()),
-        }
-    }
-
     /// The bits of a scalar that is known before execution.
-    fn known(&self, value: &Value) -> Option<u64> {
-        let cell = self.program.initial.get(value.span.start as usize)?;
-        (value.is_constant && value.span.len == 1 && cell.status == Status::Exact)
-            .then_some(cell.bits)
+    fn known(&self, value: &Lowered) -> Option<u64> {
+        let initial = self.program.initial.get(value.span.start as usize)?;
+        (value.is_constant && value.span.len == 1 && initial.doubt == Doubt::None)
+            .then_some(initial.bits)
     }
 
-    fn define(&mut self, value: Value) {
+    /// The value of a constant that must be known before execution, and fit a word.
+    fn known_word(&mut self, id: Id) -> Result<u32> {
+        let value = self.value(id)?;
+        self.expect(self.known(&value).and_then(|bits| bits.try_into().ok()))
+    }
+
+    fn define(&mut self, value: Lowered) {
         if let Some(id) = self.module.result(self.site.inst).some() {
             self.values[id] = Some(value);
         }
     }
 
     /// Gives the instruction's result fresh registers.
-    fn new_result(&mut self) -> Result<Value> {
+    fn new_result(&mut self) -> Result<Lowered> {
         let ty = self.result_type()?;
-        let value = Value::new(self.allocate(ty.cells)?, ty);
+        let value = Lowered::new(self.allocate(ty.scalars)?, ty);
         self.define(value.clone());
         Ok(value)
     }
 
-    /// Checks that the program may grow by `count` registers or instructions.
-    fn reserve(&self, count: u64) -> Result {
-        let Program { initial, code, .. } = &self.program;
-        let total = count.saturating_add((initial.len() + code.len()) as u64);
-        let limit = self.request.limits.memory;
-        if total > (limit / size_of::<Instr>() as u64).min(i32::MAX as u64) {
-            return Err(Error::MemoryLimit(limit));
-        }
+    /// Makes the result another name for the registers of `value`.
+    fn alias(&mut self, value: Lowered) -> Result {
+        let ty = self.result_type()?;
+        self.require(ty.scalars == value.span.len.into())?;
+        self.define(Lowered { ty, ..value });
         Ok(())
     }
 
-    /// Fresh registers, undefined at first.
-    fn allocate(&mut self, len: u64) -> Result<Span> {
-        self.reserve(len)?;
-        let span = Span {
-            start: self.program.initial.len() as Reg,
-            len: len as u32,
-        };
-        self.program
-            .initial
-            .resize(span.range().end, Cell::UNDEFINED);
-        Ok(span)
-    }
-
-    fn temporary(&mut self) -> Reg {
-        self.register(Cell::UNDEFINED)
-    }
-
-    fn literal(&mut self, bits: u64) -> Reg {
-        self.register(Cell::exact(bits))
-    }
-
-    fn register(&mut self, initial: Cell) -> Reg {
-        self.program.initial.push(initial);
-        self.program.initial.len() as Reg - 1
-    }
-
-    fn emit(&mut self, instr: Instr) {
-        self.program.code.push(instr);
-    }
-
-    fn emit_copy(&mut self, dst: Span, src: Span) -> Result {
-        self.require(dst.len == src.len)?;
-        match src.len {
-            0 => {}
-            1 => self.emit(Instr::Move {
-                dst: dst.start,
-                src: src.start,
-            }),
-            _ => self.emit(Instr::Copy {
-                dst: dst.start,
-                src,
-            }),
-        }
-        Ok(())
-    }
-
-    /// Copies a value to where its layout, which is only known while lowering, cannot follow it.
-    fn emit_transfer(&mut self, dst: Span, value: &Value) -> Result {
-        if value.matrix != MatrixLayout::default() {
-            return Err(Error::unsupported(
-                "a variable pointer into a buffer's matrix",
-            ));
-        }
-        self.emit_copy(dst, value.span)
-    }
-
-    fn emit_fault(&mut self, error: Error) {
-        if self.program.faults.last() != Some(&error) {
-            self.program.faults.push(error);
-        }
-        self.emit(Instr::Fault(self.program.faults.len() as u32 - 1));
+    fn copy_of(&mut self, id: Id) -> Result {
+        let value = self.value(id)?;
+        self.alias(value)
     }
 }

@@ -6,12 +6,12 @@ use super::invocations::{SAMPLED_INVOCATIONS, start};
 use super::tracking::Tracking;
 use super::world::World;
 use crate::interp::Stage;
-use crate::interp::cell::{Cell, Number, Status};
 use crate::interp::error::{Error, Limits};
-use crate::interp::machine::{CELLS_PER_STEP, Exit, Machine};
-use crate::interp::place::{Address, Places};
-use crate::interp::program::{IS_HELPER, Instr, Port, Program, Reg};
-use crate::interp::schedule::Invocation;
+use crate::interp::legacy::cell::{Cell, Number, Status};
+use crate::interp::legacy::machine::{CELLS_PER_STEP, Exit, Machine};
+use crate::interp::legacy::place::{Address, Places};
+use crate::interp::legacy::program::{IS_HELPER, Instr, Port, Program, Reg};
+use crate::interp::legacy::schedule::Invocation;
 
 /// The invocations that may each take the whole allowance of steps. More must share.
 const FULL_ALLOWANCES: u64 = 8;

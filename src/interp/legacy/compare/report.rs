@@ -5,10 +5,10 @@ use std::fmt;
 use super::contents::Contents;
 use super::invocations::NEIGHBOUR_STRIDE;
 use super::trial::Mismatch;
-use crate::interp::cell::{Cell, Number, Status};
 use crate::interp::error::Error;
-use crate::interp::place::{Address, ImagePart, Place, Places};
-use crate::interp::program::Port;
+use crate::interp::legacy::cell::{Cell, Number, Status};
+use crate::interp::legacy::place::{Address, ImagePart, Place, Places};
+use crate::interp::legacy::program::Port;
 
 /// The most input values that a difference prints.
 const SHOWN_INPUTS: usize = 32;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::eval::Scalar;
 use crate::grammar::{Decoration, Op, StorageClass};
-use crate::interp::cell::Number;
+use crate::interp::legacy::cell::Number;
 use crate::ir::{Id, Module, Section, Type};
 
 /// The interface variables that have no location, binding or built-in, as old and OpenGL modules do.

@@ -5,9 +5,9 @@ use super::contents::Contents;
 use super::inputs::{Domain, Inputs};
 use super::report::{Reason, Side};
 use super::trial::{Finding, Mismatch, Pair};
-use crate::interp::cell::Cell;
 use crate::interp::error::Error;
-use crate::interp::program::Program;
+use crate::interp::legacy::cell::Cell;
+use crate::interp::legacy::program::Program;
 
 /// The steps that an invocation gets at first. Random loop bounds are often huge, so the allowance
 /// grows to the limit only if most inputs need more.

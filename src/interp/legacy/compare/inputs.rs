@@ -4,9 +4,9 @@ use super::contents::Contents;
 use super::generator::Generator;
 use crate::eval::Scalar;
 use crate::grammar::BuiltIn;
-use crate::interp::cell::{Cell, Number};
-use crate::interp::place::{Address, ImagePart, Place};
-use crate::interp::program::Port;
+use crate::interp::legacy::cell::{Cell, Number};
+use crate::interp::legacy::place::{Address, ImagePart, Place};
+use crate::interp::legacy::program::Port;
 
 /// The values that an input can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,9 +6,9 @@
 //! bound, which keeps comparisons and conversions of them decisive.
 
 use crate::eval::Scalar;
-use crate::interp::cell::{Cell, Status};
-use crate::interp::program::Whole;
-use crate::interp::rule::{Controls, Kind, Rule};
+use crate::interp::legacy::cell::{Cell, Status};
+use crate::interp::legacy::program::Whole;
+use crate::interp::legacy::rule::{Controls, Kind, Rule};
 
 /// Units in the last place that a division may be off by. Vulkan allows 2.5.
 const DIVISION_ULPS: f64 = 3.0;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::eval::Scalar;
-use crate::interp::cell::{Cell, Number, Status};
-use crate::interp::place::Address;
+use crate::interp::legacy::cell::{Cell, Number, Status};
+use crate::interp::legacy::place::Address;
 
 const WIDEST: u64 = 8;
 

@@ -6,11 +6,11 @@ use rustc_hash::FxBuildHasher;
 
 use super::contents::Contents;
 use super::inputs::Inputs;
-use crate::interp::cell::{Cell, Number};
 use crate::interp::error::Error;
-use crate::interp::machine::Memory;
-use crate::interp::place::{Address, ImagePart, Place, Places};
-use crate::interp::program::{Lookup, LookupKind};
+use crate::interp::legacy::cell::{Cell, Number};
+use crate::interp::legacy::machine::Memory;
+use crate::interp::legacy::place::{Address, ImagePart, Place, Places};
+use crate::interp::legacy::program::{Lookup, LookupKind};
 
 pub(super) struct World<'a, 'g> {
     pub places: &'a mut Places,

@@ -4,11 +4,11 @@ use smallvec::SmallVec;
 
 use super::precision::{self, Operands};
 use crate::eval::Outcome;
-use crate::interp::cell::{Cell, Status};
-use crate::interp::machine::{Arithmetic, Purpose};
-use crate::interp::place::Address;
-use crate::interp::program::{Pc, Whole};
-use crate::interp::rule::{Kind, Rule};
+use crate::interp::legacy::cell::{Cell, Status};
+use crate::interp::legacy::machine::{Arithmetic, Purpose};
+use crate::interp::legacy::place::Address;
+use crate::interp::legacy::program::{Pc, Whole};
+use crate::interp::legacy::rule::{Kind, Rule};
 
 pub(super) struct Tracking<'a> {
     /// Whether a path or an address was chosen by a value that another device may compute otherwise.

@@ -5,7 +5,7 @@ use super::{Lowering, Result};
 use crate::grammar::{Glsl, Op};
 use crate::interp::Stage;
 use crate::interp::error::Error;
-use crate::interp::program::Instr;
+use crate::interp::legacy::program::Instr;
 
 /// The bit of an invocation's index in its quad that tells the right column, and the bottom row.
 const X: u8 = 1;

@@ -3,10 +3,10 @@
 use super::world::World;
 use crate::grammar::BuiltIn;
 use crate::interp::Stage;
-use crate::interp::cell::{Cell, Number};
-use crate::interp::place::Place;
-use crate::interp::program::{IS_HELPER, Interpolation, Port, Program};
-use crate::interp::schedule::{GridPosition, Invocation};
+use crate::interp::legacy::cell::{Cell, Number};
+use crate::interp::legacy::place::Place;
+use crate::interp::legacy::program::{IS_HELPER, Interpolation, Port, Program};
+use crate::interp::legacy::schedule::{GridPosition, Invocation};
 
 /// The invocations that are run of a workgroup that has no barrier.
 pub(super) const SAMPLED_INVOCATIONS: u32 = 3;

@@ -1,0 +1,201 @@
+//! The registers of a group of invocations: their bits and, if those are tracked, their doubts.
+
+use std::rc::Rc;
+
+use super::bank::{Bank, Column};
+use super::mask::{Active, Lane};
+use crate::interp::program::Reg;
+use crate::interp::value::{Doubt, Value};
+
+/// One register's value in each active lane.
+#[derive(Clone, Debug)]
+pub(crate) struct Values {
+    pub bits: Column<u64>,
+    pub doubts: Column<Doubt>,
+}
+
+impl Values {
+    #[inline]
+    pub fn at(&self, lane: Lane) -> Value {
+        Value {
+            bits: self.bits.at(lane),
+            doubt: self.doubts.at(lane),
+        }
+    }
+
+    /// The value, if it is known that the lanes agree.
+    #[inline]
+    pub fn same(&self) -> Option<Value> {
+        Some(Value {
+            bits: self.bits.same()?,
+            doubt: self.doubts.same()?,
+        })
+    }
+
+    /// Whether it is known that no lane has any doubt.
+    #[inline]
+    pub fn is_exact(&self) -> bool {
+        matches!(self.doubts, Column::Same(Doubt::None))
+    }
+}
+
+impl From<Value> for Values {
+    #[inline]
+    fn from(value: Value) -> Self {
+        Self {
+            bits: Column::Same(value.bits),
+            doubts: Column::Same(value.doubt),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Registers {
+    pub bits: Bank<u64>,
+    pub doubts: Option<Bank<Doubt>>,
+    pub active: Active,
+}
+
+impl Registers {
+    pub fn reset(&mut self, width: usize, initial: &[Value], tracks_doubts: bool) {
+        self.bits
+            .reset(width, initial.iter().map(|value| value.bits));
+        if tracks_doubts {
+            let doubts = initial.iter().map(|value| value.doubt);
+            self.doubts.get_or_insert_default().reset(width, doubts);
+        } else {
+            self.doubts = None;
+        }
+    }
+
+    /// Whether they take more than `limit` bytes.
+    pub fn exceed(&mut self, limit: u64) -> bool {
+        let doubts = self
+            .doubts
+            .as_mut()
+            .map_or(0, |bank| bank.column_bytes(limit / 2));
+        self.bits.column_bytes(limit / 2) + doubts > limit
+    }
+
+    #[inline]
+    pub fn get(&self, reg: Reg, lane: Lane) -> Value {
+        Value {
+            bits: self.bits.get(reg, lane),
+            doubt: (self.doubts.as_ref()).map_or(Doubt::None, |bank| bank.get(reg, lane)),
+        }
+    }
+
+    #[inline]
+    pub fn read(&mut self, reg: Reg) -> Values {
+        Values {
+            bits: self.bits.read(reg, &self.active),
+            doubts: match &mut self.doubts {
+                Some(bank) => bank.read(reg, &self.active),
+                None => Column::Same(Doubt::None),
+            },
+        }
+    }
+
+    /// Writes the active lanes, and spoils the others.
+    #[inline]
+    pub fn set(&mut self, reg: Reg, values: impl Into<Values>) {
+        let values = values.into();
+        self.bits.set(reg, values.bits);
+        if let Some(bank) = &mut self.doubts {
+            bank.set(reg, values.doubts);
+        }
+    }
+
+    /// Writes the active lanes alone.
+    #[inline]
+    pub fn assign(&mut self, reg: Reg, values: impl Into<Values>) {
+        let values = values.into();
+        self.bits.assign(reg, values.bits, &self.active);
+        if let Some(bank) = &mut self.doubts {
+            bank.assign(reg, values.doubts, &self.active);
+        }
+    }
+
+    /// [`Self::set`] from another register.
+    #[inline]
+    pub fn copy(&mut self, dst: Reg, src: Reg) {
+        let bits = self.bits.read(src, &self.active);
+        self.bits.set(dst, bits);
+        if let Some(bank) = &mut self.doubts {
+            let doubts = bank.read(src, &self.active);
+            bank.set(dst, doubts);
+        }
+    }
+
+    /// [`Self::assign`] from another register.
+    #[inline]
+    pub fn copy_active(&mut self, dst: Reg, src: Reg) {
+        let bits = self.bits.read(src, &self.active);
+        self.bits.assign(dst, bits, &self.active);
+        if let Some(bank) = &mut self.doubts {
+            let doubts = bank.read(src, &self.active);
+            bank.assign(dst, doubts, &self.active);
+        }
+    }
+
+    /// Writes one lane.
+    pub fn put(&mut self, reg: Reg, lane: Lane, value: Value) {
+        if self.active.count == 1 {
+            return self.assign(reg, value);
+        }
+        self.bits.put(reg, lane, value.bits);
+        if let Some(bank) = &mut self.doubts {
+            bank.put(reg, lane, value.doubt);
+        }
+    }
+
+    /// Calls `value` for each active lane in order.
+    #[inline]
+    pub fn try_gather<E>(
+        &mut self,
+        mut value: impl FnMut(&Self, Lane) -> Result<Value, E>,
+    ) -> Result<Values, E> {
+        if self.active.count == 1 {
+            return value(self, self.active.span.start).map(Values::from);
+        }
+        let mut bits = self.bits.fresh();
+        let mut doubts = self.doubts.as_mut().map(Bank::fresh);
+        let (new_bits, mut new_doubts) =
+            (Rc::make_mut(&mut bits), doubts.as_mut().map(Rc::make_mut));
+        for lane in self.active.mask.iter() {
+            let value = value(self, lane)?;
+            new_bits[lane] = value.bits;
+            if let Some(doubts) = &mut new_doubts {
+                doubts[lane] = value.doubt;
+            }
+        }
+        Ok(Values {
+            bits: self.bits.settle(bits, &self.active),
+            doubts: match self.doubts.as_mut().zip(doubts) {
+                Some((bank, doubts)) => bank.settle(doubts, &self.active),
+                None => Column::Same(Doubt::None),
+            },
+        })
+    }
+
+    #[inline]
+    pub fn gather(&mut self, mut value: impl FnMut(&Self, Lane) -> Value) -> Values {
+        let Ok(values) =
+            self.try_gather(|this, lane| Ok::<_, std::convert::Infallible>(value(this, lane)));
+        values
+    }
+
+    /// `f` of the operands in each active lane, or once if the lanes agree on them.
+    #[inline]
+    pub fn map<const N: usize>(
+        &mut self,
+        operands: &[Values; N],
+        f: impl Fn([Value; N]) -> Value,
+    ) -> Values {
+        let at = |lane| f(std::array::from_fn(|index| operands[index].at(lane)));
+        if operands.iter().all(|operand| operand.same().is_some()) {
+            return at(0).into();
+        }
+        self.gather(|_, lane| at(lane))
+    }
+}
