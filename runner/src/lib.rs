@@ -33,6 +33,7 @@ mod triage;
 #[cfg(feature = "vulkan")]
 mod vulkan;
 
+pub use amber::Device;
 pub use harness::{Config, TestOutcome, TestResult};
 pub use library::{Runner, with_rspirv};
 pub use oracle::{Execution, Failure, FaultKind};

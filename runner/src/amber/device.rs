@@ -34,6 +34,11 @@ impl Device {
     pub(crate) fn child(self, program: PathBuf, timeout: Duration) -> Option<Child> {
         (self == Self::Vulkan).then_some(Child { program, timeout })
     }
+
+    /// The flag that chooses it, unless it is the default.
+    pub(crate) fn flag(self) -> Option<String> {
+        (self == Self::Vulkan).then(|| "--device=vulkan".to_owned())
+    }
 }
 
 impl DeviceArgs {

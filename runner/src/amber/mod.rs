@@ -23,6 +23,7 @@ use std::sync::Arc;
 
 use spvcheck_engine::interp::Limits;
 
+pub use device::Device;
 pub(crate) use device::{Child, DeviceArgs};
 pub(crate) use driver::run_as_child_if_asked;
 pub(crate) use outcome::Outcome;
@@ -133,6 +134,15 @@ impl Amber {
         let findings = findings.map_err(|halt| halt.failure(source))?;
         Ok(Outcome::new(findings, script, source))
     }
+}
+
+/// Fails if `child` finds no driver, which then is no fault of any one script.
+pub(crate) fn require_driver(child: Option<&Child>) -> Result<()> {
+    if let Some(child) = child {
+        driver::run("#!amber", Path::new(""), &[], Limits::default(), child)?
+            .map_err(|halt| Diagnostic::error(halt.message))?;
+    }
+    Ok(())
 }
 
 /// Whether a comment is a word much like `PASSES` and then a flag.

@@ -70,7 +70,8 @@ impl Halt {
             None => error.context(source.name()),
         };
         let kind = match self.cause {
-            Cause::Unusable | Cause::Lacking => FaultKind::Unusable,
+            Cause::Unusable => FaultKind::Unusable,
+            Cause::Lacking => FaultKind::Unavailable,
             Cause::Driver => FaultKind::Crashed,
         };
         Failure::new(kind, self.help.into_iter().fold(error, Diagnostic::help))

@@ -108,7 +108,7 @@ fn compile_glsl(source: &Source, shader: &Shader, code: &Code) -> Result<Input, 
     let done = process::run(&mut command, COMPILER_TIME_LIMIT).map_err(|error| {
         let error = Diagnostic::error(error).at_line(source, shader.line, "");
         let help = format!("a GLSL shader needs `{COMPILER}` on PATH");
-        Failure::new(FaultKind::Unusable, error.help(help))
+        Failure::new(FaultKind::Unavailable, error.help(help))
     })?;
     if done.exit.success() {
         let bytes = files::read(&output)?;

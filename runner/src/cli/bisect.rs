@@ -6,6 +6,7 @@ use serde_json::json;
 use spvcheck_engine::passes::{Applied, Registry};
 
 use super::format::Format;
+use crate::amber::{Device, DeviceArgs};
 use crate::harness::Launcher;
 use crate::input::Spellings;
 use crate::os::files;
@@ -35,6 +36,9 @@ pub(super) struct Args {
     #[command(flatten)]
     subject: SubjectArgs,
 
+    #[command(flatten)]
+    device: DeviceArgs,
+
     /// Define the fault by a shell command that exits 0 on a good module; {} is the binary's path
     #[arg(long, value_name = "CMD")]
     test: Option<String>,
@@ -53,7 +57,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
-    let subject = args.subject.read()?;
+    let child = args.device.child(args.subject.engine.timeout());
+    let subject = args.subject.read(child)?;
     let engine = &args.subject.engine;
     let probe = Probe::new(engine.engine(registry), args.test.clone(), engine.timeout());
     if let (Some(range), Some(build)) = (&args.git, &args.build) {
@@ -211,6 +216,7 @@ fn reproduction(args: &Args, job: &Job) -> String {
                 format!("--passes={}", flags.join(" ")),
             ]);
             words.extend(tool.map(|tool| format!("--tool={tool}")));
+            words.extend(args.device.device.and_then(Device::flag));
             words
         }
         Some(tool) => [tool, "in.spv", "-o", "out.spv"]

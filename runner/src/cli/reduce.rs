@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use spvcheck_engine::passes::Registry;
 
+use crate::amber::DeviceArgs;
 use crate::os::files;
 use crate::os::process::DeferInterrupt;
 use crate::report::diagnostic::{Diagnostic, Result};
@@ -31,6 +32,9 @@ pub(super) struct Args {
     #[command(flatten)]
     subject: SubjectArgs,
 
+    #[command(flatten)]
+    device: DeviceArgs,
+
     /// Where the best result is kept; a .spvasm file is a test, if the passes are known
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
@@ -41,7 +45,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
-    let subject = args.subject.read()?;
+    let child = args.device.child(args.subject.engine.timeout());
+    let subject = args.subject.read(child)?;
     if args.test.is_none() {
         subject.require_passes()?;
     }

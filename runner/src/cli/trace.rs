@@ -29,7 +29,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
-    let subject = args.subject.read()?;
+    let subject = args.subject.read(None)?;
     subject.require_passes()?;
     let engine = args.subject.engine.engine(registry);
     let traces = subject

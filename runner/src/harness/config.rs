@@ -1,8 +1,9 @@
 //! How tests are run, whoever asks.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::amber::{Child, Device};
 use crate::case::TestLimits;
 use crate::oracle::DEFAULT_TIMEOUT;
 use crate::oracle::limits::LimitArgs;
@@ -18,6 +19,8 @@ pub(super) const BLESS_VARIABLE: &str = "SPVCHECK_BLESS";
 pub struct Config {
     /// Another optimizer to test, called as `PROGRAM IN.spv -o OUT.spv FLAGS...`.
     pub tool: Option<PathBuf>,
+    /// What runs Amber scripts.
+    pub device: Device,
     /// How long a program that a test starts may run. The default is a minute.
     pub timeout: Duration,
     /// Fail a test whose behaviour before and after could not be compared.
@@ -35,6 +38,7 @@ pub struct Config {
     /// The work that matching one test's checks may take, in place of the default.
     pub max_match_steps: Option<u64>,
     /// The `spvcheck` command that `RUN` lines start, also for `FileCheck` and the built-in tools.
+    /// A Vulkan driver runs in it too.
     ///
     /// The default is the running program, but for [`Runner::run`](crate::Runner::run), which may be
     /// called from any program: there it is the `spvcheck` on `PATH`.
@@ -45,6 +49,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             tool: None,
+            device: Device::default(),
             timeout: DEFAULT_TIMEOUT,
             require_execution: false,
             include_ignored: false,
@@ -59,6 +64,15 @@ impl Default for Config {
 }
 
 impl Config {
+    pub(super) fn program(&self) -> &Path {
+        self.program.as_deref().unwrap_or("spvcheck".as_ref())
+    }
+
+    /// The process in which scripts run, if they need one.
+    pub(super) fn child(&self) -> Option<Child> {
+        self.device.child(self.program().to_owned(), self.timeout)
+    }
+
     pub(super) fn limits(&self) -> TestLimits {
         TestLimits {
             execution: LimitArgs {

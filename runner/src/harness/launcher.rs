@@ -34,6 +34,7 @@ impl Launcher {
             Self::Cargo => ["--exact".to_owned(), name.to_owned()],
         });
         words.extend(tool_flag(config));
+        words.extend(config.device.flag());
         words.extend(
             config
                 .require_execution
@@ -46,6 +47,7 @@ impl Launcher {
         let mut words = self.start_command_line();
         words.extend(["bisect".to_owned(), as_argument(path)]);
         words.extend(tool_flag(config));
+        words.extend(config.device.flag());
         terminal::command_line(words)
     }
 

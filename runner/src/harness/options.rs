@@ -7,6 +7,7 @@ use libtest_mimic::Arguments;
 
 use super::config::{BLESS_VARIABLE, Config};
 use super::discover::Shard;
+use crate::amber::DeviceArgs;
 use crate::case::TestLimits;
 use crate::oracle::EngineArgs;
 
@@ -15,6 +16,9 @@ use crate::oracle::EngineArgs;
 pub(crate) struct Options {
     #[command(flatten)]
     engine: EngineArgs,
+
+    #[command(flatten)]
+    device: DeviceArgs,
 
     /// Fail a test whose behaviour before and after could not be compared
     #[arg(long)]
@@ -47,6 +51,7 @@ impl Options {
             env::var_os(BLESS_VARIABLE).is_some_and(|value| !value.is_empty() && value != "0");
         Config {
             tool: self.engine.tool.clone().or(config.tool),
+            device: self.device.device.unwrap_or(config.device),
             timeout: self.engine.timeout.unwrap_or(config.timeout),
             require_execution: config.require_execution || self.require_execution,
             include_ignored: config.include_ignored

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use spvcheck_engine::interp::Limits;
 
-use crate::amber::Amber;
+use crate::amber::{Amber, Child};
 use crate::case::transform_failure;
 use crate::oracle::limits::LimitArgs;
 use crate::oracle::{Engine, Execution, Failure};
@@ -18,15 +18,16 @@ pub(crate) struct Script {
 }
 
 impl Script {
-    /// `path` is where `source` came from.
+    /// `path` is where `source` came from. With a `child`, a driver runs it.
     pub(crate) fn parse(
         source: Arc<Source>,
         path: &Path,
         limits: LimitArgs,
+        child: Option<Child>,
     ) -> Result<Self, Failure> {
         Ok(Self {
             name: source.name().to_owned(),
-            amber: Amber::parse(source, path, limits.over(Limits::default()))?,
+            amber: Amber::parse(source, path, limits.over(Limits::default()))?.in_child(child),
         })
     }
 

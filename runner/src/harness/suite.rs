@@ -15,6 +15,7 @@ use super::overdue::Running;
 use super::results::{TestOutcome, TestResult};
 use super::tester::{self, Tester};
 use super::{junit, summary, watch};
+use crate::amber;
 use crate::oracle::Failure;
 use crate::os::panic;
 use crate::report::diagnostic::{Diagnostic, Result};
@@ -36,6 +37,9 @@ pub(crate) fn run(
         running: Running::default(),
         records: Mutex::default(),
     });
+    if !suite.options.libtest.list {
+        amber::require_driver(suite.tester.config.child().as_ref())?;
+    }
     if suite.options.watch {
         let tool = suite.tester.config.tool.as_ref();
         return watch::repeat(roots, tool, &suite.options, || suite.run(roots));

@@ -13,7 +13,7 @@ use crate::bless::{Change, Mode, Plan};
 use crate::case::{self, TestKind};
 use crate::conditions::Conditions;
 use crate::lit::{self, Host};
-use crate::oracle::{Engine, Execution, Failure};
+use crate::oracle::{Engine, Execution, Failure, FaultKind};
 use crate::os::{files, panic};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
@@ -73,6 +73,9 @@ impl Tester {
                     .into(),
             ),
             (Ok(execution), None) => Ok(TestOutcome::Passed(execution)),
+            (Err(failure), _) if failure.kind == FaultKind::Unavailable => {
+                Ok(TestOutcome::Skipped(failure.message().to_owned()))
+            }
             (Err(failure), Some(_)) if failure.kind.is_verdict() => {
                 Ok(TestOutcome::FailedAsExpected)
             }
@@ -91,15 +94,17 @@ impl Tester {
     ) -> Result<Execution, Failure> {
         let limits = self.config.limits();
         match kind {
-            None => Script::parse(Arc::clone(source), path, limits.execution)?.test(&self.engine),
+            None => Script::parse(
+                Arc::clone(source),
+                path,
+                limits.execution,
+                self.config.child(),
+            )?
+            .test(&self.engine),
             Some(TestKind::Passes(case)) => case::run(&case.with_limits(limits), &self.engine),
             Some(TestKind::Run { comments }) => {
                 let host = Host {
-                    program: self
-                        .config
-                        .program
-                        .as_deref()
-                        .unwrap_or("spvcheck".as_ref()),
+                    program: self.config.program(),
                     timeout: self.config.timeout,
                     // Blessing this suite must not rewrite the files that its RUN lines test.
                     hidden_variables: &[BLESS_VARIABLE],

@@ -16,11 +16,13 @@ use crate::os::process::Exit;
 pub enum FaultKind {
     /// Nothing could be checked: the test is malformed, say, or a tool could not be started.
     Unusable,
+    /// This machine lacks what a script needs: a compiler, or a feature of its device.
+    Unavailable,
     /// The module was invalid before any pass.
     InvalidInput,
     /// A pass or a tool declined the module.
     Refused,
-    /// A pass panicked, or a tool was killed or ran out of time.
+    /// A pass panicked, or a tool or a driver was killed or ran out of time.
     Crashed,
     /// A pass or a tool made an invalid module.
     InvalidOutput,
@@ -33,7 +35,10 @@ pub enum FaultKind {
 impl FaultKind {
     /// Whether the passes are at fault, which `XFAIL` excuses. If not, they could not be judged.
     pub(crate) fn is_verdict(self) -> bool {
-        !matches!(self, Self::Unusable | Self::InvalidInput)
+        !matches!(
+            self,
+            Self::Unusable | Self::Unavailable | Self::InvalidInput
+        )
     }
 }
 

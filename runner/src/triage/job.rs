@@ -6,6 +6,7 @@ use std::sync::Arc;
 use spvcheck_engine::binary;
 use spvcheck_engine::text::IdNames;
 
+use crate::amber::{self, Child};
 use crate::case::{Case, Keyword, TestKind, Variant};
 use crate::harness::Script;
 use crate::input::{Input, Spelling};
@@ -62,12 +63,16 @@ pub(super) enum Origin {
 }
 
 impl SubjectArgs {
-    pub(crate) fn read(&self) -> Result<Subject> {
+    /// With a `child`, a driver runs a script.
+    pub(crate) fn read(&self, child: Option<Child>) -> Result<Subject> {
+        amber::require_driver(child.as_ref())?;
         let (name, bytes) = (files::input_name(&self.input), files::read(&self.input)?);
         let given = self.passes.as_deref().map(Flags::parse_line).transpose()?;
         let source = (!binary::is_binary(&bytes)).then(|| Arc::new(Source::decode(&name, &bytes)));
         let jobs = match source {
-            Some(source) if is_script(&self.input, &source) => self.script_jobs(source, given)?,
+            Some(source) if is_script(&self.input, &source) => {
+                self.script_jobs(source, given, child)?
+            }
             Some(source) if given.is_none() && has_passes_line(&source) => {
                 self.test_jobs(&source)?
             }
@@ -113,8 +118,13 @@ impl SubjectArgs {
         case.variants().iter().map(job).collect()
     }
 
-    fn script_jobs(&self, source: Arc<Source>, given: Option<Flags>) -> Result<Vec<Job>> {
-        let script = Arc::new(Script::parse(source, &self.input, self.limits)?);
+    fn script_jobs(
+        &self,
+        source: Arc<Source>,
+        given: Option<Flags>,
+        child: Option<Child>,
+    ) -> Result<Vec<Job>> {
+        let script = Arc::new(Script::parse(source, &self.input, self.limits, child)?);
         let flags = given.or(script.amber.passes()?).unwrap_or_default();
         let modules: Vec<Vec<u32>> = script
             .amber

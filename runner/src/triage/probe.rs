@@ -152,9 +152,11 @@ impl Probe {
             } if self.command.is_none() && self.focus != Some(FaultKind::Behaviour) => {
                 let mut modules = modules.clone();
                 modules[*index] = module.to_vec();
-                // A script that cannot finish has failed too.
-                let failure = script.run(&modules).err();
-                Ok(failure.map(|failure| Failure::unmet(failure.diagnostic)))
+                match script.run(&modules).err() {
+                    Some(failure) if failure.kind == FaultKind::Unavailable => Err(failure.into()),
+                    // A script that cannot finish has failed too.
+                    failure => Ok(failure.map(|failure| Failure::unmet(failure.diagnostic))),
+                }
             }
             _ => self.run_command(module),
         }
