@@ -15,6 +15,7 @@ mod nothing_lost;
 mod remap;
 mod run_lines;
 mod saved_forms;
+mod scripts;
 mod support;
 mod test_files;
 mod tools;
