@@ -74,10 +74,3 @@ pub mod text;
 pub mod verify;
 
 pub use optimize::{OptimizeError, OptimizeOptions, optimize};
-#[cfg(feature = "interpreter")]
-#[doc(hidden)]
-#[path = "interp/device"]
-pub mod device {
-    pub mod command;
-    pub mod format;
-}

@@ -36,7 +36,7 @@ pub enum Error {
     #[error("{0} is malformed")]
     Malformed(String),
     /// The shader used this resource, and was given none.
-    #[error("no buffer is bound to {0}")]
+    #[error("nothing is bound to {0}")]
     Unbound(String),
     /// The shader did something that the specification gives no meaning.
     #[error("the behaviour is undefined: {0}")]

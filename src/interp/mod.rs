@@ -6,7 +6,8 @@
 
 #![allow(dead_code)]
 
-mod device;
+#[doc(hidden)]
+pub mod device;
 mod error;
 pub(crate) mod grid;
 mod legacy;
@@ -18,8 +19,6 @@ pub(crate) mod program;
 pub(crate) mod value;
 pub(crate) mod world;
 
-#[doc(hidden)]
-pub use device::{Binding, Device, Framebuffer, Shader};
 pub use error::{Error, Limits};
 pub use legacy::{Difference, Options, Reason, Side, Verdict, compare};
 

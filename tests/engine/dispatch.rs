@@ -1,15 +1,30 @@
 //! Compute shaders on a device, against values worked out from the specification.
 
-use spvcheck_engine::interp::{Binding, Device, Error, Limits, Shader, Stage};
+use spvcheck_engine::interp::device::command::{Bindings, Descriptor, Entry, Specialization};
+use spvcheck_engine::interp::device::{Device, Shader};
+use spvcheck_engine::interp::{Error, Limits, Stage};
 use spvcheck_engine::ir::Module;
 
 use crate::shader::compute;
 
-pub const BINDINGS: [(Binding, usize); 3] = [
-    (Binding::Descriptor { set: 0, binding: 0 }, 0),
-    (Binding::Descriptor { set: 0, binding: 1 }, 1),
-    (Binding::Descriptor { set: 0, binding: 2 }, 0),
-];
+/// Bindings 0 and 2 are the first of `buffers`, and binding 1 is the second.
+pub fn bindings(buffers: &[Vec<u8>]) -> Bindings {
+    let bind = |(binding, buffer): (u32, usize)| {
+        let (bytes, is_storage) = (0..buffers[buffer].len(), true);
+        (
+            (0, binding),
+            vec![Descriptor::Buffer {
+                buffer,
+                bytes,
+                is_storage,
+            }],
+        )
+    };
+    Bindings {
+        descriptors: [(0, 0), (1, 1), (2, 0)].map(bind).into(),
+        push_constants: None,
+    }
+}
 
 pub fn to_bytes(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
@@ -33,9 +48,15 @@ fn try_run(
 ) -> Result<[Vec<u32>; 2], Error> {
     let mut limits = Limits::default();
     limits.steps = 100_000;
-    let shader = Shader::new(module, Stage::Compute, "main", specialization, limits)?;
+    let mut entry = Entry::named("main");
+    let values = specialization.iter();
+    entry
+        .specialization
+        .extend(values.map(|&(id, bits)| Specialization { id, bits, size: 4 }));
+    let shader = Shader::new(module, Stage::Compute, &entry, limits)?;
     let mut buffers = [to_bytes(words), vec![0; 32]];
-    Device::new(&mut buffers, &BINDINGS, limits).dispatch(&shader, [workgroups, 1, 1])?;
+    let bindings = bindings(&buffers);
+    Device::new(&mut buffers, &bindings, limits).dispatch(&shader, [workgroups, 1, 1])?;
     Ok(buffers.map(|bytes| to_words(&bytes)))
 }
 
@@ -354,7 +375,7 @@ fn what_cannot_be_run_is_an_error_that_says_why() {
     let unbound = "OpDecorate %more Binding 9\n%more = OpVariable %Words_ptr StorageBuffer";
     assert_eq!(
         error(unbound, "%n = OpArrayLength %uint %more 0").to_string(),
-        "no buffer is bound to set 0, binding 9"
+        "nothing is bound to set 0, binding 9"
     );
     let huge = "%huge = OpTypeArray %vec4 %u2000000000\n%local_huge = OpTypePointer Function %huge";
     assert!(matches!(

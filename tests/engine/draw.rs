@@ -1,9 +1,12 @@
 //! Fragment and vertex shaders on a device, against values worked out from the specification.
 
-use spvcheck_engine::interp::{Device, Error, Framebuffer, Limits, Shader, Stage};
+use spvcheck_engine::interp::device::command::{Attribute, Draw, Entry, Image, Topology, View};
+use spvcheck_engine::interp::device::format::Format;
+use spvcheck_engine::interp::device::{Device, Shader};
+use spvcheck_engine::interp::{Error, Limits, Stage};
 use spvcheck_engine::ir::Module;
 
-use crate::dispatch::{BINDINGS, to_words};
+use crate::dispatch::{bindings, to_bytes, to_words};
 use crate::shader::{fragment, module};
 
 /// What a pixel holds if nothing is written to it.
@@ -33,37 +36,69 @@ const SHOW: &str = "
     OpStore %colour %grey
 ";
 
+/// Makes its input both the position and its output.
+fn vertex_shader() -> Module {
+    let declarations = "
+        OpDecorate %vertex Location 0
+        OpDecorate %position BuiltIn Position
+        %vertex = OpVariable %in_vec4 Input
+        %position = OpVariable %out_vec4 Output";
+    let body = "%p = OpLoad %vec4 %vertex\nOpStore %position %p\nOpStore %colour %p";
+    module("Vertex", declarations, body)
+}
+
 /// The red channel of each pixel, and the word in the buffer.
 fn try_draw(
-    vertex: Option<&Module>,
     fragment: &Module,
     [width, height]: [u32; 2],
     corners: &[[f32; 2]],
 ) -> Result<(Vec<u8>, u32), Error> {
     let mut limits = Limits::default();
     limits.steps = 300_000;
-    let vertex = vertex
-        .map(|module| Shader::new(module, Stage::Vertex, "main", &[], limits))
-        .transpose()?;
-    let fragment = Shader::new(fragment, Stage::Fragment, "main", &[], limits)?;
-    let vertices: Vec<_> = corners.iter().map(|&[x, y]| [x, y, 0.0, 1.0]).collect();
-    let (mut pixels, mut buffers) = (vec![CLEAR; (width * height * 4) as usize], [vec![0; 4]]);
-    let target = Framebuffer::new(width, &mut pixels);
-    Device::new(&mut buffers, &BINDINGS, limits).draw(
-        vertex.as_ref(),
-        &fragment,
-        &vertices,
-        target,
-    )?;
-    Ok((
-        pixels.into_iter().step_by(4).collect(),
-        to_words(&buffers[0])[0],
-    ))
+    let main = Entry::named("main");
+    let vertex = Shader::new(&vertex_shader(), Stage::Vertex, &main, limits)?;
+    let fragment = Shader::new(fragment, Stage::Fragment, &main, limits)?;
+    let format = |name| Format::named(name).unwrap();
+    let image = Image {
+        format: format("R8_UNORM"),
+        dimensions: 2,
+        size: [width, height, 1],
+        levels: 1,
+    };
+    let data = Vec::from_iter(corners.as_flattened().iter().map(|at| at.to_bits()));
+    let mut buffers = [vec![0; 4], to_bytes(&data), vec![CLEAR; image.byte_count()]];
+    let draw = Draw {
+        topology: Topology::List,
+        attributes: vec![Attribute {
+            location: 0,
+            buffer: 1,
+            format: format("R32G32_SFLOAT"),
+            offset: 0,
+            stride: 8,
+            per_instance: false,
+        }],
+        indices: None,
+        vertices: 0..corners.len() as u32,
+        instances: 0..1,
+        targets: [(
+            0,
+            View {
+                buffer: 2,
+                image,
+                level: 0,
+            },
+        )]
+        .into(),
+        size: [width, height],
+    };
+    let bindings = bindings(&buffers);
+    Device::new(&mut buffers, &bindings, limits).draw(&vertex, &fragment, &draw)?;
+    let [word, _, pixels] = buffers;
+    Ok((pixels, to_words(&word)[0]))
 }
 
 fn shade(size: [u32; 2], body: &str) -> (Vec<u8>, u32) {
     try_draw(
-        None,
         &fragment("", &format!("{PIXEL}{body}{SHOW}")),
         size,
         &WHOLE_SCREEN,
@@ -189,16 +224,6 @@ fn two_triangles_that_share_an_edge_shade_each_pixel_once() {
 
 #[test]
 fn a_vertex_output_is_interpolated_unless_it_is_flat() {
-    let declarations = "
-        OpDecorate %vertex Location 0
-        OpDecorate %position BuiltIn Position
-        %vertex = OpVariable %in_vec4 Input
-        %position = OpVariable %out_vec4 Output";
-    let vertex = module(
-        "Vertex",
-        declarations,
-        "%p = OpLoad %vec4 %vertex\nOpStore %position %p\nOpStore %colour %p",
-    );
     let body = format!(
         "%p = OpLoad %vec4 %varying
         %x = OpCompositeExtract %float %p 0
@@ -209,14 +234,9 @@ fn a_vertex_output_is_interpolated_unless_it_is_flat() {
             "{decoration}\nOpDecorate %varying Location 0\n%varying = OpVariable %in_vec4 Input"
         );
         let upper_left = [[1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]];
-        try_draw(
-            Some(&vertex),
-            &fragment(&declarations, &body),
-            [4, 2],
-            &upper_left,
-        )
-        .unwrap()
-        .0
+        try_draw(&fragment(&declarations, &body), [4, 2], &upper_left)
+            .unwrap()
+            .0
     };
     assert_eq!(draw(""), [10, 30, 50, CLEAR, 10, CLEAR, CLEAR, CLEAR]);
     assert_eq!(
@@ -235,7 +255,7 @@ fn one_endless_pixel_stops_the_draw() {
         %done = OpLabel"
     );
     assert_eq!(
-        try_draw(None, &fragment("", &body), [8, 8], &WHOLE_SCREEN),
+        try_draw(&fragment("", &body), [8, 8], &WHOLE_SCREEN),
         Err(Error::StepLimit(300_000))
     );
 }

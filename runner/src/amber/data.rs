@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spvcheck_engine::device::format::{Format, Numeric};
+use spvcheck_engine::interp::device::format::{Format, Numeric};
 
 use super::number::{Component, Kind, Number};
 

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use serde::{Deserialize, Serialize};
-use spvcheck_engine::device::command::Draw;
 use spvcheck_engine::interp::Limits;
+use spvcheck_engine::interp::device::command::Draw;
 
 use super::execute::{self, Backend, Cause, Findings, Halt};
 use super::script::Script;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use spvcheck_engine::device::command::{Draw, View};
+use spvcheck_engine::interp::device::command::{Draw, View};
 use spvcheck_engine::interp::{self, Limits};
 
 use super::expect;

@@ -1,6 +1,6 @@
 //! Decides `EXPECT` commands.
 
-use spvcheck_engine::device::command::{Comparison, Image};
+use spvcheck_engine::interp::device::command::{Comparison, Image};
 
 use super::data::{DataType, Field};
 use super::number::Number;

@@ -4,12 +4,13 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
-use spvcheck_engine::device::command::{Descriptor, Draw, Topology};
-use spvcheck_engine::interp::{Binding, Device, Error, Framebuffer, Limits, Shader};
+use spvcheck_engine::interp::device::command::Draw;
+use spvcheck_engine::interp::device::{Device, Shader};
+use spvcheck_engine::interp::{Error, Limits};
 use spvcheck_engine::ir::Module;
 
 use super::execute::{Backend, Cause, Halt};
-use super::script::Script;
+use super::script::{self, Attachment, Script};
 use crate::report::terminal;
 
 /// A command that ends sooner than this shows no progress bar.
@@ -18,6 +19,8 @@ const PROGRESS_DELAY: Duration = Duration::from_millis(300);
 pub(super) struct Interpreter<'a> {
     script: &'a Script,
     modules: Vec<Module>,
+    /// The stages of each pipeline, once it has been run.
+    prepared: Vec<OnceLock<Result<Vec<Shader>, Error>>>,
     limits: Limits,
     show_progress: bool,
 }
@@ -29,7 +32,7 @@ impl<'a> Interpreter<'a> {
         limits: Limits,
         show_progress: bool,
     ) -> Result<Self, Halt> {
-        let load = |(words, shader): (&&[u32], &super::script::Shader)| {
+        let load = |(words, shader): (&&[u32], &script::Shader)| {
             Module::from_words(words).map_err(|error| Halt {
                 line: Some(shader.line),
                 ..Halt::new(Cause::Unusable, error)
@@ -38,55 +41,29 @@ impl<'a> Interpreter<'a> {
         Ok(Self {
             script,
             modules: (modules.iter().zip(&script.shaders).map(load)).collect::<Result<_, _>>()?,
+            prepared: script.pipelines.iter().map(|_| OnceLock::new()).collect(),
             limits,
             show_progress,
         })
     }
 
-    fn shader(&self, pipeline: usize, stage: usize) -> Result<Shader, Error> {
-        let attachment = &self.script.pipelines[pipeline].stages[stage];
-        let (shader, entry) = (attachment.shader, &attachment.entry);
-        let bits =
-            |bytes: &[u8]| (bytes.iter()).rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        let values: Vec<_> = (entry.specialization.iter())
-            .map(|(id, bytes)| (*id, bits(bytes)))
-            .collect();
-        let stage = self.script.shaders[shader].stage;
-        Shader::new(
-            &self.modules[shader],
-            stage,
-            &entry.name,
-            &values,
-            self.limits,
-        )
-    }
-
-    /// Runs a command of `total` workgroups or rows.
-    fn with_device(
+    /// Runs a command of `total` workgroups or rows with the stages of a pipeline.
+    fn run(
         &self,
         contents: &mut [Vec<u8>],
         pipeline: usize,
         total: u64,
-        command: impl FnOnce(&mut Device<'_>) -> Result<(), Error>,
+        command: impl FnOnce(&mut Device<'_>, &[Shader]) -> Result<u64, Error>,
     ) -> Result<u64, Halt> {
-        let given = &self.script.pipelines[pipeline].bindings;
-        let mut bindings =
-            Vec::from_iter(given.push_constants.map(|it| (Binding::PushConstant, it)));
-        for (&(set, binding), array) in &given.descriptors {
-            match &array[..] {
-                [Descriptor::Buffer { buffer, bytes, .. }]
-                    if bytes.len() == contents[*buffer].len() =>
-                {
-                    bindings.push((Binding::Descriptor { set, binding }, *buffer));
-                }
-                _ => {
-                    return Err(Error::Unsupported(
-                        "a descriptor other than a whole buffer".to_owned(),
-                    )
-                    .into());
-                }
-            }
-        }
+        let script::Pipeline {
+            stages, bindings, ..
+        } = &self.script.pipelines[pipeline];
+        let prepare = |&Attachment { shader, ref entry }| {
+            let stage = self.script.shaders[shader].stage;
+            Shader::new(&self.modules[shader], stage, entry, self.limits)
+        };
+        let prepared = self.prepared[pipeline].get_or_init(|| stages.iter().map(prepare).collect());
+        let shaders = prepared.as_ref().map_err(Error::clone)?;
         let (start, shown, count) = (Instant::now(), OnceLock::new(), ProgressBar::hidden());
         let progress = |done| {
             count.inc(done);
@@ -96,13 +73,12 @@ impl<'a> Interpreter<'a> {
                     .set_position(count.position());
             }
         };
-        let result =
-            command(&mut Device::new(contents, &bindings, self.limits).with_progress(&progress));
+        let device = Device::new(contents, bindings, self.limits);
+        let result = command(&mut device.with_progress(&progress), shaders);
         if let Some(bar) = shown.get() {
             bar.finish_and_clear();
         }
-        result?;
-        Ok(total)
+        Ok(result?)
     }
 }
 
@@ -113,11 +89,10 @@ impl Backend for Interpreter<'_> {
         pipeline: usize,
         workgroups: [u32; 3],
     ) -> Result<u64, Halt> {
-        let shader = self.shader(pipeline, 0)?;
         let total =
             (workgroups.iter()).fold(1u64, |total, &count| total.saturating_mul(count.into()));
-        self.with_device(contents, pipeline, total, |device| {
-            device.dispatch(&shader, workgroups)
+        self.run(contents, pipeline, total, |device, stages| {
+            device.dispatch(&stages[0], workgroups)
         })
     }
 
@@ -127,40 +102,8 @@ impl Backend for Interpreter<'_> {
         pipeline: usize,
         draw: &Draw,
     ) -> Result<u64, Halt> {
-        let (vertex, fragment) = (self.shader(pipeline, 0)?, self.shader(pipeline, 1)?);
-        let unsupported =
-            || Error::Unsupported("a draw other than of a rectangle or a grid".to_owned());
-        let ([data], Some(view)) = (&draw.attributes[..], draw.targets.get(&0)) else {
-            return Err(unsupported().into());
-        };
-        let format = view.image.format;
-        if !self.script.buffers[data.buffer].name.is_empty()
-            || draw.targets.len() > 1
-            || view.image.levels > 1
-            || !format.to_string().ends_with("A8_UNORM")
-        {
-            return Err(unsupported().into());
-        }
-        let all = contents[data.buffer].chunks(data.stride);
-        let mut vertices: Vec<_> = all
-            .map(|it| data.format.read(it).map(|it| it as f32))
-            .collect();
-        if draw.topology == Topology::Strip {
-            vertices = [0, 1, 2, 1, 3, 2].map(|index| vertices[index]).to_vec();
-        }
-        let swizzle = |pixels: &mut [u8]| {
-            if format.to_string().starts_with('B') {
-                pixels.chunks_mut(4).for_each(|pixel| pixel.swap(0, 2));
-            }
-        };
-        let mut pixels = std::mem::take(&mut contents[view.buffer]);
-        swizzle(&mut pixels);
-        let target = Framebuffer::new(draw.size[0], &mut pixels);
-        let done = self.with_device(contents, pipeline, draw.size[1].into(), |device| {
-            device.draw(Some(&vertex), &fragment, &vertices, target)
-        });
-        swizzle(&mut pixels);
-        contents[view.buffer] = pixels;
-        done
+        self.run(contents, pipeline, draw.size[1].into(), |device, stages| {
+            device.draw(&stages[0], &stages[1], draw)
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! What a run of a script gave, or why it gave nothing.
 
-use spvcheck_engine::device::command::View;
-use spvcheck_engine::device::format::{Format, Numeric};
+use spvcheck_engine::interp::device::command::View;
+use spvcheck_engine::interp::device::format::{Format, Numeric};
 
 use super::execute::{Cause, Findings, Halt};
 use super::script::Script;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use spvcheck_engine::device::command::{Bindings, Comparison, Draw, Entry, Image, View};
 use spvcheck_engine::interp::Stage;
+use spvcheck_engine::interp::device::command::{Bindings, Comparison, Draw, Entry, Image, View};
 use spvcheck_engine::text::TargetEnv;
 
 use super::data::DataType;

@@ -1,7 +1,7 @@
 //! Dispatches.
 
 use ash::vk;
-use spvcheck_engine::device::command::Bindings;
+use spvcheck_engine::interp::device::command::Bindings;
 
 use super::job::Job;
 use super::{Driver, Result, Shader};

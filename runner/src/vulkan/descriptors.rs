@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use ash::vk;
-use spvcheck_engine::device::command::{
+use spvcheck_engine::interp::device::command::{
     AddressMode, Bindings, Border, Comparison, Descriptor, Filter, Sampler,
 };
-use spvcheck_engine::device::format::Format;
+use spvcheck_engine::interp::device::format::Format;
 
 use super::job::Job;
 use super::memory::{LAYOUT, Use};

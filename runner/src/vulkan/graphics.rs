@@ -1,7 +1,7 @@
 //! Draws.
 
 use ash::vk;
-use spvcheck_engine::device::command::{Bindings, Draw, Indices, Topology};
+use spvcheck_engine::interp::device::command::{Bindings, Draw, Indices, Topology};
 
 use super::job::Job;
 use super::memory::{LAYOUT, Use};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use spvcheck_engine::device::command::Image;
+use spvcheck_engine::interp::device::command::Image;
 
 use super::{Driver, Result, failed_to};
 

@@ -1,8 +1,8 @@
 //! Copies the caller's buffers to the device, as buffers or as images, and back.
 
 use ash::vk;
-use spvcheck_engine::device::command::{Image, View};
-use spvcheck_engine::device::format::Format;
+use spvcheck_engine::interp::device::command::{Image, View};
+use spvcheck_engine::interp::device::format::Format;
 
 use super::job::{Job, Mirror};
 use super::{Result, failed_to};

@@ -4,8 +4,8 @@ use std::ffi::CString;
 
 use ash::vk;
 use spvcheck_engine::binary::Header;
-use spvcheck_engine::device::command::{Entry, SubgroupSize};
 use spvcheck_engine::grammar::{Capability, Op};
+use spvcheck_engine::interp::device::command::{Entry, Specialization, SubgroupSize};
 
 use super::Result;
 use super::job::Job;
@@ -52,13 +52,13 @@ impl Job<'_> {
             driver.require(has, format!("subgroups of {size} in this stage"))?;
         }
         let (mut constants, mut values) = (Vec::new(), Vec::new());
-        for (id, bytes) in &entry.specialization {
+        for &Specialization { id, bits, size } in &entry.specialization {
             constants.push(vk::SpecializationMapEntry {
-                constant_id: *id,
+                constant_id: id,
                 offset: values.len() as u32,
-                size: bytes.len(),
+                size,
             });
-            values.extend(bytes);
+            values.extend(&bits.to_le_bytes()[..size]);
         }
         let info = vk::ShaderModuleCreateInfo::default().code(words);
         // SAFETY: the module has been verified, and the device has the features that it needs.

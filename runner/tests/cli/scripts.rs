@@ -153,7 +153,7 @@ fn images_draws_and_repeats_keep_to_the_limits() {
     ] {
         Sandbox::new()
             .write("a.amber", format!("{PRELUDE}{pipeline}{lines}\n"))
-            .run(&["run", "a.amber", "--max-memory=1M"])
+            .run(&["run", "a.amber", "--max-memory=4M"])
             .exits(2)
             .shows(flag);
     }

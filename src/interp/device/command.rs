@@ -144,9 +144,27 @@ pub struct Bindings {
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub name: String,
-    /// Each `SpecId` with the bytes of its value, least significant first.
-    pub specialization: Vec<(u32, Vec<u8>)>,
+    pub specialization: Vec<Specialization>,
     pub subgroups: Subgroups,
+}
+
+impl Entry {
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            specialization: Vec::new(),
+            subgroups: Subgroups::default(),
+        }
+    }
+}
+
+/// The value for a `SpecId`.
+#[derive(Clone, Copy, Debug)]
+pub struct Specialization {
+    pub id: u32,
+    pub bits: u64,
+    /// The bytes of its type.
+    pub size: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -33,14 +33,15 @@ struct Dispatch<'a> {
 }
 
 impl Device<'_> {
-    /// Runs a compute shader over that many workgroups along each axis.
-    pub fn dispatch(&mut self, shader: &Shader, workgroups: [u32; 3]) -> Result<(), Error> {
+    /// Runs a compute shader over that many workgroups along each axis, and gives its invocations.
+    pub fn dispatch(&mut self, shader: &Shader, workgroups: [u32; 3]) -> Result<u64, Error> {
         shader.require(Stage::Compute)?;
         let (program, limits) = (&shader.program, self.limits);
         let count = workgroups
             .iter()
             .fold(1u64, |count, &n| count.saturating_mul(n.into()));
-        if count.saturating_mul(program.workgroup_len().into()) > limits.invocations {
+        let invocations = count.saturating_mul(program.workgroup_len().into());
+        if invocations > limits.invocations {
             return Err(Error::InvocationLimit(limits.invocations));
         }
         // Each lane may come to need all its registers, and each workgroup needs its variables.
@@ -60,9 +61,10 @@ impl Device<'_> {
         if program.uses.atomics || batches == 1 {
             let mut memory = Memory::new(shader, bindings, Storage::Direct(self.buffers));
             let mut machine = Machine::default();
-            return (0..batches).try_for_each(|batch| {
-                dispatch.run(&mut machine, &mut memory, batch).map(progress)
-            });
+            for batch in 0..batches {
+                progress(dispatch.run(&mut machine, &mut memory, batch)?);
+            }
+            return Ok(invocations);
         }
         for first in (0..batches).step_by(WAVE_BATCHES as usize) {
             let buffers = &*self.buffers;
@@ -87,7 +89,7 @@ impl Device<'_> {
                 overlay?.commit(self.buffers);
             }
         }
-        Ok(())
+        Ok(invocations)
     }
 }
 

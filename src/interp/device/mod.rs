@@ -1,12 +1,19 @@
 //! Dispatches and draws on the caller's buffers.
 
+pub mod command;
 mod dispatch;
 mod draw;
+pub mod format;
+mod fragment;
+mod images;
 mod memory;
 mod overlay;
-mod tile;
+mod texture;
 mod triangle;
+mod varying;
+mod vertex;
 
+use self::command::{Bindings, Entry, SubgroupSize};
 use super::Stage;
 use super::error::{Error, Limits};
 use super::lower::{self, EntryPoint, Request};
@@ -14,8 +21,8 @@ use super::place::Places;
 use super::program::Program;
 use crate::ir::Module;
 
-/// The [work](super::machine::Machine::work) that a command does on the calling thread before it is worth waking others.
-const PARALLEL_AFTER_WORK: u64 = 500_000;
+/// The size of subgroups where a pipeline requires none.
+const USUAL_SUBGROUP_SIZE: u32 = 32;
 
 /// An entry point, ready to be run any number of times.
 pub struct Shader {
@@ -24,25 +31,31 @@ pub struct Shader {
 }
 
 impl Shader {
-    /// Prepares the entry point `name` of `module`. `specialization` pairs a `SpecId` with the bits of its value.
+    /// Prepares an entry point of `module`.
     ///
     /// An instruction that is not supported is an error only once execution reaches it.
     pub fn new(
         module: &Module,
         stage: Stage,
-        name: &str,
-        specialization: &[(u32, u64)],
+        entry: &Entry,
         limits: Limits,
     ) -> Result<Self, Error> {
         let entry_point = EntryPoint::all(module)
-            .find(|entry| entry.model == stage.model() && entry.name == name)
-            .ok_or_else(|| Error::NoEntryPoint(name.to_owned()))?;
+            .find(|found| found.model == stage.model() && found.name == entry.name)
+            .ok_or_else(|| Error::NoEntryPoint(entry.name.clone()))?;
+        let values = entry.specialization.iter();
+        let specialization: Vec<_> = values.map(|value| (value.id, value.bits)).collect();
         let mut places = Places::default();
         let request = Request {
             module,
             entry_point: &entry_point,
-            specialization,
-            subgroup_size: 32,
+            specialization: &specialization,
+            subgroup_size: match entry.subgroups.size {
+                None => USUAL_SUBGROUP_SIZE,
+                Some(SubgroupSize::Least) => 4,
+                Some(SubgroupSize::Exactly(size)) => size,
+                Some(SubgroupSize::Greatest) => 128,
+            },
             observation: None,
             limits,
         };
@@ -63,19 +76,10 @@ impl Shader {
     }
 }
 
-/// Where a shader finds a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Binding {
-    /// A uniform or storage buffer.
-    Descriptor {
-        /// Its `DescriptorSet` decoration.
-        set: u32,
-        /// Its `Binding` decoration.
-        binding: u32,
-    },
-    /// The push constants.
-    PushConstant,
+/// How many of `wanted` lanes can run together, if each comes to need all its registers.
+fn affordable_lanes(program: &Program, limits: Limits, wanted: usize) -> usize {
+    let bytes = (size_of::<u64>() * program.initial.len()) as u64;
+    (limits.memory / 2 / bytes).clamp(1, wanted as u64) as usize
 }
 
 /// Runs shaders on a set of buffers. Results do not depend on the number of threads.
@@ -83,18 +87,14 @@ pub enum Binding {
 /// Undefined values are given some value, and stores out of bounds are dropped.
 pub struct Device<'a> {
     buffers: &'a mut [Vec<u8>],
-    bindings: &'a [(Binding, usize)],
+    bindings: &'a Bindings,
     limits: Limits,
     progress: &'a (dyn Fn(u64) + Sync),
 }
 
 impl<'a> Device<'a> {
-    /// Each of `bindings` names one of `buffers` by its index. Several may name the same.
-    pub fn new(
-        buffers: &'a mut [Vec<u8>],
-        bindings: &'a [(Binding, usize)],
-        limits: Limits,
-    ) -> Self {
+    /// `bindings`, and the commands to come, name only buffers that are there.
+    pub fn new(buffers: &'a mut [Vec<u8>], bindings: &'a Bindings, limits: Limits) -> Self {
         Self {
             buffers,
             bindings,
@@ -106,24 +106,5 @@ impl<'a> Device<'a> {
     /// Tells `progress`, from any thread, each time that some more workgroups or rows of pixels are done.
     pub fn with_progress(self, progress: &'a (dyn Fn(u64) + Sync)) -> Self {
         Self { progress, ..self }
-    }
-}
-
-/// The target of a draw: rows from the top, of red, green, blue and alpha.
-#[derive(Debug)]
-pub struct Framebuffer<'a> {
-    width: usize,
-    pixels: &'a mut [[u8; 4]],
-}
-
-impl<'a> Framebuffer<'a> {
-    /// An image of as many whole rows of `width` pixels as `bytes` holds.
-    pub fn new(width: u32, bytes: &'a mut [u8]) -> Self {
-        let (width, (pixels, _)) = (width as usize, bytes.as_chunks_mut());
-        let height = pixels.len().checked_div(width).unwrap_or(0);
-        Self {
-            width: width.max(1),
-            pixels: &mut pixels[..width * height],
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! `BIND` lines.
 
-use spvcheck_engine::device::command::{Descriptor, View};
+use spvcheck_engine::interp::device::command::{Descriptor, View};
 
 use super::Parser;
 use super::parts::{Bound, Parts};

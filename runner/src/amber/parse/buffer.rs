@@ -2,8 +2,8 @@
 
 use std::num::NonZeroU32;
 
-use spvcheck_engine::device::command::Image;
-use spvcheck_engine::device::format::Format;
+use spvcheck_engine::interp::device::command::Image;
+use spvcheck_engine::interp::device::format::Format;
 
 use super::Parser;
 use crate::amber::data::DataType;

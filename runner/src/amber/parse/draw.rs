@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spvcheck_engine::device::command::{Attribute, Draw, Indices, Topology};
+use spvcheck_engine::interp::device::command::{Attribute, Draw, Indices, Topology};
 
 use super::Parser;
 use crate::amber::data::DataType;

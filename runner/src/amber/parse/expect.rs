@@ -1,6 +1,6 @@
 //! `EXPECT`.
 
-use spvcheck_engine::device::command::Comparison;
+use spvcheck_engine::interp::device::command::Comparison;
 
 use super::Parser;
 use crate::amber::script::{Action, Expectation, Tolerance, Tolerances};

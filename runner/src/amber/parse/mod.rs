@@ -14,8 +14,8 @@ use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use spvcheck_engine::device::command::Sampler;
 use spvcheck_engine::interp::Stage;
+use spvcheck_engine::interp::device::command::Sampler;
 
 use super::data::DataType;
 use super::script::{Code, Language, Script, Shader};

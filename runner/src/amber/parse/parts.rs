@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spvcheck_engine::device::command::{Attribute, Descriptor, Indices, Sampler, View};
+use spvcheck_engine::interp::device::command::{Attribute, Descriptor, Indices, Sampler, View};
 
 use crate::amber::script::Attachment;
 

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use spvcheck_engine::device::command::{Bindings, Entry, SubgroupSize, Subgroups, View};
 use spvcheck_engine::interp::Stage;
+use spvcheck_engine::interp::device::command::{
+    Bindings, Entry, Specialization, SubgroupSize, View,
+};
 
 use super::parts::{Bound, Parts};
 use super::{Parser, SWITCH};
@@ -132,20 +134,22 @@ impl Parser<'_> {
     }
 
     fn entry(&mut self) -> Result<Entry> {
-        let name = self.tokens.option("ENTRY_POINT", "a name")?;
+        let name: Option<String> = self.tokens.option("ENTRY_POINT", "a name")?;
         let mut specialization = BTreeMap::new();
         while let Some(id) = self.tokens.option("SPECIALIZE", "a SpecId")? {
             self.tokens.expect("AS")?;
             let name = self.tokens.word("a scalar type")?;
             let component = Component::parse(name)
                 .ok_or_else(|| self.tokens.error(format!("`{name}` is not a scalar type")))?;
-            let bytes = component.bits(self.tokens.number(component)?).to_le_bytes();
-            specialization.insert(id, bytes[..component.bytes].to_vec());
+            let (bits, size) = (
+                component.bits(self.tokens.number(component)?),
+                component.bytes,
+            );
+            specialization.insert(id, Specialization { id, bits, size });
         }
         Ok(Entry {
-            name: name.unwrap_or_else(|| "main".to_owned()),
-            specialization: specialization.into_iter().collect(),
-            subgroups: Subgroups::default(),
+            specialization: specialization.into_values().collect(),
+            ..Entry::named(name.as_deref().unwrap_or("main"))
         })
     }
 

@@ -1,6 +1,6 @@
 //! `SAMPLER`.
 
-use spvcheck_engine::device::command::{AddressMode, Border, Comparison, Filter, Sampler};
+use spvcheck_engine::interp::device::command::{AddressMode, Border, Comparison, Filter, Sampler};
 
 use super::{Parser, SWITCH};
 use crate::report::diagnostic::Result;

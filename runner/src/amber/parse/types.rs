@@ -1,6 +1,6 @@
 //! The names of types and formats, and `STRUCT` blocks.
 
-use spvcheck_engine::device::format::Format;
+use spvcheck_engine::interp::device::format::Format;
 
 use super::Parser;
 use crate::amber::data::{DataType, Field};
