@@ -59,6 +59,12 @@ impl Op {
         self.is_branch() || self.is_return() || self.is_abort()
     }
 
+    /// Whether an extension introduced this.
+    pub(crate) fn is_from_extension(self) -> bool {
+        const FIRST_EXTENSION: u16 = 4096;
+        self.0 >= FIRST_EXTENSION
+    }
+
     /// Whether this declares a type.
     pub(crate) fn is_type(self) -> bool {
         self.info()
@@ -105,7 +111,7 @@ impl Module {
                 Some((Class::Derivative, true)) => Effect::Derivative,
                 // The cooperative operations among these involve the whole subgroup.
                 Some((Class::Arithmetic | Class::Conversion | Class::Composite, true))
-                    if op.0 >= FIRST_EXTENSION && !is_dot_product(op) =>
+                    if op.is_from_extension() && !is_dot_product(op) =>
                 {
                     Effect::Acts
                 }
@@ -162,7 +168,7 @@ impl Module {
             // A gather with a bias takes an implicit level too.
             | Op::ImageGather
             | Op::ImageSparseGather => Effect::Derivative,
-            op if op.0 >= FIRST_EXTENSION => Effect::Reads,
+            op if op.is_from_extension() => Effect::Reads,
             _ => Effect::Pure,
         }
     }
@@ -234,9 +240,6 @@ impl Module {
         })
     }
 }
-
-/// Opcodes from here on come from extensions.
-const FIRST_EXTENSION: u16 = 4096;
 
 fn is_dot_product(op: Op) -> bool {
     matches!(

@@ -146,6 +146,10 @@ fn describe(culprit: &Culprit) -> String {
         if culprit.trials == 1 { "" } else { "s" }
     )];
     lines.extend(job.label.as_ref().map(|label| format!("in:      {label}")));
+    lines.extend(
+        job.probing()
+            .map(|_| format!("in:      {}", job.input.name())),
+    );
     if let Some(applied) = &culprit.rewrite {
         lines.push(format!(
             "rewrite: {}, which {}",
@@ -199,6 +203,30 @@ fn place(job: &Job, applied: &Applied, words: &[u32]) -> String {
 /// The command that stops just after the step at fault.
 fn reproduction(args: &Args, job: &Job) -> String {
     let input = args.subject.input.to_string_lossy().into_owned();
+    let Some(probing) = job.probing() else {
+        return transform_command(args, job, input);
+    };
+    const COPY: &str = "in.spv";
+    let mut words = Launcher::CommandLine.start_command_line();
+    words.extend(
+        [probing.command(), &[&input, "-o", COPY]]
+            .concat()
+            .into_iter()
+            .map(str::to_owned),
+    );
+    let assembly = job.flags.assembly;
+    words.extend(assembly.target_env.map(|env| format!("--target-env={env}")));
+    words.extend(
+        assembly
+            .preserve_numeric_ids
+            .then(|| "--preserve-numeric-ids".to_owned()),
+    );
+    let transform = transform_command(args, job, COPY.to_owned());
+    format!("{} && {transform}", terminal::command_line(words))
+}
+
+/// The command that applies the passes of `job` to the file `input`.
+fn transform_command(args: &Args, job: &Job, input: String) -> String {
     let tool = args
         .subject
         .engine

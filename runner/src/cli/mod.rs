@@ -14,6 +14,7 @@ mod matching;
 mod new;
 mod opt;
 mod passes;
+mod probe;
 mod reduce;
 mod remap;
 mod run;
@@ -89,6 +90,8 @@ enum Command {
     Run(run::Args),
     #[command(about = equiv::ABOUT)]
     Equiv(equiv::Args),
+    #[command(about = probe::ABOUT)]
+    Probe(probe::Args),
     #[command(about = completions::ABOUT)]
     Completions(completions::Args),
 }
@@ -113,6 +116,7 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Run(args) => run::run(args, registry),
             Self::Equiv(args) => equiv::run(args),
+            Self::Probe(args) => probe::run(args),
             Self::Completions(args) => completions::run(args, Cli::command(), registry),
         }
     }

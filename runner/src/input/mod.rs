@@ -5,11 +5,12 @@ mod hex;
 mod spellings;
 mod spirv;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use spvcheck_engine::binary::{self, BinaryError};
-use spvcheck_engine::ir::{LoadError, Module};
+use spvcheck_engine::ir::{LoadError, Module, Section, ops};
 use spvcheck_engine::text::{
     Assembler, Disassembler, IdNames, IdStyle, Origin, TargetEnv, TextError, dump,
 };
@@ -141,6 +142,20 @@ impl Input {
         }
     }
 
+    /// A module that has the ids of this one, but not its lines. `relation` goes before its name.
+    pub(crate) fn derive(&self, relation: &str, module: &Module) -> Self {
+        let text = self.text.as_ref().map(|text| Assembled {
+            source: Arc::clone(&text.source),
+            names: with_debug_names(&text.names, module),
+            origins: Vec::new(),
+        });
+        Self {
+            name: format!("{relation} {}", self.name),
+            spirv: Spirv::new(module.to_words()),
+            text: text.map(Arc::new),
+        }
+    }
+
     /// What messages call it: usually its path.
     pub(crate) fn name(&self) -> &str {
         &self.name
@@ -239,6 +254,19 @@ impl Input {
         };
         Ok(files::write(path, &bytes)?)
     }
+}
+
+/// `names`, with each `OpName` that was added to `module`, unless that spelling is taken.
+fn with_debug_names(names: &IdNames, module: &Module) -> IdNames {
+    let taken: HashSet<&str> = names.iter().map(|(_, name)| name).collect();
+    let added = module
+        .section(Section::Names)
+        .filter(|&inst| module.input_position(inst).is_none())
+        .filter_map(|inst| module.get::<ops::Name>(inst))
+        .map(|added| (module.number(added.target), added.name.to_string()));
+    let mut all = names.clone();
+    all.extend(added.filter(|(_, name)| !taken.contains(name.as_str())));
+    all
 }
 
 fn text_error(source: &Source, error: &TextError) -> Diagnostic {

@@ -2,6 +2,7 @@
 
 use super::behaviour::{Behaviour, Comparison};
 use super::fault::Fault;
+use super::probed::Probing;
 use super::transform::{Output, Transform};
 use crate::input::Input;
 
@@ -19,6 +20,8 @@ pub(crate) struct Judgement {
     pub(crate) input: Input,
     pub(crate) output: Result<Output, Fault>,
     pub(super) compared: Compared,
+    /// What they did to its probed copy, if that is wrong.
+    pub(super) probed_fault: Option<(Probing, Box<Judgement>)>,
 }
 
 #[derive(Debug)]
@@ -31,7 +34,14 @@ pub(super) enum Compared {
 }
 
 impl Oracle {
+    /// Judges the passes on `input`, and on its probed copy if that can show more.
     pub(crate) fn judge(&self, input: &Input) -> Judgement {
+        let mut judgement = self.judge_as_written(input);
+        self.judge_probed(&mut judgement);
+        judgement
+    }
+
+    pub(crate) fn judge_as_written(&self, input: &Input) -> Judgement {
         let output = self.transform.apply(input);
         let compared = match (&self.comparison, &output) {
             (None, _) | (_, Err(_)) => Compared::Waived,
@@ -45,6 +55,7 @@ impl Oracle {
             input: input.clone(),
             output,
             compared,
+            probed_fault: None,
         }
     }
 }

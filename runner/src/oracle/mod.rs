@@ -3,6 +3,7 @@
 //! An [`Oracle`] verifies the input, runs the passes, verifies what each of them leaves and then the
 //! words that were saved, and runs the module before and after. Its [`Judgement`] is data, which
 //! `render` turns into a [`Failure`] for people. A [`Transform`] is the same without the comparison.
+//! Code that has no inputs or outputs is judged again in a `probed` copy.
 
 mod behaviour;
 mod failure;
@@ -10,6 +11,7 @@ mod fault;
 pub(crate) mod flags;
 mod judge;
 pub(crate) mod limits;
+mod probed;
 mod render;
 mod tool;
 mod transform;
@@ -22,5 +24,6 @@ pub use fault::FaultKind;
 pub(crate) use flags::{FlagError, Flags};
 pub use judge::Execution;
 pub(crate) use judge::{Judgement, Oracle};
+pub(crate) use probed::Probing;
 pub(crate) use tool::Tool;
 pub(crate) use transform::{DEFAULT_TIMEOUT, Engine, EngineArgs, Output, Transform, verify_input};

@@ -28,6 +28,7 @@ const TOOL_LINES: usize = 15;
 impl Judgement {
     /// What the comparison came to. A difference is a failure with this `headline`.
     pub(crate) fn execution(&self, headline: &str) -> Result<Execution, Failure> {
+        self.check_probed(headline)?;
         let spellings = || {
             let output = self.output.as_ref().map(|output| output.words());
             self.input.spellings(output.unwrap_or(self.input.words()))

@@ -11,7 +11,7 @@ use crate::case::{Case, Keyword, TestKind, Variant};
 use crate::harness::Script;
 use crate::input::{Input, Spelling};
 use crate::oracle::limits::LimitArgs;
-use crate::oracle::{Comparison, EngineArgs, Flags};
+use crate::oracle::{Comparison, EngineArgs, Flags, Probing};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
@@ -53,6 +53,8 @@ pub(crate) struct Job {
 #[derive(Clone)]
 pub(super) enum Origin {
     Module,
+    /// The job's module is the probed copy of the one in the file.
+    Probed(Probing),
     Test(Arc<Case>, Variant),
     /// The job's module is shader `index`. `modules` are what the script runs for the others.
     Script {
@@ -186,6 +188,23 @@ impl Job {
                 ..self.flags.clone()
             },
             ..self.clone()
+        }
+    }
+
+    /// The same job on `copy`, the probed copy of its module.
+    pub(super) fn probed(self, probing: Probing, copy: &Input) -> Job {
+        Job {
+            input: copy.clone(),
+            origin: Origin::Probed(probing),
+            ..self
+        }
+    }
+
+    /// How its module was made from the one in the file, if it is a probed copy.
+    pub(crate) fn probing(&self) -> Option<Probing> {
+        match self.origin {
+            Origin::Probed(probing) => Some(probing),
+            _ => None,
         }
     }
 

@@ -56,6 +56,7 @@ impl Probe {
     /// The first job that shows a fault, or else why some job could not be judged.
     ///
     /// The shaders of a script are transformed one after the other, so the last job sees them all.
+    /// If only the probed copy of a module shows the fault, the job has that copy in its place.
     pub(crate) fn first_faulty(
         &self,
         subject: &Subject,
@@ -66,9 +67,18 @@ impl Probe {
             if let Origin::Script { modules, .. } = &mut job.origin {
                 modules[..earlier.len()].clone_from_slice(&earlier);
             }
-            let judgement = self.judge(&job, None)?;
+            let oracle = self.oracle(&job, None)?;
+            let judgement = match job.origin {
+                Origin::Script { .. } => oracle.judge_as_written(&job.input),
+                _ => oracle.judge(&job.input),
+            };
             match self.finding(&job, &judgement)? {
-                Finding::Faulty(symptom) => return Ok(Ok((job, symptom))),
+                Finding::Faulty(symptom) => {
+                    if let Some((probing, copy)) = judgement.faulty_copy() {
+                        job = job.probed(probing, copy);
+                    }
+                    return Ok(Ok((job, symptom)));
+                }
                 Finding::Unsure(reason) => doubt = Some(reason),
                 Finding::Sound => {}
             }
@@ -79,7 +89,8 @@ impl Probe {
 
     /// The fault that shows after the job's passes, with `fuel` if given.
     pub(super) fn examine(&self, job: &Job, fuel: Option<u64>) -> Result<Option<Failure>> {
-        Ok(match self.finding(job, &self.judge(job, fuel)?)? {
+        let judgement = self.oracle(job, fuel)?.judge_as_written(&job.input);
+        Ok(match self.finding(job, &judgement)? {
             Finding::Faulty(symptom) => Some(symptom),
             Finding::Unsure(_) | Finding::Sound => None,
         })
@@ -98,20 +109,18 @@ impl Probe {
         Ok(self.engine.transform(flags)?)
     }
 
-    fn judge(&self, job: &Job, fuel: Option<u64>) -> Result<Judgement> {
+    fn oracle(&self, job: &Job, fuel: Option<u64>) -> Result<Oracle> {
         let compares = self.command.is_none()
             && self.focus != Some(FaultKind::Expectation)
             && !job.says(Keyword::Behaviour);
-        let oracle = Oracle {
+        Ok(Oracle {
             transform: self.transform(job, fuel)?,
             comparison: compares.then(|| job.comparison.clone()),
-        };
-        let judgement = oracle.judge(&job.input);
-        stop_if_interrupted()?;
-        Ok(judgement)
+        })
     }
 
     fn finding(&self, job: &Job, judgement: &Judgement) -> Result<Finding> {
+        stop_if_interrupted()?;
         let faulty = |failure: Failure| {
             if failure.kind.is_verdict() {
                 Ok(Finding::Faulty(failure))

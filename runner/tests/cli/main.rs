@@ -12,6 +12,8 @@ mod modules;
 mod new;
 #[cfg(unix)]
 mod nothing_lost;
+#[cfg(unix)]
+mod probed;
 mod remap;
 mod run_lines;
 mod saved_forms;

@@ -3,11 +3,23 @@
 use smallvec::SmallVec;
 
 use super::{At, Editor, NO_OPERANDS, Operand};
-use crate::grammar::Op;
+use crate::grammar::{FunctionControl, Op};
 use crate::ir::entity::Entity;
-use crate::ir::{Id, Inst, Use};
+use crate::ir::{Id, Inst, Section, Use};
 
 impl Editor<'_> {
+    /// Adds a function with no parameters and no result, and returns it with its one empty block.
+    pub(crate) fn add_procedure(&mut self) -> (Id, Id) {
+        let void = self.void_type();
+        let signature = self.function_type(void, []);
+        let operands = [Operand::Literal(FunctionControl::None.0), signature.into()];
+        let function = self.add_value(At::EndOf(Section::Functions), Op::Function, void, operands);
+        let block = self.fresh_id();
+        self.insert_block(At::End(function), block);
+        self.add(At::End(function), Op::FunctionEnd, NO_OPERANDS);
+        (function, block)
+    }
+
     /// Adds an empty block behind `block`.
     pub fn add_block_after(&mut self, block: Id) -> Id {
         let label = self.fresh_id();

@@ -3,8 +3,8 @@
 
 use super::continuing::called_from_continue;
 use crate::analysis::CallGraph;
-use crate::grammar::{FunctionControl, Op};
-use crate::ir::{At, Editor, Id, Inst, NO_OPERANDS, Operand, Section, Type};
+use crate::grammar::Op;
+use crate::ir::{At, Editor, Id, Inst, NO_OPERANDS, Type};
 use crate::passes::{Context, Pass, PassResult, Rewrite};
 
 const WRAP: Rewrite = Rewrite::new(
@@ -41,14 +41,8 @@ fn run(cx: &mut Context<'_>) -> PassResult {
 
 /// Adds a function whose only instruction is `op`.
 fn add_wrapper(edit: &mut Editor<'_>, op: Op) -> Id {
-    let void = edit.void_type();
-    let signature = edit.function_type(void, []);
-    let operands = [Operand::Literal(FunctionControl::None.0), signature.into()];
-    let function = edit.add_value(At::EndOf(Section::Functions), Op::Function, void, operands);
-    let block = edit.fresh_id();
-    edit.insert_block(At::End(function), block);
+    let (function, block) = edit.add_procedure();
     edit.add(At::End(block), op, NO_OPERANDS);
-    edit.add(At::End(function), Op::FunctionEnd, NO_OPERANDS);
     function
 }
 
