@@ -31,7 +31,7 @@ pub(crate) use outcome::Outcome;
 use self::interpreter::Interpreter;
 use self::script::{Command, Script};
 use crate::input::Input;
-use crate::oracle::{Failure, Fault, Flags, Transform};
+use crate::oracle::{Failure, Fault, FaultKind, Flags, Transform};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
 
@@ -134,6 +134,13 @@ impl Amber {
         let findings = findings.map_err(|halt| halt.failure(source))?;
         Ok(Outcome::new(findings, script, source))
     }
+}
+
+/// Whether the script needs a compiler that this machine lacks. It compiles no GLSL to find out.
+pub(crate) fn lacks_compiler(source: Arc<Source>, path: &Path) -> bool {
+    !shaders::has_compiler()
+        && Amber::parse(source, path, Limits::default())
+            .is_err_and(|failure| failure.kind == FaultKind::Unavailable)
 }
 
 /// Fails if `child` finds no driver, which then is no fault of any one script.

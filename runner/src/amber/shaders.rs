@@ -55,6 +55,13 @@ pub(super) fn compile(source: &Source, script: &Script) -> Result<Vec<Input>, Fa
     Ok(modules)
 }
 
+pub(super) fn has_compiler() -> bool {
+    static HAS: LazyLock<bool> = LazyLock::new(|| {
+        process::run(Command::new(COMPILER).arg("--version"), COMPILER_TIME_LIMIT).is_ok()
+    });
+    *HAS
+}
+
 /// The words of every shader, given those of the ones that are not `PASSTHROUGH`.
 pub(super) fn with_passthroughs<'a>(script: &Script, modules: &'a [Vec<u32>]) -> Vec<&'a [u32]> {
     static WORDS: LazyLock<Vec<u32>> = LazyLock::new(|| {

@@ -9,6 +9,7 @@ use spvcheck_engine::passes::Registry;
 use super::config::{BLESS_VARIABLE, Config};
 use super::results::{TestOutcome, TestResult};
 use super::script::Script;
+use crate::amber;
 use crate::bless::{Change, Mode, Plan};
 use crate::case::{self, TestKind};
 use crate::conditions::Conditions;
@@ -117,7 +118,9 @@ impl Tester {
 
 /// Whether the test at `path` is ruled out. One that cannot be read is not: it must fail.
 pub(super) fn is_skipped(path: &Path) -> bool {
-    read(path).is_ok_and(|(.., conditions)| conditions.unsupported.is_some())
+    read(path).is_ok_and(|(source, kind, conditions)| {
+        conditions.unsupported.is_some() || kind.is_none() && amber::lacks_compiler(source, path)
+    })
 }
 
 /// An Amber script has no [`TestKind`].

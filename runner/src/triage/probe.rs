@@ -161,7 +161,9 @@ impl Probe {
             } if self.command.is_none() && self.focus != Some(FaultKind::Behaviour) => {
                 let mut modules = modules.clone();
                 modules[*index] = module.to_vec();
-                match script.run(&modules).err() {
+                let failure = script.run(&modules).err();
+                stop_if_interrupted()?;
+                match failure {
                     Some(failure) if failure.kind == FaultKind::Unavailable => Err(failure.into()),
                     // A script that cannot finish has failed too.
                     failure => Ok(failure.map(|failure| Failure::unmet(failure.diagnostic))),

@@ -206,6 +206,53 @@ fn each_kind_of_expectation_can_hold_and_fail() {
     }
 }
 
+#[test]
+fn an_image_that_the_interpreter_cannot_give_is_named() {
+    let script = |ty: &str, role: &str| {
+        format!(
+            r#"SHADER compute c SPIRV-ASM
+            OpCapability Shader
+            OpCapability ImageQuery
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main "main"
+            OpExecutionMode %main LocalSize 1 1 1
+            OpDecorate %bound DescriptorSet 0
+            OpDecorate %bound Binding 0
+            %void = OpTypeVoid
+            %signature = OpTypeFunction %void
+            %int = OpTypeInt 32 1
+            %image = OpTypeImage %int {ty} 0 1 Unknown
+            %pointer = OpTypePointer UniformConstant %image
+            %bound = OpVariable %pointer UniformConstant
+            %main = OpFunction %void None %signature
+            %start = OpLabel
+            %loaded = OpLoad %image %bound
+            %levels = OpImageQueryLevels %int %loaded
+            OpReturn
+            OpFunctionEnd
+            END
+            IMAGE flat FORMAT R8_SINT DIM_2D WIDTH 1 HEIGHT 1
+            IMAGE wide FORMAT R64_SINT DIM_2D WIDTH 1 HEIGHT 1
+            PIPELINE compute p
+            ATTACH c
+            BIND BUFFER {role} DESCRIPTOR_SET 0 BINDING 0
+            END
+            RUN p 1 1 1
+            EXPECT flat IDX 0 EQ 0"#
+        )
+    };
+    run(&script("2D 0 0", "flat AS sampled_image")).exits(0);
+    for (ty, role, message) in [
+        ("Cube 0 0", "flat AS sampled_image", "a Cube image"),
+        ("2D 0 1", "flat AS sampled_image", "an array image"),
+        ("3D 0 0", "flat AS sampled_image", "binding 0 as a 3D image"),
+        ("2D 0 0", "flat AS storage", "binding 0 as a 2D image"),
+        ("2D 0 0", "wide AS sampled_image", "the format R64_SINT"),
+    ] {
+        run(&script(ty, role)).exits(2).shows(message);
+    }
+}
+
 /// Runs `command` on [`GLSL`] with only the sandbox on `PATH`.
 fn run_glsl(sandbox: &Sandbox, command: &str) -> Run {
     let mut command = sandbox
@@ -228,6 +275,11 @@ fn without_glslang_a_script_is_refused_and_a_test_is_skipped() {
         .exits(0)
         .shows("ignored (cannot run glslang")
         .shows("0 passed");
+    let sandbox = Sandbox::new();
+    let mut list = sandbox
+        .write("a.amber", GLSL)
+        .command(&["test", ".", "--list", "--ignored"]);
+    Run::from(list.env("PATH", sandbox.path("")).output().unwrap()).shows("a.amber: test");
 }
 
 #[cfg(unix)]

@@ -24,7 +24,7 @@ pub(super) struct Triangle {
     planes: [[f64; 3]; 3],
     /// The rows that it may cover.
     pub rows: Range<usize>,
-    /// About how many pixels it covers.
+    /// About how many pixels it covers, or are looked at if it is a sliver.
     pub area: u64,
     pub is_front_facing: bool,
 }
@@ -126,11 +126,12 @@ impl Triangle {
             let all = [a[axis], b[axis], c[axis]];
             pixel(all[0].min(all[1]).min(all[2]))..pixel(all[0].max(all[1]).max(all[2]) + SUBPIXELS)
         });
+        let [across, down] = [&columns, &rows].map(|range| range.len() as u64);
         let area = (doubled.abs() / (2 * SUBPIXELS * SUBPIXELS)) as u64;
         (doubled != 0 && !columns.is_empty() && !rows.is_empty()).then(|| Self {
             edges,
             planes: [0, 1, 2].map(plane),
-            area: area.min(columns.len() as u64 * rows.len() as u64),
+            area: area.clamp(across.max(down), across * down),
             rows,
             is_front_facing: doubled < 0,
         })

@@ -59,7 +59,6 @@ impl Parser<'_> {
         }
         // A buffer that has only a format takes the size of what is copied to it.
         if let Some(image) = source.image.filter(|_| target.bytes.is_empty()) {
-            self.buffers[to].levels = image.levels;
             self.size_image(to, image.dimensions, image.size)?;
         }
         Ok(Action::Copy { from, to })
