@@ -1,16 +1,13 @@
-//! Runs vertex, fragment and compute shaders, and compares the behaviour of two modules.
+//! The machine that runs one module.
 //!
-//! An entry point is lowered once to a program over flat registers, which one machine executes in
-//! two settings. A device dispatches and draws on the buffers of an Amber script.
-//! [`compare`] invents the inputs, and tracks which values the specification leaves open.
-
-#![allow(dead_code)]
+//! An entry point is lowered once to a program over flat registers, and the machine runs that for a
+//! group of invocations together. What lies outside the shader is behind one interface: a device gives
+//! it the buffers and images of an Amber script, and [`equiv`](crate::equiv) invents them.
 
 #[doc(hidden)]
 pub mod device;
-mod error;
+pub(crate) mod error;
 pub(crate) mod grid;
-mod legacy;
 pub(crate) mod lower;
 pub(crate) mod machine;
 pub(crate) mod place;
@@ -19,8 +16,8 @@ pub(crate) mod program;
 pub(crate) mod value;
 pub(crate) mod world;
 
+pub use crate::equiv::{Difference, Options, Reason, Side, Verdict, compare};
 pub use error::{Error, Limits};
-pub use legacy::{Difference, Options, Reason, Side, Verdict, compare};
 
 /// A shader stage that can be executed.
 #[doc(hidden)]

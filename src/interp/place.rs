@@ -88,6 +88,16 @@ impl Address {
         Self(self.0 - u64::from(self.offset()))
     }
 
+    /// The same byte of the first element.
+    pub fn in_first_element(self) -> Self {
+        Self(self.0 - u64::from(self.element()) * Self::ELEMENT)
+    }
+
+    /// The same byte of the place with this number.
+    pub fn in_place(self, number: usize) -> Self {
+        Self(Self::of_place(number).0 | self.0 % (1 << Self::PLACE_SHIFT))
+    }
+
     /// The same byte, `count` elements further on.
     #[inline]
     pub fn skip_elements(self, count: u32) -> Self {

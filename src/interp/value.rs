@@ -75,6 +75,14 @@ impl Doubt {
         matches!(self, Self::Undefined(_))
     }
 
+    /// The doubt of something that `values` choose, which any doubt in them makes another thing.
+    pub fn of_choice(values: &[Value]) -> Self {
+        match values.iter().all(|value| value.doubt.is_certain()) {
+            true => Self::None,
+            false => Self::unbounded(values).unwrap_or(Self::Unsure),
+        }
+    }
+
     /// The doubt that any function of `values` has, if one of them has no range.
     pub fn unbounded(values: &[Value]) -> Option<Self> {
         let doubts = || values.iter().map(|value| value.doubt);

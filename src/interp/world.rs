@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::error::Error;
-use super::machine::{Lane, Mask, Values};
+use super::machine::{Column, Lane, Mask};
 use super::place::Address;
 use super::program::{Operation, Pc, Reg, Span};
 use super::value::{Number, Value};
@@ -39,10 +39,11 @@ pub(crate) trait Observer {
     fn entered(&mut self, _pc: Pc, _lanes: &Mask) {}
 
     /// The lanes have compared two numbers, or taken the lesser or the greater.
-    fn compared(&mut self, _pc: Pc, _how: &Operation, _operands: [&Values; 2], _lanes: &Mask) {}
+    fn compared(&mut self, _pc: Pc, _how: &Operation, _operands: [&Column<u64>; 2], _lanes: &Mask) {
+    }
 
     /// The lanes have indexed an array in their registers.
-    fn indexed(&mut self, _pc: Pc, _index: &Values, _lanes: &Mask) {}
+    fn indexed(&mut self, _pc: Pc, _index: &Column<u64>, _lanes: &Mask) {}
 
     /// The bits to go by, where a lane must act on a value that is in doubt.
     fn decide(&mut self, _pc: Pc, _lane: Lane, value: Value, _purpose: Purpose) -> u64 {

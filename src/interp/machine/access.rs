@@ -54,19 +54,25 @@ fn pointee(program: &Program, pointer: u64, like: Span) -> Option<Reg> {
 impl Run<'_> {
     /// A pointer is in doubt only if its index is, which matters once something is accessed through it.
     pub(super) fn index(&mut self, pc: Pc, dst: Reg, [base, index]: [Reg; 2], step: &Step) {
-        let registers = &mut self.machine.registers;
-        let operands = [base, index, step.bound.unwrap_or(ZERO)].map(|reg| registers.read(reg));
+        let (registers, args) = (
+            &mut self.machine.registers,
+            [base, index, step.bound.unwrap_or(ZERO)],
+        );
+        let are_exact =
+            registers.expose(args[0]) & registers.expose(args[1]) & registers.expose(args[2]);
         if self.machine.tracking != Tracking::Nothing && step.pointer == PointerKind::Register {
-            self.world.indexed(pc, &operands[1], &registers.active.mask);
+            self.world
+                .indexed(pc, registers.bits.top(index), &registers.active.mask);
         }
-        let pointers = registers.map(&operands, |values @ [base, index, bound]| Value {
+        if are_exact {
+            let pointers =
+                registers.map_bits(args, |[base, index, bound]| step.take(base, index, bound));
+            return registers.set_exact(dst, pointers);
+        }
+        let pointers = registers.map(args, |values @ [base, index, bound]| Value {
             bits: step.take(base.bits, index.bits, bound.bits),
-            doubt: match values.iter().all(|value| value.doubt.is_certain()) {
-                true => Doubt::None,
-                false => Doubt::unbounded(&values).unwrap_or(Doubt::Unsure),
-            },
+            doubt: Doubt::of_choice(&values),
         });
-        drop(operands);
         registers.set(dst, pointers);
     }
 
@@ -266,7 +272,7 @@ impl Run<'_> {
                         } else {
                             old
                         };
-                        chosen.with(Doubt::unbounded(&both).unwrap_or(Doubt::Unsure))
+                        chosen.with(Doubt::of_choice(&both))
                     }
                     [old, expected] if old.bits == expected.bits => value,
                     _ => return Ok(old),

@@ -76,10 +76,6 @@ impl<T: Copy + Default + PartialEq> Bank<T> {
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.slots.len()
-    }
-
     /// The bytes in its columns, or more if that is still at most `limit`.
     pub fn column_bytes(&mut self, limit: u64) -> u64 {
         let each = (self.width * size_of::<T>()) as u64;
@@ -109,7 +105,7 @@ impl<T: Copy + Default + PartialEq> Bank<T> {
     }
 
     /// Makes [`Self::top`] right for the active lanes.
-    #[inline]
+    #[inline(always)]
     pub fn expose(&mut self, reg: Reg, active: &Active) {
         if let Some((lanes, _)) = &self.slots[reg as usize].under
             && !Rc::ptr_eq(lanes, &active.mask)
@@ -125,13 +121,18 @@ impl<T: Copy + Default + PartialEq> Bank<T> {
     }
 
     #[inline]
+    pub fn is_same(&self, reg: Reg) -> bool {
+        matches!(self.top(reg), Column::Same(_))
+    }
+
+    #[inline(always)]
     pub fn read(&mut self, reg: Reg, active: &Active) -> Column<T> {
         self.expose(reg, active);
         self.top(reg).clone()
     }
 
     /// Writes every lane.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, reg: Reg, column: Column<T>) {
         let slot = &mut self.slots[reg as usize];
         let old = replace(&mut slot.top, column);

@@ -2,121 +2,119 @@
 
 use smallvec::SmallVec;
 
+use super::registers::Registers;
 use super::{Column, Lane, Run, Values};
 use crate::eval::{Componentwise, Kernel, Operand, Scalar};
 use crate::interp::precision::{self, Tracking};
 use crate::interp::program::{Aggregate, Operation, Pc, Reg, Span};
-use crate::interp::value::{Doubt, Value};
+use crate::interp::value::Value;
 use crate::interp::world::World;
+
+/// The further work of a float's range, in each lane.
+const RANGE_WORK: u64 = 3;
+/// The lanes that a loop of a cheap kernel does in a unit of work.
+const LANES_PER_WORK: u64 = 16;
+
+/// The result for operands that have been exposed. Also gives true if it is sure that all of it is defined.
+#[inline]
+fn compute_bits(
+    registers: &mut Registers,
+    operation: &Operation,
+    args @ [a, b, _]: [Reg; 3],
+) -> (Column<u64>, bool) {
+    let (bank, active, mut defined) = (&mut registers.bits, &registers.active, true);
+    let column = match operation.kernel {
+        Kernel::Unary(Componentwise {
+            many: Some(many), ..
+        })
+        | Kernel::Binary(Componentwise {
+            many: Some(many), ..
+        }) if !(bank.is_same(a) && bank.is_same(b)) && active.count > 1 && active.is_dense() => {
+            registers.work += active.span.len() as u64 / LANES_PER_WORK;
+            bank.make(|bank, out| {
+                let operand = |reg| match bank.top(reg) {
+                    Column::Same(bits) => Operand::Same(*bits),
+                    Column::Each(bits) => Operand::Each(&bits[active.span.clone()]),
+                };
+                defined = many(&mut out[active.span.clone()], operand(a), operand(b));
+            })
+        }
+        _ => registers.map_bits(args, |bits| {
+            let outcome = operation.apply(bits);
+            defined &= outcome.defined;
+            outcome.bits
+        }),
+    };
+    (column, defined)
+}
+
+#[inline(never)]
+fn compute_with_doubts(
+    registers: &mut Registers,
+    operation: &Operation,
+    dst: Reg,
+    args: [Reg; 3],
+    tracking: Tracking,
+) {
+    let results = registers.map(args, |values| precision::apply(operation, values, tracking));
+    if tracking == Tracking::Ranges {
+        registers.work += RANGE_WORK
+            * if results.same().is_some() {
+                1
+            } else {
+                registers.active.count as u64
+            };
+    }
+    registers.set(dst, results);
+}
 
 impl Run<'_> {
     #[inline]
-    pub(super) fn compute(&mut self, pc: Pc, operation: &Operation, dst: Reg, args: [Reg; 3]) {
-        if self.machine.tracking != Tracking::Nothing {
-            return self.compute_with_doubts(pc, operation, dst, args);
+    pub(super) fn compute(
+        &mut self,
+        pc: Pc,
+        operation: &Operation,
+        dst: Reg,
+        args @ [a, b, c]: [Reg; 3],
+    ) {
+        let (registers, tracking) = (&mut self.machine.registers, self.machine.tracking);
+        let are_exact = registers.expose(a) & registers.expose(b) & registers.expose(c);
+        if tracking != Tracking::Nothing {
+            if operation.rule.compares() {
+                self.world.compared(
+                    pc,
+                    operation,
+                    [registers.bits.top(a), registers.bits.top(b)],
+                    &registers.active.mask,
+                );
+            }
+            if !are_exact || operation.rule.adds_doubt(tracking) {
+                return compute_with_doubts(registers, operation, dst, args, tracking);
+            }
         }
-        let (bits, _) = self.compute_bits(operation, args);
-        self.machine.registers.bits.set(dst, bits);
+        match compute_bits(registers, operation, args) {
+            (_, false) if tracking != Tracking::Nothing => {
+                compute_with_doubts(registers, operation, dst, args, tracking)
+            }
+            (bits, _) => registers.set_exact(dst, bits),
+        }
     }
 
-    /// Also gives true if it is sure that every result is defined.
-    #[inline]
-    fn compute_bits(&mut self, operation: &Operation, args: [Reg; 3]) -> (Column<u64>, bool) {
+    pub(super) fn select(&mut self, dst: Reg, args @ [test, yes, no]: [Reg; 3], ty: Scalar) {
         let registers = &mut self.machine.registers;
-        let (bank, active) = (&mut registers.bits, &registers.active);
-        args.iter().for_each(|&arg| bank.expose(arg, active));
-        let operands = args.map(|arg| bank.top(arg));
-        if active.count == 1 || operands.iter().all(|operand| operand.same().is_some()) {
-            let outcome = operation.apply(operands.map(|operand| operand.at(active.span.start)));
-            return (Column::Same(outcome.bits), outcome.defined);
+        let is_certain = registers.expose(test);
+        if let Some(boolean) = registers.bits.top(test).same().filter(|_| is_certain) {
+            registers.copy(dst, if boolean != 0 { yes } else { no });
+        } else if is_certain & registers.expose(yes) & registers.expose(no) {
+            // A choice by mask, since a branch would be mispredicted.
+            let bits = registers.map_bits(args, |[test, yes, no]| {
+                no ^ (yes ^ no) & (test & 1).wrapping_neg()
+            });
+            registers.set_exact(dst, bits);
+        } else {
+            let results = registers.map(args, |values| precision::select(values, ty));
+            registers.set(dst, results);
         }
-        let mut defined = true;
-        let column = bank.make(|bank, out| {
-            let operands = args.map(|arg| bank.top(arg));
-            match operation.kernel {
-                Kernel::Unary(Componentwise {
-                    many: Some(many), ..
-                })
-                | Kernel::Binary(Componentwise {
-                    many: Some(many), ..
-                }) if active.is_dense() => {
-                    let operand = |index: usize| match operands[index] {
-                        Column::Same(bits) => Operand::Same(*bits),
-                        Column::Each(bits) => Operand::Each(&bits[active.span.clone()]),
-                    };
-                    defined = many(&mut out[active.span.clone()], operand(0), operand(1));
-                }
-                _ => {
-                    for lane in active.mask.iter() {
-                        let outcome = operation.apply(operands.map(|operand| operand.at(lane)));
-                        out[lane] = outcome.bits;
-                        defined &= outcome.defined;
-                    }
-                }
-            }
-        });
-        (column, defined)
-    }
-
-    fn compute_with_doubts(&mut self, pc: Pc, operation: &Operation, dst: Reg, args: [Reg; 3]) {
-        let tracking = self.machine.tracking;
-        let operands = args.map(|arg| self.machine.registers.read(arg));
-        if operation.rule.compares() {
-            let lanes = &self.machine.registers.active.mask;
-            self.world
-                .compared(pc, operation, [&operands[0], &operands[1]], lanes);
-        }
-        if operands.iter().all(Values::is_exact) && !operation.rule.adds_doubt(tracking) {
-            let (bits, defined) = self.compute_bits(operation, args);
-            if defined {
-                let doubts = Column::Same(Doubt::None);
-                return self.machine.registers.set(dst, Values { bits, doubts });
-            }
-        }
-        let registers = &mut self.machine.registers;
-        let results = registers.map(&operands, |values| {
-            precision::apply(operation, values, tracking)
-        });
-        drop(operands);
-        registers.set(dst, results);
-    }
-
-    pub(super) fn select(&mut self, dst: Reg, args: [Reg; 3], ty: Scalar) {
-        let registers = &mut self.machine.registers;
-        let operands = args.map(|arg| registers.read(arg));
-        let results = match &operands {
-            [test, yes, no]
-                if let Some(Value {
-                    bits,
-                    doubt: Doubt::None,
-                }) = test.same() =>
-            {
-                if bits != 0 {
-                    yes.clone()
-                } else {
-                    no.clone()
-                }
-            }
-            [test, yes, no]
-                if operands.iter().all(Values::is_exact) && registers.active.is_dense() =>
-            {
-                let span = registers.active.span.clone();
-                let bits = registers.bits.make(|_, out| {
-                    for lane in span {
-                        // A choice by mask, since a branch would be mispredicted.
-                        let mask = (test.bits.at(lane) & 1).wrapping_neg();
-                        out[lane] = yes.bits.at(lane) & mask | no.bits.at(lane) & !mask;
-                    }
-                });
-                Values {
-                    bits,
-                    doubts: Column::Same(Doubt::None),
-                }
-            }
-            _ => registers.map(&operands, |values| precision::select(values, ty)),
-        };
-        drop(operands);
-        registers.set(dst, results);
     }
 
     pub(super) fn aggregate(&mut self, aggregate: &Aggregate) {

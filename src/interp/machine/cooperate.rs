@@ -58,7 +58,7 @@ impl Run<'_> {
             };
             match from.doubt.is_certain() {
                 true => value,
-                false => value.with(Doubt::unbounded(&[from]).unwrap_or(Doubt::Unsure)),
+                false => value.with(Doubt::of_choice(&[from])),
             }
         });
         registers.set(dst, values);

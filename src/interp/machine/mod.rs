@@ -32,8 +32,8 @@ use super::world::{Purpose, World};
 const REGISTERS_PER_STEP: u32 = 4;
 /// The steps between two looks at the limits.
 const CHECK_INTERVAL: u64 = 256;
-/// An instruction costs as much again for each so many lanes.
-const LANES_PER_UNIT_OF_WORK: u64 = 4;
+/// The work of an instruction, before that of its lanes.
+const STEP_WORK: u64 = 2;
 
 /// The bytes that a register takes before it has a column.
 pub(crate) const REGISTER_BYTES: u64 =
@@ -59,7 +59,6 @@ struct Steps {
     /// Of those counted, the steps of all lanes, and the further ones of each.
     shared: u64,
     own: Vec<u64>,
-    work: u64,
 }
 
 /// The state of one group of invocations. It can be started again and again.
@@ -77,6 +76,7 @@ pub(crate) struct Machine {
     is_running: Vec<bool>,
     leaves_loop: bool,
     steps: Steps,
+    max_work: u64,
 }
 
 /// A machine at work.
@@ -98,6 +98,7 @@ impl Machine {
         self.registers.active = self.started.clone();
         (self.tracking, self.width, self.leaves_loop) = (tracking, width, false);
         self.discarded = Mask::none(width);
+        self.max_work = u64::MAX;
         self.waiting.clear();
         self.frames.clear();
         self.is_running.clear();
@@ -147,9 +148,14 @@ impl Machine {
         self.steps.shared + self.steps.own.iter().max().unwrap_or(&0)
     }
 
-    /// A measure of the time taken since the start, in which a step of one lane is one.
+    /// A measure of the time taken since the start, outside the world, in units of some ten nanoseconds.
     pub fn work(&self) -> u64 {
-        self.steps.work
+        self.steps.total * STEP_WORK + self.registers.work
+    }
+
+    /// Has the run that was started stop at this much work, as if the steps so far were its limit.
+    pub fn limit_work(&mut self, work: u64) {
+        self.max_work = work;
     }
 
     /// Runs all lanes to their end.
@@ -174,7 +180,7 @@ impl Machine {
     fn count_steps(&mut self) {
         let (steps, active) = (&mut self.steps, &self.registers.active);
         let new = steps.total - std::mem::replace(&mut steps.counted, steps.total);
-        steps.work += new * (1 + active.count as u64 / LANES_PER_UNIT_OF_WORK);
+
         if active.is_all {
             steps.shared += new;
         } else if new > 0 {
@@ -184,6 +190,7 @@ impl Machine {
 
     fn activate(&mut self, lanes: Rc<Mask>) {
         self.count_steps();
+        self.registers.work += self.registers.active.count as u64 / 4;
         self.registers.active = Active::new(lanes, self.started.count);
     }
 
@@ -360,7 +367,10 @@ impl Run<'_> {
             return Err(Error::MemoryLimit(memory));
         }
         let total = self.machine.steps.total;
-        if total < steps {
+        if self.machine.work() > self.machine.max_work {
+            self.machine.count_steps();
+            return Err(Error::StepLimit(self.machine.steps().min(steps)));
+        } else if total < steps {
             return Ok(steps.min(total + CHECK_INTERVAL));
         }
         self.machine.count_steps();
@@ -388,10 +398,10 @@ impl Run<'_> {
     #[inline]
     fn decide(&mut self, pc: Pc, reg: Reg, purpose: Purpose) -> Column<u64> {
         let (registers, world) = (&mut self.machine.registers, &mut *self.world);
-        let values = registers.read(reg);
-        if values.is_exact() {
-            return values.bits;
+        if registers.expose(reg) {
+            return registers.bits.top(reg).clone();
         }
+        let values = registers.read(reg);
         let decided = registers.gather(|_, lane| match values.at(lane) {
             value if value.doubt.is_certain() => Value::exact(value.bits),
             value => Value::exact(world.decide(pc, lane, value, purpose)),

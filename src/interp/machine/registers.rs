@@ -31,12 +31,6 @@ impl Values {
             doubt: self.doubts.same()?,
         })
     }
-
-    /// Whether it is known that no lane has any doubt.
-    #[inline]
-    pub fn is_exact(&self) -> bool {
-        matches!(self.doubts, Column::Same(Doubt::None))
-    }
 }
 
 impl From<Value> for Values {
@@ -54,10 +48,13 @@ pub(super) struct Registers {
     pub bits: Bank<u64>,
     pub doubts: Option<Bank<Doubt>>,
     pub active: Active,
+    /// The share of [`Machine::work`](super::Machine::work) that depends on the lanes.
+    pub work: u64,
 }
 
 impl Registers {
     pub fn reset(&mut self, width: usize, initial: &[Value], tracks_doubts: bool) {
+        self.work = 0;
         self.bits
             .reset(width, initial.iter().map(|value| value.bits));
         if tracks_doubts {
@@ -82,6 +79,25 @@ impl Registers {
         Value {
             bits: self.bits.get(reg, lane),
             doubt: (self.doubts.as_ref()).map_or(Doubt::None, |bank| bank.get(reg, lane)),
+        }
+    }
+
+    /// Makes the top columns of a register right for the active lanes, and tells whether none of them has a doubt.
+    #[inline(always)]
+    pub fn expose(&mut self, reg: Reg) -> bool {
+        self.bits.expose(reg, &self.active);
+        self.doubts.as_mut().is_none_or(|bank| {
+            bank.expose(reg, &self.active);
+            matches!(bank.top(reg), Column::Same(Doubt::None))
+        })
+    }
+
+    /// [`Self::set`] for bits without doubt.
+    #[inline(always)]
+    pub fn set_exact(&mut self, reg: Reg, bits: Column<u64>) {
+        self.bits.set(reg, bits);
+        if let Some(bank) = &mut self.doubts {
+            bank.set(reg, Column::Same(Doubt::None));
         }
     }
 
@@ -158,6 +174,7 @@ impl Registers {
         if self.active.count == 1 {
             return value(self, self.active.span.start).map(Values::from);
         }
+        self.work += 2 * self.active.count as u64;
         let mut bits = self.bits.fresh();
         let mut doubts = self.doubts.as_mut().map(Bank::fresh);
         let (new_bits, mut new_doubts) =
@@ -185,17 +202,44 @@ impl Registers {
         values
     }
 
-    /// `f` of the operands in each active lane, or once if the lanes agree on them.
+    /// `f` of three registers in each active lane, or once if the lanes agree on them.
     #[inline]
-    pub fn map<const N: usize>(
-        &mut self,
-        operands: &[Values; N],
-        f: impl Fn([Value; N]) -> Value,
-    ) -> Values {
-        let at = |lane| f(std::array::from_fn(|index| operands[index].at(lane)));
-        if operands.iter().all(|operand| operand.same().is_some()) {
+    pub fn map(&mut self, [a, b, c]: [Reg; 3], f: impl Fn([Value; 3]) -> Value) -> Values {
+        if self.active.count == 1 {
+            let lane = self.active.span.start;
+            return f([self.get(a, lane), self.get(b, lane), self.get(c, lane)]).into();
+        }
+        let (a, b, c) = (self.read(a), self.read(b), self.read(c));
+        let at = |lane| f([a.at(lane), b.at(lane), c.at(lane)]);
+        if a.same().is_some() && b.same().is_some() && c.same().is_some() {
             return at(0).into();
         }
         self.gather(|_, lane| at(lane))
+    }
+
+    /// The same for the bits of registers that have been [exposed](Self::expose).
+    #[inline(always)]
+    pub fn map_bits(
+        &mut self,
+        [a, b, c]: [Reg; 3],
+        mut f: impl FnMut([u64; 3]) -> u64,
+    ) -> Column<u64> {
+        let (bank, active) = (&mut self.bits, &self.active);
+        if active.count == 1 || bank.is_same(a) && bank.is_same(b) && bank.is_same(c) {
+            let lane = active.span.start;
+            return Column::Same(f([
+                bank.top(a).at(lane),
+                bank.top(b).at(lane),
+                bank.top(c).at(lane),
+            ]));
+        }
+        self.work += active.count as u64 / 2;
+        bank.make(|bank, out| {
+            let (a, b, c) = (bank.top(a), bank.top(b), bank.top(c));
+            active
+                .mask
+                .iter()
+                .for_each(|lane| out[lane] = f([a.at(lane), b.at(lane), c.at(lane)]));
+        })
     }
 }

@@ -119,7 +119,7 @@ impl Rule {
 pub(crate) fn apply(operation: &Operation, values: [Value; 3], tracking: Tracking) -> Value {
     let (rule, outcome) = (
         &operation.rule,
-        operation.apply(values.map(|value| value.bits)),
+        operation.apply([values[0].bits, values[1].bits, values[2].bits]),
     );
     let (operands, result) = (&values[..operation.arity()], Value::exact(outcome.bits));
     if tracking == Tracking::Nothing {

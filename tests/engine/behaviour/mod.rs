@@ -4,7 +4,10 @@ mod floats;
 mod images;
 mod undecided;
 
-use spvcheck_engine::interp::{Difference, Error, Options, Reason, Side, Verdict, compare};
+use spvcheck_engine::equiv::{
+    Difference, Options, Reason, Settings, Side, Verdict, compare, examine,
+};
+use spvcheck_engine::interp::Error;
 use spvcheck_engine::ir::Module;
 
 use crate::shader::{self, compute, fragment};
@@ -124,9 +127,10 @@ fn an_undefined_value_allows_anything_and_may_not_replace_a_defined_one() {
         "%v = OpVariable %local_uint Function\n%r = OpLoad %uint %v",
     ] {
         assert_same(&second(undefined), &seven);
-        assert_eq!(
-            difference(&seven, &second(undefined)).second,
-            "undefined, or not written"
+        assert!(
+            difference(&seven, &second(undefined))
+                .second
+                .starts_with("undefined")
         );
     }
     difference(&second("%r = OpBitwiseAnd %uint %any %u0"), &seven);
@@ -176,10 +180,17 @@ fn a_store_of_what_is_there_may_go_and_no_other_may_come() {
 }
 
 #[test]
-fn a_specialization_constant_may_be_frozen_but_not_assumed() {
+fn a_specialization_constant_may_be_frozen_only_on_request_and_never_assumed() {
     let declared = "OpDecorate %k SpecId 3\n%k = OpSpecConstant %uint 1";
     let (scaled, unscaled) = ("%r = OpIMul %uint %a %k", "%r = OpCopyObject %uint %a");
-    assert_same(&integers(declared, scaled), &integers("", unscaled));
+    let (original, frozen) = (integers(declared, scaled), integers("", unscaled));
+    difference(&original, &frozen);
+    let mut settings = Settings::default();
+    settings.may_freeze = true;
+    assert!(matches!(
+        examine(&original, &frozen, &settings).verdict,
+        Verdict::Same { .. }
+    ));
     assert_eq!(
         difference(&integers(declared, scaled), &integers(declared, unscaled)).input[0].0,
         "SpecId 3"

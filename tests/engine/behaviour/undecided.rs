@@ -38,20 +38,20 @@ fn what_could_not_be_checked_is_never_the_same() {
         Reason::BranchesOnUndefined
     );
     assert_eq!(
-        alone(shader::module("Geometry", "", "PUT %u0 %u1")).to_string(),
-        "the Geometry stage is not supported"
+        alone(shader::module("Kernel", "", "PUT %u0 %u1")).to_string(),
+        "the Kernel stage is not supported"
     );
 
     let rarely = "
         OpSwitch %a %done 77 %exotic
         %exotic = OpLabel
-        %one = OpGroupNonUniformElect %bool %u3
+        %one = OpSizeOf %uint %u3
         OpBranch %done
         %done = OpLabel
         %r = OpCopyObject %uint %b";
     assert_eq!(
         alone(integers("", rarely)).to_string(),
-        "OpGroupNonUniformElect is not supported"
+        "OpSizeOf is not supported"
     );
 }
 

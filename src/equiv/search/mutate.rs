@@ -1,0 +1,97 @@
+//! Makes a new input from one that was kept.
+
+use fastrand::Rng;
+
+use super::goals::{Kept, Open};
+use crate::equiv::input::{Recipe, Style, Wanted};
+use crate::eval::Scalar;
+
+/// An input that may turn a comparison, by moving one value by the distance between its operands.
+pub(super) fn toward(open: &Open, rng: &mut Rng) -> Recipe {
+    let ([a, b], input) = (open.approach.operands, &open.input);
+    let number = |&&(wanted, bits, _): &&(Wanted, u64, bool)| wanted.ty.scalar.decode(bits);
+    // An input that equals an operand is likely to be it. Failing that, one of its kind may go into it.
+    let is_operand = |value: &_| [a, b].contains(&number(value));
+    let is_alike =
+        |value: &&(Wanted, u64, bool)| value.0.ty.scalar.is_float() == open.approach.is_float;
+    let suspects: Vec<_> = match rng.u8(..4) {
+        0 | 1 => input.values.iter().filter(is_operand).collect(),
+        2 => input.values.iter().filter(is_alike).collect(),
+        _ => Vec::new(),
+    };
+    let Some(value) = rng.choice(suspects).filter(|_| b.is_finite()) else {
+        return vary(input, rng);
+    };
+    let (own, ty) = (number(&value), value.0.ty.scalar);
+    let gap = if own == b || own != a && rng.bool() {
+        a - b
+    } else {
+        b - a
+    };
+    let moved = match ty.is_float() {
+        true => own + gap * [1.0, 1.0, 1.25, 2.0, 8.0][rng.usize(..5)],
+        false => {
+            own + gap.round()
+                + [
+                    0.0,
+                    0.0,
+                    gap.signum(),
+                    gap.signum() * f64::from(rng.u8(..40)),
+                ][rng.usize(..4)]
+        }
+    };
+    let mut recipe = input.recipe.clone();
+    recipe.fixed.insert(value.0.spot, ty.encode(moved));
+    recipe
+}
+
+/// An input with a few values or sites changed.
+pub(super) fn vary(input: &Kept, rng: &mut Rng) -> Recipe {
+    let mut recipe = input.recipe.clone();
+    for _ in 0..rng.usize(1..=2 + input.values.len() / 32) {
+        let Some(&(wanted, bits, _)) = rng.choice(&input.values) else {
+            break;
+        };
+        if rng.bool() {
+            recipe
+                .fixed
+                .insert(wanted.spot, nudged(bits, wanted.ty.scalar, rng));
+        } else {
+            recipe.fixed.remove(&wanted.spot);
+            recipe
+                .restyled
+                .insert(wanted.site, (Style::pick(rng.u64(..)), rng.u64(..)));
+        }
+    }
+    recipe
+}
+
+/// An input with other data, and most of the same settings. Those are the values that have a site to themselves,
+/// such as counts and modes.
+pub(super) fn refill(input: &Kept, rng: &mut Rng) -> Recipe {
+    let mut recipe = Recipe {
+        seed: rng.u64(..),
+        ..input.recipe.clone()
+    };
+    let keeps_floats = rng.bool();
+    for &(wanted, bits, _) in input.values.iter().filter(|value| value.2) {
+        if rng.u8(..16) > 0 && (keeps_floats || !wanted.ty.scalar.is_float()) {
+            recipe.fixed.insert(wanted.spot, bits);
+        }
+    }
+    recipe
+}
+
+fn nudged(bits: u64, ty: Scalar, rng: &mut Rng) -> u64 {
+    let value = ty.decode(bits);
+    match rng.u8(..7) {
+        _ if ty == Scalar::Bool => bits ^ 1,
+        0 => 0,
+        1 => ty.encode(-value),
+        2 => ty.encode(value * f64::from(2 << rng.u8(..4))),
+        3 => ty.encode(value / f64::from(2 << rng.u8(..4))),
+        4 if ty.is_int() => bits ^ 1 << rng.u32(..ty.width()),
+        4 | 5 => ty.encode(value + 1.0),
+        _ => ty.encode(value - 1.0),
+    }
+}
