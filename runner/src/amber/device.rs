@@ -23,6 +23,7 @@ pub(crate) struct DeviceArgs {
 
 /// The process in which a driver runs a script.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "vulkan"), expect(dead_code))]
 pub(crate) struct Child {
     /// A program that calls [`run_as_child_if_asked`](super::run_as_child_if_asked).
     pub(super) program: PathBuf,
