@@ -28,7 +28,7 @@ use crate::ir::{Inst, Module, Section, ops};
 const VARIANT_MEMORY: u64 = 32 << 20;
 const VARIANT_INVOCATIONS: u64 = 1024;
 /// The work of all trials may be the step limit times the inputs asked for, over this.
-const BUDGET_DIVISOR: u64 = 4;
+const BUDGET_DIVISOR: u64 = 5;
 
 /// What the entry points of two modules have in common.
 pub(super) struct Comparison<'a> {
@@ -88,6 +88,7 @@ impl<'a> Comparison<'a> {
             rng: Rng::with_seed(options.seed),
             heirlooms: None,
             endless: 0,
+            work: 0,
             may_overlap: self.decorations.aliased.len() > 1
                 || has_pointers && !self.decorations.has_restrict,
         };
@@ -103,6 +104,7 @@ impl<'a> Comparison<'a> {
             .count(uses_subgroups)
             .min(options.inputs.isqrt() as usize);
         let effort = Effort {
+            stops_at_proof: options.stops_at_proof,
             inputs: options.inputs.max(1),
             work: if others == 0 { budget } else { budget / 2 },
         };
@@ -117,6 +119,9 @@ impl<'a> Comparison<'a> {
             ..options.limits
         };
         for index in 0..others {
+            if campaign.work > budget && tally.has_agreed() && index > 0 {
+                break;
+            }
             let are_unusable = !tally.has_agreed();
             let variant = self.variants.other(
                 index,
@@ -132,6 +137,7 @@ impl<'a> Comparison<'a> {
                 let effort = Effort {
                     inputs: (effort.inputs / part.max(4) as u32).max(1),
                     work: effort.work / part,
+                    ..effort
                 };
                 tally.add(self.search(entries[0], pair, &variant, &mut campaign, effort)?);
             }
@@ -274,7 +280,9 @@ impl<'a> Comparison<'a> {
                 None,
             )
         } else {
-            match search(&mut pair, campaign, effort) {
+            let outcome = search(&mut pair, campaign, effort);
+            campaign.work += pair.work;
+            match outcome {
                 Ok(tally) => return Ok(tally),
                 Err((lane, mismatch)) => {
                     let difference =

@@ -11,7 +11,7 @@ use crate::interp::machine::{Lane, Mask, Values};
 use crate::interp::place::Address;
 use crate::interp::precision::{self, Tracking};
 use crate::interp::program::{Home, Pc, Port};
-use crate::interp::value::{Doubt, Number, Value};
+use crate::interp::value::{Cause, Doubt, Number, Value, mix};
 use crate::interp::world::{Hazard, Role};
 
 /// All that one run leaves.
@@ -126,7 +126,7 @@ pub(super) struct Ruling {
     pub saw_discard: bool,
     /// Whether a difference was put down to precision or to the schedule.
     pub excused: bool,
-    /// Whether every defined value has the same bits in both.
+    /// Whether every defined value has the same bits in both, and the same expression if those are tracked.
     pub is_identical: bool,
 }
 
@@ -177,6 +177,12 @@ impl Judge<'_, '_> {
         ty: Number,
         [first, second]: [Value; 2],
     ) {
+        if self.first.tracking == Tracking::Expressions {
+            let is_known = matches!(first.doubt, Doubt::None | Doubt::Expression(_));
+            self.ruling.is_identical &=
+                is_known && first == second || first.doubt == Doubt::Undefined(Cause::Unwritten);
+            return;
+        }
         if first.doubt.is_undefined() || self.first.effects.paths.strayed.contains(lane) {
             return;
         }
@@ -393,6 +399,7 @@ impl Judge<'_, '_> {
                 if side == 1 && other.is_some() {
                     continue;
                 }
+                self.ruling.is_identical &= side == 0;
                 let spot = granule.advance(-i64::from(part * setting.granule));
                 let wanted = Wanted {
                     spot,
@@ -402,7 +409,7 @@ impl Judge<'_, '_> {
                 };
                 let values = outcomes.map(|outcome| {
                     outcome.effects.memory.load(spot, ty, setting.granule, || {
-                        setting.initial(self.inputs, wanted, Tracking::Definedness)
+                        setting.initial(self.inputs, wanted, outcomes[1].tracking)
                     })
                 });
                 // Any lane may have had a part in what an atomic leaves.
@@ -442,9 +449,8 @@ impl Judge<'_, '_> {
                 (counts[1] < counts[0]).then_some((lane, spot, is_store, counts))
             },
         );
-        let order = |&(lane, spot, is_store, _): &(Lane, Spot, bool, _)| {
-            (lane, is_store, super::input::mix(spot))
-        };
+        let order =
+            |&(lane, spot, is_store, _): &(Lane, Spot, bool, _)| (lane, is_store, mix(spot));
         self.ruling.saw_value |=
             !self.first.effects.volatile.is_empty() && self.first.effects.paths.is_firm();
         if let Some((lane, spot, is_store, counts)) = fewer

@@ -1,6 +1,6 @@
 //! Which invocations a trial runs, and their input variables.
 
-use super::input::{Domain, Inputs, Recipe, Spot, Wanted, mix};
+use super::input::{Domain, Inputs, Recipe, Spot, Wanted};
 use super::world::Setting;
 use crate::grammar::{BuiltIn, ExecutionModel};
 use crate::interp::grid::{GridPosition, subgroup_built_in};
@@ -8,7 +8,7 @@ use crate::interp::machine::{Lane, Machine, Mask};
 use crate::interp::place::{Address, Place};
 use crate::interp::precision::Tracking;
 use crate::interp::program::{IS_HELPER, Interpolation, Port, Program};
-use crate::interp::value::{Number, Value};
+use crate::interp::value::{Number, Value, mix};
 
 /// The vertices, pixels or rays that run together.
 const INDEPENDENT_LANES: usize = 16;
@@ -72,6 +72,11 @@ impl Launch {
         Some(index / self.len * self.stride + index % self.len)
     }
 
+    /// Whether several invocations run, any of which would do the same alone.
+    pub fn can_part(&self, recipe: &Recipe) -> bool {
+        recipe.solo.is_none() && !self.cooperates && self.len > 1
+    }
+
     /// What [`Recipe::solo`] must be for `lane` to run alone.
     pub fn index_of(&self, lane: Lane) -> u32 {
         (lane / self.stride * self.len + lane % self.stride) as u32
@@ -108,14 +113,18 @@ impl Launch {
             let grid = matches!(port.place, Place::BuiltIn { built_in, .. } if program.has_workgroups() && places_workgroup(built_in))
                 .then(|| self.grid_position(inputs));
             machine.set(reg, |lane| {
-                match self.positional(program, port, lane, grid) {
-                    Some(bits) => Value::exact(bits.into()),
-                    None => setting.given(
-                        self.invented(program, port, lane, inputs),
-                        port.ty.scalar,
-                        tracking,
-                    ),
-                }
+                let bits = self
+                    .positional(program, port, lane, grid)
+                    .map_or_else(|| self.invented(program, port, lane, inputs), u64::from);
+                setting.given(
+                    Spot::Port {
+                        address: port.address,
+                        lane: lane as u32,
+                    },
+                    bits,
+                    port.ty.scalar,
+                    tracking,
+                )
             });
         }
     }

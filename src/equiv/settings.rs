@@ -7,18 +7,21 @@ use crate::interp::error::Limits;
 #[non_exhaustive]
 pub struct Options {
     /// The inputs to try. More are tried while they reach something new, and fewer once all of them together have
-    /// taken a quarter of this many times [`Limits::steps`].
+    /// taken a fifth of this many times [`Limits::steps`].
     pub inputs: u32,
     /// Chooses the inputs.
     pub seed: u64,
     /// An input on which the first module passes a limit counts for nothing.
     pub limits: Limits,
+    /// Whether to try fewer inputs where both modules are seen to compute the very same expressions, on every path.
+    pub stops_at_proof: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
         Self {
             inputs: 48,
+            stops_at_proof: true,
             seed: 0,
             limits: Limits {
                 steps: 100_000,
@@ -33,6 +36,7 @@ impl Options {
     pub fn thorough() -> Self {
         Self {
             inputs: 480,
+            stops_at_proof: false,
             seed: 0,
             limits: Limits {
                 steps: 1_000_000,

@@ -21,7 +21,7 @@ const SLOWDOWN: u64 = 8;
 const SLOWDOWN_FLOOR: u64 = 1_000_000;
 
 /// The lanes of one trial whose other paths are run.
-const MAX_FORKED_LANES: usize = 2;
+const MAX_FORKED_LANES: usize = 3;
 
 /// What one trial shows.
 pub(super) enum Finding {
@@ -143,6 +143,30 @@ impl Pair {
         }
     }
 
+    /// The [branches](super::world::Effects::branches) that the input takes, if both programs branch on the same expressions,
+    /// and compute the same ones.
+    pub fn common_path(&mut self, inputs: &mut Inputs<'_>, allowance: u64) -> Option<(u64, u32)> {
+        for side in 0..self.programs.len() {
+            self.run(
+                side,
+                inputs,
+                allowance,
+                Tracking::Expressions,
+                Fork::default(),
+            )
+            .ok()?;
+            let effects = &self.outcomes[side].effects;
+            (effects.paths.is_firm() && effects.hazards.is_empty() && effects.atomics.is_empty())
+                .then_some(())?;
+        }
+        let ruling = self.judge(inputs, &mut Ledger::default());
+        let [ours, theirs] = self
+            .outcomes
+            .each_ref()
+            .map(|outcome| outcome.effects.branches);
+        (ruling.is_identical && ruling.mismatches.is_empty() && ours == theirs).then_some(ours)
+    }
+
     fn reads_clock_less(&self) -> bool {
         self.outcomes[1].effects.clock_reads < self.outcomes[0].effects.clock_reads
     }
@@ -199,7 +223,22 @@ impl Pair {
             excused: true,
         };
         let finding = match self.run(1, inputs, patience, theirs, Fork::default()) {
-            Err(Error::UndefinedBehaviour(_) | Error::StepLimit(_)) if !is_sound => excused,
+            Err(Error::UndefinedBehaviour(_) | Error::StepLimit(_)) if !is_sound => {
+                // A lane that is in no doubt may show the same when it runs alone.
+                let Outcome {
+                    started, effects, ..
+                } = &self.outcomes[0];
+                let firm = started.iter().find(|&lane| {
+                    !effects.paths.shaky.contains(lane) && effects.paths.forks(lane) == 0
+                });
+                match firm.filter(|_| self.launch.can_part(&inputs.recipe)) {
+                    Some(lane) => {
+                        inputs.recipe.solo = Some(self.launch.index_of(lane));
+                        return self.attempt(inputs, ledger, allowance, true);
+                    }
+                    None => excused,
+                }
+            }
             Err(error @ (Error::UndefinedBehaviour(_) | Error::StepLimit(_))) => {
                 Finding::Differ(None, Mismatch::Stop(error))
             }
@@ -354,7 +393,16 @@ impl Pair {
             .map(|&(lane, _)| paths.forks(lane))
             .collect();
         for ((lane, mismatch), forks) in mismatches.into_iter().zip(forks).take(MAX_FORKED_LANES) {
-            if forks == 0
+            if forks > 0 && with_ranges && self.launch.can_part(&inputs.recipe) {
+                // Its other paths are far cheaper to run without the rest.
+                inputs.recipe.solo = Some(self.launch.index_of(lane));
+                if let found @ (Finding::Differ(..), _) =
+                    self.attempt(inputs, ledger, allowance, true)
+                {
+                    return found;
+                }
+                inputs.recipe.solo = None;
+            } else if forks == 0
                 || !with_ranges
                 || !self.has_path_like_second(inputs, allowance, lane, forks)
             {

@@ -11,7 +11,7 @@ use half::f16;
 
 pub(super) fn core(op: Op, from: Scalar, to: Scalar) -> Option<Recipe> {
     match op {
-        Op::Bitcast if from.width() == to.width() => Some(Unary(Outcome::of)),
+        Op::Bitcast if from.width() == to.width() => Some(cheap!(|a| Outcome::of(a))),
         Op::Bitcast => Some(Aggregate(1, regroup)),
         Op::QuantizeToF16 if from == Scalar::F32 => Some(Unary(quantize)),
         Op::UConvert if from.is_int() => for_int!(to, truncate()),
@@ -23,7 +23,7 @@ pub(super) fn core(op: Op, from: Scalar, to: Scalar) -> Option<Recipe> {
 }
 
 fn truncate<const TO: u32>() -> Option<Recipe> {
-    Some(Unary(wrap::<TO>))
+    Some(cheap!(|a| wrap::<TO>(a)))
 }
 
 fn sign_extend_to<const FROM: u32>(to: Scalar) -> Option<Recipe> {

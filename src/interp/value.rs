@@ -1,6 +1,15 @@
 //! One scalar of one invocation, with what is known about it.
 
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::FxBuildHasher;
+
 use crate::eval::Scalar;
+
+/// A hash in which every bit depends on all of `value`.
+pub(crate) fn mix(value: impl Hash) -> u64 {
+    fastrand::Rng::with_seed(FxBuildHasher.hash_one(value)).u64(..)
+}
 
 /// A number, a pointer or a handle.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -25,6 +34,8 @@ pub(crate) enum Doubt {
     Floats { low: f64, high: f64 },
     /// Any integer from `low` to `high`, wrapped to the type's width.
     Integers { low: i64, high: i64 },
+    /// Whatever the expression of the inputs that has this hash gives. See [`Tracking::Expressions`](super::precision::Tracking::Expressions).
+    Expression(u64),
     /// Something that no range describes, such as a NaN.
     Unsure,
     /// Anything: the specification leaves it undefined.
@@ -75,6 +86,19 @@ impl Doubt {
         matches!(self, Self::Undefined(_))
     }
 
+    /// The doubt of `function` of `values`, in a run that tracks expressions.
+    pub fn of_expression(function: impl Hash, values: &[Value]) -> Self {
+        let mut hash = mix(function);
+        for value in values {
+            hash = match value.doubt {
+                Self::None => mix((hash, false, value.bits)),
+                Self::Expression(own) => mix((hash, true, own)),
+                _ => return Self::unbounded(values).unwrap_or(Self::Unsure),
+            };
+        }
+        Self::Expression(hash)
+    }
+
     /// The doubt of something that `values` choose, which any doubt in them makes another thing.
     pub fn of_choice(values: &[Value]) -> Self {
         match values.iter().all(|value| value.doubt.is_certain()) {
@@ -86,9 +110,11 @@ impl Doubt {
     /// The doubt that any function of `values` has, if one of them has no range.
     pub fn unbounded(values: &[Value]) -> Option<Self> {
         let doubts = || values.iter().map(|value| value.doubt);
-        doubts()
-            .find(|doubt| doubt.is_undefined())
-            .or_else(|| doubts().find(|&doubt| doubt == Self::Unsure))
+        doubts().find(|doubt| doubt.is_undefined()).or_else(|| {
+            doubts()
+                .any(|doubt| matches!(doubt, Self::Unsure | Self::Expression(_)))
+                .then_some(Self::Unsure)
+        })
     }
 }
 

@@ -160,7 +160,12 @@ impl Question {
     pub fn is_effect(&self) -> bool {
         matches!(
             self.topic,
-            Topic::Effect | Topic::Clock | Topic::Image(ImageTopic::Write | ImageTopic::Read, _)
+            Topic::Effect
+                | Topic::Clock
+                | Topic::Image(
+                    ImageTopic::Write | ImageTopic::Read | ImageTopic::Pointer,
+                    _
+                )
         )
     }
 

@@ -1,23 +1,16 @@
 //! Chooses the values of inputs. A value depends only on the recipe and on where it is, and not on what
 //! has been read before, so a change to one input leaves the others as they were.
 
-use std::hash::{BuildHasher, Hash};
-
 use fastrand::Rng;
-use rustc_hash::FxBuildHasher;
 
 use super::{Constants, Recipe, Spot, Wanted};
 use crate::eval::Scalar;
+use crate::interp::value::mix;
 
 /// The side of the square of pixels that trials sweep.
 const SWEPT_PIXELS: u64 = 16;
 /// The length of a runtime array that is to have room for anything.
 const AMPLE_LENGTH: u64 = 1 << 20;
-
-/// A hash in which every bit depends on all of `value`.
-pub(in crate::equiv) fn mix(value: impl Hash) -> u64 {
-    Rng::with_seed(FxBuildHasher.hash_one(value)).u64(..)
-}
 
 /// Most styles give floats with few digits, which stay exact through sums and products.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -7,7 +7,7 @@ mod spot;
 use rustc_hash::FxHashMap;
 
 pub(super) use constants::Constants;
-pub(super) use draw::{Domain, Palette, Style, mix};
+pub(super) use draw::{Domain, Palette, Style};
 pub(super) use spot::{ImageFact, Spot, Texel};
 
 use self::draw::Drawer;

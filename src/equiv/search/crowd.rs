@@ -9,6 +9,9 @@ use fastrand::Rng;
 use crate::equiv::input::Recipe;
 use crate::equiv::launch::Launch;
 
+/// The inputs from which on one invocation is not preferred.
+const LONG_SEARCH: f64 = 400.0;
+
 #[derive(Clone, Copy, Default)]
 struct Record {
     trials: u32,
@@ -24,11 +27,12 @@ pub(super) struct Crowds {
 
 impl Crowds {
     /// `has_stores` is whether workgroups can affect each other.
-    pub fn new(launch: &Launch, has_stores: bool) -> Self {
+    pub fn new(launch: &Launch, has_stores: bool, inputs: u32) -> Self {
         let solo = match (launch.len, launch.cooperates) {
             (1, _) => 0.0,
             (_, true) => 0.02,
-            (_, false) => 1.0,
+            // A short search spends most of its inputs where they are cheapest.
+            (_, false) => (LONG_SEARCH / f64::from(inputs)).max(1.0),
         };
         let doubled = if launch.can_double && has_stores {
             0.2

@@ -6,12 +6,14 @@
 mod crowd;
 mod goals;
 mod mutate;
+mod proof;
 mod shrink;
 
 use fastrand::Rng;
 
 use self::crowd::Crowds;
 use self::goals::Goals;
+use self::proof::Proof;
 use super::input::{Inputs, Palette, Recipe};
 use super::judge::{Ledger, Mismatch};
 use super::tally::Tally;
@@ -44,6 +46,8 @@ pub(super) struct Effort {
     /// The inputs to try, and to go on trying after the last that reached something new.
     pub inputs: u32,
     pub work: u64,
+    /// See [`Options::stops_at_proof`](super::Options::stops_at_proof).
+    pub stops_at_proof: bool,
 }
 
 /// What searches under different specializations have in common.
@@ -59,6 +63,8 @@ pub(super) struct Campaign<'c> {
     pub may_overlap: bool,
     /// The inputs that were still running, in blocks that no other has finished, at the step limit.
     pub endless: u32,
+    /// The work of the searches that have ended.
+    pub work: u64,
 }
 
 struct Search<'a, 'c> {
@@ -69,7 +75,7 @@ struct Search<'a, 'c> {
     crowds: Crowds,
     fresh: u64,
     allowance: u64,
-    /// The work of runs that were cut short.
+    /// The work of runs that were cut short, or had more than the usual allowance.
     wasted: u64,
 }
 
@@ -84,7 +90,7 @@ pub(super) fn search(
     let has_stores = pair.programs.iter().any(|program| program.uses.stores);
     let mut search = Search {
         goals: Goals::new(&pair.programs),
-        crowds: Crowds::new(&pair.launch, has_stores),
+        crowds: Crowds::new(&pair.launch, has_stores, effort.inputs),
         allowance: FIRST_ALLOWANCE.min(pair.limits.steps),
         pair,
         campaign,
@@ -100,7 +106,9 @@ impl Search<'_, '_> {
         let Effort {
             inputs: batch,
             work: budget,
+            stops_at_proof,
         } = self.effort;
+        let mut proof = Proof::new(self.pair, stops_at_proof && !self.campaign.may_overlap);
         let mut tally = Tally::new(self.pair.may_have_effects());
         let mut heirlooms = self.campaign.heirlooms.clone().unwrap_or_default();
         // The trials and the work when something new was last reached.
@@ -136,28 +144,35 @@ impl Search<'_, '_> {
                 ),
                 self.pair.work - before,
             );
-            if matches!(finding, Finding::Agree { .. })
-                && self.goals.learn(&mut self.pair.traces, inputs)
-            {
+            let is_new = matches!(finding, Finding::Agree { .. })
+                && self.goals.learn(&mut self.pair.traces, inputs);
+            if is_new {
                 news = (trials, self.pair.work);
+                let known = blocks.len();
                 blocks.extend(
                     self.pair.traces[0]
                         .blocks
                         .iter()
                         .map(|&pc| self.pair.programs[0].origins[pc as usize]),
                 );
-                self.allowance = self
-                    .allowance
-                    .max(2 * self.pair.outcomes[0].steps)
-                    .min(self.pair.limits.steps);
+                if blocks.len() > known || !tally.has_agreed() {
+                    self.allowance = self
+                        .allowance
+                        .max(2 * self.pair.outcomes[0].steps)
+                        .min(self.pair.limits.steps);
+                }
             }
             tally.record(finding, &self.pair.outcomes[0].effects);
             has_read |= !inputs.drawn.is_empty();
+            if is_new && has_read {
+                proof.extend(self.pair, inputs, allowance);
+            }
 
             let is_done = self.goals.are_met() && ledger.is_settled();
             let patience = match tally.has_agreed() {
                 // Every input is then the same, apart from whether resources overlap.
                 _ if !has_read => u32::from(self.campaign.may_overlap),
+                true if proof.is_complete() && ledger.is_settled() => 0,
                 false if is_done || !self.pair.may_have_effects() && !self.pair.must_be_defined => {
                     IDLE_INPUTS
                 }
@@ -236,23 +251,24 @@ impl Search<'_, '_> {
         loop {
             let before = self.pair.work;
             let finding = self.pair.trial(inputs, ledger, allowance);
+            let cost = self.pair.work - before;
             let Finding::Stopped {
                 in_second: false,
                 error: Error::StepLimit(steps),
             } = finding
             else {
+                self.wasted += if allowance > self.allowance { cost } else { 0 };
                 return (finding, allowance);
             };
             // It has fewer if it ran out of work first.
             let is_last = allowance >= limit || steps < allowance;
-            let cost = self.pair.work - before;
             self.wasted += cost;
             let is_new = self.pair.traces[0]
                 .blocks
                 .iter()
                 .any(|&block| !blocks.contains(&self.pair.programs[0].origins[block as usize]));
             // Without a new block, it may still show what happens late in a loop.
-            let is_affordable = self.wasted + cost * ALLOWANCE_GROWTH < self.effort.work / 8;
+            let is_affordable = self.wasted + cost * ALLOWANCE_GROWTH < self.effort.work / 3;
             if is_last || !(is_new && *endless < MAX_ENDLESS_INPUTS || is_affordable) {
                 *endless += u32::from(is_new && is_last);
                 return (finding, allowance);

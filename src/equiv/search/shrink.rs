@@ -69,7 +69,7 @@ pub(super) fn shrink(
     };
     shrinker.attempt(|recipe| (recipe.overlaps, recipe.narrows) = (false, false));
     shrinker.attempt(|recipe| recipe.is_doubled = false);
-    if let Some(lane) = lane.filter(|_| !launch.cooperates && launch.len > 1) {
+    if let Some(lane) = lane.filter(|_| launch.can_part(&shrinker.best)) {
         shrinker.attempt(|recipe| recipe.solo = Some(launch.index_of(lane)));
     }
     shrinker.attempt(|_| {});

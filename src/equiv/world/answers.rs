@@ -5,11 +5,11 @@ use smallvec::SmallVec;
 use super::Invented;
 
 use super::wave::{Wave, scaled};
-use crate::equiv::input::{Domain, Spot, Wanted, mix};
+use crate::equiv::input::{Domain, Spot, Wanted};
 use crate::grammar::Op;
 use crate::interp::machine::Lane;
 use crate::interp::place::Address;
-use crate::interp::value::{Doubt, Number, Value};
+use crate::interp::value::{Doubt, Number, Value, mix};
 use crate::interp::world::{Question, Role};
 
 /// The ticks between two reads of the clock.
@@ -53,9 +53,12 @@ impl Invented<'_, '_> {
                 _ if op == Op::RayQueryGetIntersectionTypeKHR => {
                     Value::exact(self.inputs.read_or(wanted, |_, bits| bits % 2))
                 }
-                _ => self
-                    .setting
-                    .given(self.inputs.read(wanted), ty.scalar, self.tracking),
+                _ => self.setting.given(
+                    wanted.spot,
+                    self.inputs.read(wanted),
+                    ty.scalar,
+                    self.tracking,
+                ),
             };
         }
     }

@@ -3,12 +3,12 @@
 
 use super::Invented;
 use super::wave::{Wave, scaled};
-use crate::equiv::input::{Domain, ImageFact, Spot, Texel, Wanted, mix};
+use crate::equiv::input::{Domain, ImageFact, Spot, Texel, Wanted};
 use crate::eval::Scalar;
 use crate::interp::error::Error;
 use crate::interp::machine::Lane;
 use crate::interp::place::Address;
-use crate::interp::value::{Cause, Doubt, Number, Value};
+use crate::interp::value::{Cause, Doubt, Number, Value, mix};
 use crate::interp::world::{Access, Hazard, ImageTopic, Observer, Question, Region, Role};
 
 /// What a height of 1 is in a sample of integers.

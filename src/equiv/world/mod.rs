@@ -14,7 +14,7 @@ pub(super) use memory::{Memory, Stored};
 pub(super) use paths::{Fork, Paths};
 
 use self::races::Races;
-use super::input::{Domain, Inputs, Spot, Texel, Wanted, mix};
+use super::input::{Domain, Inputs, Spot, Texel, Wanted};
 use super::trace::Trace;
 use crate::eval::Scalar;
 use crate::grammar::Op;
@@ -23,7 +23,7 @@ use crate::interp::machine::{Column, Lane, Mask};
 use crate::interp::place::{Address, Place, Places};
 use crate::interp::precision::Tracking;
 use crate::interp::program::{Operation, Pc, Program};
-use crate::interp::value::{Cause, Doubt, Number, Value};
+use crate::interp::value::{Cause, Doubt, Number, Value, mix};
 use crate::interp::world::{
     Access, Barrier, Hazard, Observer, Purpose, Question, Region, Topic, World,
 };
@@ -64,6 +64,8 @@ pub(super) struct Effects {
     /// The lane of each atomic, with its [family](crate::interp::world::Atomicity::commutes_as).
     pub atomics: Vec<(Lane, Option<Op>)>,
     pub clock_reads: u64,
+    /// A hash of the expressions that it has branched on and the ways that it went, and how many there were.
+    pub branches: (u64, u32),
     pub work: u64,
     races: Races,
     /// By lane, its events and its reads of the clock so far.
@@ -83,7 +85,7 @@ impl Effects {
         self.races.restart(program, width);
         self.counts.clear();
         self.texels.clear();
-        (self.clock_reads, self.work) = (0, 0);
+        (self.clock_reads, self.branches, self.work) = (0, (0, 0), 0);
     }
 
     pub fn has(&self, hazard: Hazard) -> bool {
@@ -103,22 +105,19 @@ pub(super) struct Invented<'a, 'c> {
 
 impl Setting {
     /// An input as a shader gets it. One at the ends of the floats is of use only if the module says what becomes of those.
-    pub fn given(&self, bits: u64, ty: Scalar, tracking: Tracking) -> Value {
+    pub fn given(&self, spot: Spot, bits: u64, ty: Scalar, tracking: Tracking) -> Value {
         let is_extreme = || {
             let size = ty.decode(bits).abs();
             size != 0.0 && !(1.0 / EXTREME..=EXTREME).contains(&size)
         };
-        match tracking == Tracking::Ranges
-            && ty.is_float()
-            && !self.has_special_floats
-            && is_extreme()
-        {
-            true => Value {
-                bits,
-                doubt: Doubt::Unsure,
-            },
-            false => Value::exact(bits),
-        }
+        let doubt = match tracking {
+            Tracking::Ranges if ty.is_float() && !self.has_special_floats && is_extreme() => {
+                Doubt::Unsure
+            }
+            Tracking::Expressions => Doubt::Expression(mix((spot, ty.width()))),
+            _ => Doubt::None,
+        };
+        Value { bits, doubt }
     }
 
     pub fn is_workgroup(&self, spot: Spot) -> bool {
@@ -141,7 +140,7 @@ impl Setting {
             Spot::Memory(_) | Spot::Physical(_) => inputs.read_memory(wanted, self.granule),
             _ => inputs.read(wanted),
         };
-        self.given(bits, wanted.ty.scalar, tracking)
+        self.given(wanted.spot, bits, wanted.ty.scalar, tracking)
     }
 }
 
@@ -351,6 +350,18 @@ impl World for Invented<'_, '_> {
             Topic::Effect => self.effect(lane, question, operands, results),
             Topic::Clock => self.clock(lane, question, results),
         }
+        if self.tracking == Tracking::Expressions {
+            let roles = question
+                .operands
+                .iter()
+                .fold(0, |hash, operand| mix((hash, operand.role)));
+            for (index, result) in results.iter_mut().enumerate() {
+                result.doubt = match question.is_effect() {
+                    true => Doubt::Unsure,
+                    false => Doubt::of_expression((question.op, roles, index), operands),
+                };
+            }
+        }
         self.check_size()
     }
 }
@@ -376,6 +387,11 @@ impl Observer for Invented<'_, '_> {
                 self.effects.paths.stray(lane);
                 // Going either way, from one input to the next, shows whether the way matters.
                 self.inputs.recipe.seed & 1
+            }
+            (Doubt::Expression(hash), Purpose::Branch) => {
+                let (path, count) = self.effects.branches;
+                self.effects.branches = (mix((path, hash, value.bits)), count + 1);
+                value.bits
             }
             (Doubt::Integers { .. }, Purpose::Branch) => {
                 value.bits ^ u64::from(self.effects.paths.fork(lane))

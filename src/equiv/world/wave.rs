@@ -3,9 +3,8 @@
 //! It is continuous, so a small error in a coordinate is a small error in the result. It is curved
 //! everywhere, so that errors in two coordinates do not cancel, as they would in a symmetric blur.
 
-use crate::equiv::input::mix;
 use crate::interp::precision::Interval;
-use crate::interp::value::{Doubt, Value};
+use crate::interp::value::{Doubt, Value, mix};
 use crate::interp::world::{Argument, Role};
 
 /// The steepest slope of the arch `4t(1 - t)`.

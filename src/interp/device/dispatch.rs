@@ -19,7 +19,7 @@ use crate::interp::precision::Tracking;
 use crate::interp::value::Value;
 
 /// The lanes in a batch, unless one workgroup has more.
-const BATCH_LANES: u64 = 256;
+const BATCH_LANES: u64 = 512;
 const WAVE_BATCHES: u64 = 64;
 
 #[derive(Clone, Copy)]

@@ -208,6 +208,10 @@ impl Lowering<'_> {
         self.require(bits(from) == bits(to))?;
         let groups = from.len.min(to.len);
         (0..groups).try_for_each(|group| match from.len == to.len {
+            // Only a doubt would change.
+            true if !self.is_observed() => {
+                self.emit_copy(Span::one(to.at(group).0), Span::one(from.at(group).0))
+            }
             true => self.emit_operation(Op::Bitcast, to.at(group), &[from.at(group)]),
             false => self.emit_aggregate(
                 Op::Bitcast.into(),

@@ -32,9 +32,13 @@ impl Addresses {
                 Address(pointer.0.wrapping_add(self.offset.into()))
             }
             None => pointer.advance(self.offset.into()),
-            Some(stride) => pointer
-                .advance(self.offset.into())
-                .skip_elements(lane as u32 / stride),
+            Some(_) if pointer == Address::DANGLING => pointer,
+            // The workgroup's variables are far smaller than an element, so the sum stays in the place.
+            Some(stride) => Address(
+                pointer.0
+                    + u64::from(self.offset)
+                    + u64::from(lane as u32 / stride) * Address::ELEMENT,
+            ),
         }
     }
 
@@ -76,6 +80,20 @@ impl Run<'_> {
         registers.set(dst, pointers);
     }
 
+    /// The registers that `pointer` names, if all active lanes are sure to agree on them.
+    #[inline]
+    fn shared_pointee(&mut self, pointer: Reg, like: Span) -> Option<Reg> {
+        self.charge(like.len);
+        let registers = &mut self.machine.registers;
+        let is_exact = registers.expose(pointer);
+        let bits = match registers.bits.top(pointer) {
+            Column::Same(bits) => Some(*bits),
+            Column::Each(all) => Some(all[registers.active.span.start])
+                .filter(|&first| registers.active.mask.iter().all(|lane| all[lane] == first)),
+        };
+        pointee(self.program, bits.filter(|_| is_exact)?, like)
+    }
+
     /// Tells of the first active lane whose pointer to registers dangles.
     fn report_dangling(&mut self, pc: Pc, pointers: &Column<u64>, like: Span, hazard: Hazard) {
         if self.machine.tracking != Tracking::Nothing {
@@ -97,7 +115,6 @@ impl Run<'_> {
         span: Span,
         hazard: Option<Hazard>,
     ) -> Result<Values, Error> {
-        self.charge(span.len);
         let pointers = match hazard {
             Some(hazard) => {
                 let bits = self.decide(pc, pointer, Purpose::Address);
@@ -123,6 +140,12 @@ impl Run<'_> {
         pointer: Reg,
         is_memory: bool,
     ) -> Result<(), Error> {
+        if let Some(src) = self.shared_pointee(pointer, dst) {
+            dst.regs()
+                .zip(src..)
+                .for_each(|(dst, src)| self.machine.registers.copy(dst, src));
+            return Ok(());
+        }
         let pointers = self.register_pointers(
             pc,
             pointer,
@@ -130,17 +153,7 @@ impl Run<'_> {
             is_memory.then_some(Hazard::LoadOutOfBounds),
         )?;
         let (program, registers) = (self.program, &mut self.machine.registers);
-        if let Some(Value {
-            bits,
-            doubt: Doubt::None,
-        }) = pointers.same()
-            && let Some(src) = pointee(program, bits, dst)
-        {
-            dst.regs()
-                .zip(src..)
-                .for_each(|(dst, src)| registers.copy(dst, src));
-            return Ok(());
-        }
+
         for (offset, reg) in (0..).zip(dst.regs()) {
             let values = registers.gather(|registers, lane| {
                 let pointer = pointers.at(lane);
@@ -164,6 +177,12 @@ impl Run<'_> {
         src: Span,
         is_memory: bool,
     ) -> Result<(), Error> {
+        if let Some(dst) = self.shared_pointee(pointer, src) {
+            (dst..)
+                .zip(src.regs())
+                .for_each(|(dst, src)| self.machine.registers.copy_active(dst, src));
+            return Ok(());
+        }
         let pointers = self
             .register_pointers(
                 pc,
@@ -173,15 +192,9 @@ impl Run<'_> {
             )?
             .bits;
         let (program, registers) = (self.program, &mut self.machine.registers);
-        if let Column::Same(pointer) = pointers {
-            if let Some(dst) = pointee(program, pointer, src) {
-                (dst..)
-                    .zip(src.regs())
-                    .for_each(|(dst, src)| registers.copy_active(dst, src));
-            }
-            return Ok(());
-        }
+
         let lanes = registers.active.mask.clone();
+        registers.work += 4 * (registers.active.count * src.len as usize) as u64;
         for (offset, reg) in (0..).zip(src.regs()) {
             let values = registers.read(reg);
             for lane in lanes.iter() {

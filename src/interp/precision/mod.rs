@@ -27,11 +27,13 @@ pub(crate) enum Tracking {
     Definedness,
     /// The same, and arithmetic that is `RelaxedPrecision` is really done in 16 bits.
     Narrowed,
-    /// All doubts.
+    /// All doubts of precision.
     Ranges,
+    /// How each value is computed from the inputs, as a hash.
+    Expressions,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Function {
     Core(Op),
     Glsl(Glsl),
@@ -57,7 +59,7 @@ impl From<Glsl> for Function {
 }
 
 /// An operation, and what is promised of it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub(crate) struct Rule {
     pub function: Function,
     /// The type of the first operand.
@@ -67,7 +69,7 @@ pub(crate) struct Rule {
 }
 
 /// What a module asks for, or allows, beyond Vulkan's defaults.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub(crate) struct Controls {
     /// The operation may be neither fused with others nor regrouped.
     pub precise: bool,
@@ -108,6 +110,8 @@ impl Rule {
     pub fn adds_doubt(&self, tracking: Tracking) -> bool {
         match (tracking, self.function) {
             (Tracking::Ranges | Tracking::Narrowed, Function::Relax { .. }) => true,
+            // Even on constants, a float operation allows a device more than the one result.
+            (Tracking::Expressions, _) if self.operand.is_float() || self.controls.relaxed => true,
             (Tracking::Ranges, _) if self.operand.is_float() || self.result.is_float() => true,
             _ => self.controls.no_signed_wrap || self.controls.no_unsigned_wrap,
         }
@@ -122,8 +126,12 @@ pub(crate) fn apply(operation: &Operation, values: [Value; 3], tracking: Trackin
         operation.apply([values[0].bits, values[1].bits, values[2].bits]),
     );
     let (operands, result) = (&values[..operation.arity()], Value::exact(outcome.bits));
-    if tracking == Tracking::Nothing {
-        return result;
+    match tracking {
+        Tracking::Nothing => return result,
+        Tracking::Expressions if outcome.defined => {
+            return result.with(Doubt::of_expression(rule, operands));
+        }
+        _ => {}
     }
     if operands.iter().any(|value| !value.doubt.is_certain()) {
         if integer::is_absorbed(rule, operands) {
@@ -167,7 +175,7 @@ fn narrowed(ty: Scalar, signed: bool, bits: u64) -> u64 {
 /// The bits of a `from` as a `to` of the same width.
 pub(crate) fn reinterpret(value: Value, from: Scalar, to: Scalar) -> Value {
     value.with(match value.doubt {
-        doubt @ (Doubt::None | Doubt::Unsure | Doubt::Undefined(_)) => doubt,
+        doubt @ (Doubt::None | Doubt::Expression(_) | Doubt::Unsure | Doubt::Undefined(_)) => doubt,
         doubt if from.is_float() == to.is_float() => doubt,
         _ if from.is_float() => float::as_bits(value, from, to),
         _ => integer::as_float(value, from, to),
@@ -180,6 +188,10 @@ pub(crate) fn select([test, yes, no]: [Value; 3], ty: Scalar) -> Value {
     let chosen = if test.bits != 0 { yes } else { no };
     match test.doubt {
         doubt if doubt.is_certain() || yes == no => chosen,
+        Doubt::Expression(_) => match Doubt::of_expression(Op::Select, &[test, yes, no]) {
+            doubt @ Doubt::Expression(_) => chosen.with(doubt),
+            _ => chosen.with(Doubt::Unsure),
+        },
         // An undefined value that is not chosen here may be chosen elsewhere, which is only unsure.
         Doubt::Integers { .. } if !chosen.doubt.is_undefined() => chosen.with(hull(yes, no, ty)),
         _ => chosen.with(Doubt::unbounded(&[test, chosen]).unwrap_or(Doubt::Unsure)),
@@ -205,7 +217,7 @@ pub(crate) fn allows(
     keeps_zero_signs: bool,
 ) -> Option<bool> {
     match allowed.doubt {
-        Doubt::Unsure | Doubt::Undefined(_) => None,
+        Doubt::Expression(_) | Doubt::Unsure | Doubt::Undefined(_) => None,
         Doubt::Integers { low, high } => integer::contains([low, high], bits, ty),
         Doubt::Floats { low, high } => {
             Some(allowed.bits == bits || (low..=high).contains(&ty.decode(bits)))

@@ -1,7 +1,10 @@
 //! Behavioural comparison: what it must tell apart, what it must let pass, and when it must not decide.
 
 mod floats;
+mod hazards;
 mod images;
+mod search;
+mod subgroups;
 mod undecided;
 
 use spvcheck_engine::equiv::{
