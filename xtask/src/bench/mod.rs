@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: times a release build on generated inputs, beside the reference tools that
 //! are on `PATH`, and prints the tables of `docs/performance.md`.
 
+mod execution;
 mod shaders;
 mod timing;
 
@@ -50,6 +51,8 @@ pub fn run_all() -> Result<()> {
     bench.runner()?;
     println!("\n| Job | Time | At ten times the size | Ratio |\n|---|--:|--:|--:|");
     bench.growth()?;
+    println!("\n| Job | Interpreter | Driver | Ratio |\n|---|--:|--:|--:|");
+    bench.execution()?;
     Ok(env::set_current_dir(root)?)
 }
 
