@@ -13,6 +13,8 @@ pub(super) struct Tally {
     /// Those of them on which nothing but a discard was compared.
     discards: u32,
     completed: u32,
+    /// Those of them on which the first module raced.
+    raced: u32,
     has_effects: bool,
     /// What keeps the verdict from being "same", however many inputs agree.
     obstacle: Option<Reason>,
@@ -49,6 +51,9 @@ impl Tally {
             (None, Some(excuse)) if self.agreed > 0 && self.agreed == self.discards => Err(excuse),
             _ if self.agreed > 0 => Ok(self.agreed),
             _ if self.completed > 0 && !self.has_effects => Err(Reason::NoEffects),
+            (None, None) if self.raced > 0 && self.raced == self.completed => Err(
+                Reason::CannotRun(Side::First, Error::UndefinedBehaviour("it has a data race")),
+            ),
             (None, excuse) => Err(excuse.unwrap_or(Reason::NothingObserved)),
         }
     }
@@ -82,10 +87,10 @@ impl Tally {
                 match () {
                     _ if saw_value => return,
                     _ if first.has(Hazard::UndefinedBranch) => Reason::BranchesOnUndefined,
-                    _ if first.has(Hazard::DataRace) => Reason::CannotRun(
-                        Side::First,
-                        Error::UndefinedBehaviour("it has a data race"),
-                    ),
+                    _ if first.has(Hazard::DataRace) => {
+                        self.raced += 1;
+                        return;
+                    }
                     _ if excused => Reason::DependsOnPrecision,
                     _ => return,
                 }

@@ -1,17 +1,6 @@
 //! One operation on the values of many invocations, in a loop that the compiler can vectorize.
 
-use super::kernel::Outcome;
-
-/// An operand of every invocation.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Operand<'a> {
-    Same(u64),
-    Each(&'a [u64]),
-}
-
-/// Fills the slice from the operands, and tells whether every result is defined. A function of one
-/// operand ignores the second.
-pub(crate) type Batch = fn(&mut [u64], Operand<'_>, Operand<'_>) -> bool;
+use super::kernel::{Operand, Outcome};
 
 #[inline(always)]
 pub(super) fn unary(out: &mut [u64], a: Operand<'_>, f: impl Fn(u64) -> Outcome) -> bool {

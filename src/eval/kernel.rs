@@ -1,6 +1,5 @@
 //! Operations resolved to plain functions.
 
-use super::batch::Batch;
 use super::scalar::Shape;
 
 /// One lane of a result.
@@ -44,6 +43,17 @@ pub(crate) enum Kernel {
     Ternary(fn(u64, u64, u64) -> Outcome),
     Aggregate(Aggregate),
 }
+
+/// An operand of every invocation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Operand<'a> {
+    Same(u64),
+    Each(&'a [u64]),
+}
+
+/// Fills the slice from the operands, and tells whether every result is defined. A function of one
+/// operand ignores the second.
+pub(crate) type Batch = fn(&mut [u64], Operand<'_>, Operand<'_>) -> bool;
 
 /// A function of scalars.
 #[derive(Clone, Copy, Debug)]

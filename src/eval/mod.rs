@@ -22,8 +22,7 @@ mod scalar;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use batch::Operand;
-pub(crate) use kernel::{Componentwise, Kernel, Outcome};
+pub(crate) use kernel::{Componentwise, Kernel, Operand, Outcome};
 pub(crate) use scalar::{Scalar, Shape};
 
 use crate::grammar::{Glsl, Op};

@@ -8,7 +8,8 @@ use crate::eval::Scalar;
 
 /// A hash in which every bit depends on all of `value`.
 pub(crate) fn mix(value: impl Hash) -> u64 {
-    fastrand::Rng::with_seed(FxBuildHasher.hash_one(value)).u64(..)
+    // The hasher passes over zeros at the start, which would make `(0, 1)` the same as `1`.
+    fastrand::Rng::with_seed(FxBuildHasher.hash_one((u64::MAX, value))).u64(..)
 }
 
 /// A number, a pointer or a handle.

@@ -18,6 +18,8 @@ use crate::interp::value::Number;
 pub(super) struct Recipe {
     pub seed: u64,
     pub palette: Palette,
+    /// Set if pixels are taken from the first few, in turn.
+    pub sweep: Option<u64>,
     /// Sites whose values are drawn in a style of their own, with a seed of their own.
     pub restyled: FxHashMap<u64, (Style, u64)>,
     /// Values that are not drawn.

@@ -8,6 +8,7 @@ use fastrand::Rng;
 
 use crate::equiv::input::Recipe;
 use crate::equiv::launch::Launch;
+use crate::interp::program::Program;
 
 /// The inputs from which on one invocation is not preferred.
 const LONG_SEARCH: f64 = 400.0;
@@ -23,16 +24,25 @@ struct Record {
 pub(super) struct Crowds {
     records: [Record; 3],
     weights: [f64; 3],
+    /// How many invocations differ in more than their invented inputs.
+    distinct: u32,
 }
 
 impl Crowds {
     /// `has_stores` is whether workgroups can affect each other.
-    pub fn new(launch: &Launch, has_stores: bool, inputs: u32) -> Self {
+    pub fn new(launch: &Launch, program: &Program, has_stores: bool, inputs: u32) -> Self {
         let solo = match (launch.len, launch.cooperates) {
             (1, _) => 0.0,
+            // A transform may rely on a subgroup being whole.
+            (_, true) if program.uses.subgroups => 0.0,
             (_, true) => 0.02,
             // A short search spends most of its inputs where they are cheapest.
             (_, false) => (LONG_SEARCH / f64::from(inputs)).max(1.0),
+        };
+        let distinct = match (program.has_workgroups(), launch.has_quads) {
+            (true, _) => launch.len as u32,
+            (false, true) => 4,
+            (false, false) => 1,
         };
         let doubled = if launch.can_double && has_stores {
             0.2
@@ -42,6 +52,7 @@ impl Crowds {
         Self {
             records: Default::default(),
             weights: [solo, 1.0, doubled],
+            distinct,
         }
     }
 
@@ -98,9 +109,9 @@ impl Crowds {
         // Low indices get past most guards.
         recipe.solo = (index == 0).then(|| {
             if rng.bool() {
-                rng.u32(..4)
+                rng.u32(..self.distinct.min(4))
             } else {
-                rng.u32(..)
+                rng.u32(..self.distinct)
             }
         });
         recipe.is_doubled = index == 2;

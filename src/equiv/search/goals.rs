@@ -156,7 +156,8 @@ impl Goals {
                                 attempts: if is_progress { 0 } else { known.attempts },
                             };
                         }
-                        is_new |= has_turned;
+                        is_new |=
+                            has_turned || is_progress && approach.is_test && !approach.is_float;
                     }
                     None if approach.missing != 0 => {
                         self.open_at.insert((side, approach.pc), self.open.len());

@@ -90,7 +90,7 @@ pub(super) fn search(
     let has_stores = pair.programs.iter().any(|program| program.uses.stores);
     let mut search = Search {
         goals: Goals::new(&pair.programs),
-        crowds: Crowds::new(&pair.launch, has_stores, effort.inputs),
+        crowds: Crowds::new(&pair.launch, &pair.programs[0], has_stores, effort.inputs),
         allowance: FIRST_ALLOWANCE.min(pair.limits.steps),
         pair,
         campaign,
@@ -171,7 +171,7 @@ impl Search<'_, '_> {
             let is_done = self.goals.are_met() && ledger.is_settled();
             let patience = match tally.has_agreed() {
                 // Every input is then the same, apart from whether resources overlap.
-                _ if !has_read => u32::from(self.campaign.may_overlap),
+                _ if !has_read => u32::from(self.campaign.may_overlap) * OPENING as u32,
                 true if proof.is_complete() && ledger.is_settled() => 0,
                 false if is_done || !self.pair.may_have_effects() && !self.pair.must_be_defined => {
                     IDLE_INPUTS
@@ -212,10 +212,10 @@ impl Search<'_, '_> {
                 goals.rare_input(rng).map(|input| mutate::vary(&input, rng))
             }
             // The style that last found something may find more.
-            4 | 5 => goals.latest.as_ref().map(|input| Recipe {
-                seed: rng.u64(..),
-                ..input.recipe.clone()
-            }),
+            4 | 5 => goals
+                .latest
+                .as_ref()
+                .map(|input| mutate::reseed(input, rng)),
             _ => None,
         };
         if let Some(mut recipe) = changed {
@@ -227,6 +227,7 @@ impl Search<'_, '_> {
         let mut recipe = Recipe {
             seed: rng.u64(..),
             palette: Palette::nth(self.fresh),
+            sweep: (self.fresh % 5 != 4).then_some(self.fresh - self.fresh / 5),
             overlaps: self.campaign.may_overlap && self.fresh % 3 == 1,
             narrows: self.pair.programs[1].uses.relaxed && rng.bool(),
             is_rough: rng.u8(..4) == 0,

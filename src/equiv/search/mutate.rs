@@ -14,16 +14,18 @@ pub(super) fn toward(open: &Open, rng: &mut Rng) -> Recipe {
     let is_operand = |value: &_| [a, b].contains(&number(value));
     let is_alike =
         |value: &&(Wanted, u64, bool)| value.0.ty.scalar.is_float() == open.approach.is_float;
-    let suspects: Vec<_> = match rng.u8(..4) {
-        0 | 1 => input.values.iter().filter(is_operand).collect(),
-        2 => input.values.iter().filter(is_alike).collect(),
-        _ => Vec::new(),
-    };
-    let Some(value) = rng.choice(suspects).filter(|_| b.is_finite()) else {
+    let mut suspects: Vec<_> = input.values.iter().filter(is_operand).collect();
+    if suspects.is_empty() || rng.u8(..4) == 0 {
+        suspects = input.values.iter().filter(is_alike).collect();
+    }
+    let Some(value) = rng
+        .choice(suspects)
+        .filter(|_| b.is_finite() && rng.u8(..5) > 0)
+    else {
         return vary(input, rng);
     };
     let (own, ty) = (number(&value), value.0.ty.scalar);
-    let gap = if own == b || own != a && rng.bool() {
+    let gap = if own == b || own != a && rng.u8(..3) == 0 {
         a - b
     } else {
         b - a
@@ -66,13 +68,19 @@ pub(super) fn vary(input: &Kept, rng: &mut Rng) -> Recipe {
     recipe
 }
 
+/// An input in the same styles, with other values wherever they were drawn.
+pub(super) fn reseed(input: &Kept, rng: &mut Rng) -> Recipe {
+    Recipe {
+        seed: rng.u64(..),
+        sweep: None,
+        ..input.recipe.clone()
+    }
+}
+
 /// An input with other data, and most of the same settings. Those are the values that have a site to themselves,
 /// such as counts and modes.
 pub(super) fn refill(input: &Kept, rng: &mut Rng) -> Recipe {
-    let mut recipe = Recipe {
-        seed: rng.u64(..),
-        ..input.recipe.clone()
-    };
+    let mut recipe = reseed(input, rng);
     let keeps_floats = rng.bool();
     for &(wanted, bits, _) in input.values.iter().filter(|value| value.2) {
         if rng.u8(..16) > 0 && (keeps_floats || !wanted.ty.scalar.is_float()) {

@@ -32,7 +32,7 @@ fn what_could_not_be_checked_is_never_the_same() {
         alone(compute("", &format!("PUT %u0 %u1\n{ENDLESS}"))),
         Reason::CannotRun(Side::First, Error::StepLimit(100_000))
     );
-    let guess = "OpBranchConditional %any %next %next\n%next = OpLabel\nPUT %u0 %u1";
+    let guess = "OpBranchConditional %any %way %next\n%way = OpLabel\nOpBranch %next\n%next = OpLabel\nPUT %u0 %u1";
     assert_eq!(
         alone(compute("%any = OpUndef %bool", guess)),
         Reason::BranchesOnUndefined
@@ -63,7 +63,9 @@ fn discards_alone_do_not_vouch_for_fragments_that_could_not_be_judged() {
         %dropped = OpLabel
         OpKill
         %kept = OpLabel
-        OpBranchConditional %any %next %next
+        OpBranchConditional %any %way %next
+        %way = OpLabel
+        OpBranch %next
         %next = OpLabel
         PUT %u1 %a";
     let module = fragment("%any = OpUndef %bool", body);
