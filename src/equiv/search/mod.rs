@@ -115,7 +115,9 @@ impl Search<'_, '_> {
         let (mut news, mut has_read) = ((0, 0), false);
         for trials in 1..=batch.saturating_mul(MAX_BATCHES) {
             let (recipe, before) = (
-                heirlooms.pop().unwrap_or_else(|| self.next_recipe()),
+                heirlooms
+                    .pop()
+                    .unwrap_or_else(|| self.next_recipe(trials - news.0 <= batch / 4)),
                 self.pair.work,
             );
             let (finding, allowance) = self.try_patiently(recipe);
@@ -179,7 +181,11 @@ impl Search<'_, '_> {
                 true if is_done => (batch / 4).max(batch.saturating_sub(news.0)),
                 _ => batch,
             };
-            let is_stale = trials - news.0 >= patience || self.pair.work - news.1 > budget / 2;
+            // Only fresh inputs go through all the styles.
+            let has_had_styles =
+                patience <= OPENING as u32 || self.fresh >= u64::from(batch - batch / 3);
+            let is_stale = trials - news.0 >= patience && has_had_styles
+                || self.pair.work - news.1 > budget / 2;
             if is_stale && self.crowds.are_all_tried()
                 || self.pair.work > budget && (tally.has_agreed() || trials >= IDLE_INPUTS)
             {
@@ -197,22 +203,21 @@ impl Search<'_, '_> {
         Ok(tally)
     }
 
-    fn next_recipe(&mut self) -> Recipe {
+    fn next_recipe(&mut self, has_recent_news: bool) -> Recipe {
         let (rng, goals) = (&mut self.campaign.rng, &mut self.goals);
-        let changed = match rng.u8(..8) {
+        let changed = match rng.u8(..10) {
             _ if self.fresh < OPENING || !self.crowds.are_all_tried() => None,
             0..=2 => goals
                 .open_comparison(rng)
                 .map(|open| mutate::toward(open, rng)),
-            3 => goals.rare_input(rng).map(|input| mutate::vary(&input, rng)),
-            4 if !goals.are_all_common() => goals
-                .rare_input(rng)
-                .map(|input| mutate::refill(&input, rng)),
-            5 if !goals.are_all_common() => {
+            3 | 4 if !goals.are_all_common() => {
                 goals.rare_input(rng).map(|input| mutate::vary(&input, rng))
             }
+            5 if !goals.are_all_common() => goals
+                .rare_input(rng)
+                .map(|input| mutate::refill(&input, rng)),
             // The style that last found something may find more.
-            4 | 5 => goals
+            3..=6 if has_recent_news => goals
                 .latest
                 .as_ref()
                 .map(|input| mutate::reseed(input, rng)),

@@ -25,7 +25,15 @@ pub(super) fn toward(open: &Open, rng: &mut Rng) -> Recipe {
         return vary(input, rng);
     };
     let (own, ty) = (number(&value), value.0.ty.scalar);
-    let gap = if own == b || own != a && rng.u8(..3) == 0 {
+    // Which operand the value goes into is a guess, even if it equals one.
+    let chance_of_second = if own == a {
+        0
+    } else if own == b {
+        2
+    } else {
+        1
+    };
+    let gap = if rng.u8(..4) < chance_of_second {
         a - b
     } else {
         b - a
@@ -34,12 +42,7 @@ pub(super) fn toward(open: &Open, rng: &mut Rng) -> Recipe {
         true => own + gap * [1.0, 1.0, 1.25, 2.0, 8.0][rng.usize(..5)],
         false => {
             own + gap.round()
-                + [
-                    0.0,
-                    0.0,
-                    gap.signum(),
-                    gap.signum() * f64::from(rng.u8(..40)),
-                ][rng.usize(..4)]
+                + [0.0, 0.0, 0.0, 1.0, f64::from(rng.u8(..40))][rng.usize(..5)] * gap.signum()
         }
     };
     let mut recipe = input.recipe.clone();
