@@ -70,8 +70,8 @@ impl Palette {
         use Style::*;
         const SCHEDULE: [Option<[Style; 2]>; 16] = [
             Some([Ordinary; 2]), Some([Tiny; 2]), Some([Roomy; 2]), Some([Boundary; 2]), Some([Signed; 2]), None,
-            Some([Constant; 2]), Some([Arbitrary; 2]), Some([Long; 2]), Some([Tiny, Signed]), None, Some([Boundary; 2]),
-            Some([Tiny, Constant]), None, Some([Tiny, Boundary]), None,
+            Some([Constant; 2]), Some([Arbitrary; 2]), Some([Boundary; 2]), Some([Long; 2]), Some([Tiny, Signed]), None,
+            Some([Boundary; 2]), Some([Tiny, Constant]), Some([Tiny, Boundary]), None,
         ];
         let (pass, position) = (index / SCHEDULE.len() as u64, index as usize % SCHEDULE.len());
         let alike = |within: &[Option<[Style; 2]>]| within.iter().filter(|&&other| other == SCHEDULE[position]).count() as u64;
