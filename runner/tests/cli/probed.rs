@@ -1,5 +1,13 @@
 //! Tests whose code has no inputs or outputs, which are judged on a probed copy.
 
+use std::fs;
+use std::path::Path;
+
+use spvcheck::engine::equiv;
+use spvcheck::engine::ir::Module;
+use spvcheck::engine::text::Assembler;
+use spvcheck::engine::verify::verify;
+
 use crate::support::Sandbox;
 
 /// It has no entry point, and adds to a local that nothing wrote.
@@ -134,4 +142,36 @@ fn the_command_writes_the_copy_or_says_that_there_is_none() {
         .exits(1)
         .shows("nothing to probe");
     assert!(!sandbox.path("c.spvasm").exists());
+}
+
+/// A test ignores a copy that is invalid, so nothing else would notice one.
+#[test]
+fn every_copy_of_a_valid_module_of_the_corpus_is_valid() {
+    let mut copies = [0, 0];
+    for entry in walkdir::WalkDir::new("../corpus") {
+        let path = entry.unwrap().into_path();
+        let Some(module) = valid_module(&path) else {
+            continue;
+        };
+        for (count, probe) in copies
+            .iter_mut()
+            .zip([equiv::probe, equiv::probe_constants])
+        {
+            if let Some(copy) = probe(&module) {
+                let saved = Module::from_words(&copy.to_words()).unwrap();
+                assert_eq!(verify(&saved), [], "{}", path.display());
+                *count += 1;
+            }
+        }
+    }
+    assert!(copies[0] > 20 && copies[1] > 2, "{copies:?}");
+}
+
+fn valid_module(path: &Path) -> Option<Module> {
+    let text = fs::read_to_string(path).ok()?;
+    ["spv1.3", "spv1.6"].into_iter().find_map(|version| {
+        let assembler = Assembler::new().target_env(version.parse().unwrap());
+        let module = Module::from_words(&assembler.assemble(text.as_bytes()).ok()?.words).ok()?;
+        verify(&module).is_empty().then_some(module)
+    })
 }
