@@ -1,5 +1,8 @@
-//! Runs the specification of the built-in passes under `cargo test`.
+//! Runs the specification of the built-in passes under `cargo test`. A test that gets no verdict
+//! fails, unless it says why.
 
 fn main() -> std::process::ExitCode {
-    spvcheck::Runner::new().test("../corpus")
+    let mut config = spvcheck::Config::default();
+    config.require_execution = true;
+    spvcheck::Runner::new().config(config).test("../corpus")
 }

@@ -28,6 +28,8 @@ pub(crate) enum Keyword {
     Error,
     Dialect,
     Behaviour,
+    /// `BEHAVIOUR: inconclusive because …`, which may stand beside another `BEHAVIOUR` line.
+    Inconclusive,
 }
 
 impl Keyword {
@@ -49,7 +51,7 @@ impl Keyword {
             Self::Unchanged => "UNCHANGED",
             Self::Error => "ERROR",
             Self::Dialect => "DIALECT",
-            Self::Behaviour => "BEHAVIOUR",
+            Self::Behaviour | Self::Inconclusive => "BEHAVIOUR",
         }
     }
 
@@ -64,6 +66,9 @@ impl Keyword {
         match self {
             Self::Golden | Self::GoldenExact if value.is_empty() => {
                 Some("needs the name of a file")
+            }
+            Self::Inconclusive if !value.starts_with("inconclusive because ") => {
+                Some("needs a reason, as in `inconclusive because it never ends`")
             }
             Self::Error if value.is_empty() => Some("needs a pattern for the message"),
             Self::Unchanged if !value.is_empty() => Some("stands alone on its line"),
@@ -153,6 +158,10 @@ fn parse_one(source: &Source, head: &Head<'_>) -> Result<Option<Directive>> {
         Some(value) => value,
         None if keyword == Keyword::Unchanged => head.rest,
         None => return Err(error("needs a colon right after it")),
+    };
+    let keyword = match keyword {
+        Keyword::Behaviour if value.starts_with("inconclusive") => Keyword::Inconclusive,
+        _ => keyword,
     };
     if let Some(complaint) = keyword.complaint_about(value) {
         return Err(error(complaint));

@@ -245,7 +245,16 @@ impl Case {
         };
         judgement
             .execution("the passes changed what the module computes")
+            .map(|execution| self.excuse(variant, execution))
             .map_err(|failure| failure.with(explain))
+    }
+
+    /// A test that says why it has no verdict counts as not compared.
+    fn excuse(&self, variant: &Variant, execution: Execution) -> Execution {
+        match (&execution, self.directive(Keyword::Inconclusive, variant)) {
+            (Execution::Inconclusive(_), Some(_)) => Execution::Waived,
+            _ => execution,
+        }
     }
 }
 

@@ -66,7 +66,7 @@ impl Oracle {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Execution {
-    /// There was no output to run, or the test says `BEHAVIOUR: changes`.
+    /// There was no output to run, or the test says that results change or why they cannot be compared.
     Waived,
     /// The output is the input, word for word.
     Untouched,

@@ -82,6 +82,37 @@ fn a_test_that_changes_behaviour_is_not_probed() {
 }
 
 #[test]
+fn a_stated_reason_excuses_a_missing_verdict_and_no_difference() {
+    const REASON: &str = "; BEHAVIOUR: inconclusive because it never ends\n";
+    let endless = UNUSED_SUM.replace(
+        "OpReturn",
+        "OpBranch %loop\n%loop = OpLabel\nOpLoopMerge %end %loop None\nOpBranch %loop\n%end = OpLabel\nOpReturn",
+    );
+    let sandbox = with_wrong_tool(&format!("{REASON}{UNUSED_SUM}"));
+    sandbox
+        .run(&["test", "a.spvasm", "--tool", "./tool"])
+        .exits(1)
+        .shows("changed what the module computes");
+    for (line, status, text) in [
+        (REASON, 0, "1 not compared"),
+        ("", 1, "could not compare behaviour"),
+        ("; BEHAVIOUR: inconclusive\n", 1, "needs a reason"),
+    ] {
+        sandbox
+            .write("a.spvasm", format!("{line}{endless}"))
+            .run(&[
+                "test",
+                "a.spvasm",
+                "--require-execution",
+                "--max-steps",
+                "100",
+            ])
+            .exits(status)
+            .shows(text);
+    }
+}
+
+#[test]
 fn a_tool_may_decline_or_ignore_the_copy_but_not_crash_on_it() {
     let sandbox = Sandbox::new();
     sandbox.write("a.spvasm", UNUSED_SUM);
