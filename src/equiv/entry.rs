@@ -22,6 +22,7 @@ use crate::interp::machine::Lane;
 use crate::interp::place::{Place, Places};
 use crate::interp::program::{Instr, Program, Uses};
 use crate::interp::value::Doubt;
+use crate::interp::world::Region;
 use crate::ir::{Inst, Module, Section, ops};
 
 /// A variant that makes arrays or workgroups larger than this is passed over.
@@ -243,8 +244,7 @@ impl<'a> Comparison<'a> {
                 .chain(shared_outputs.map(|port| port.ty))
                 .fold(4, |least, ty| least.min(ty.bytes())),
             has_volatile: accesses().any(|access| access.is_volatile == Some(true)),
-            has_pointers: accesses()
-                .any(|access| access.region == crate::interp::world::Region::Physical),
+            has_pointers: accesses().any(|access| access.region == Region::Physical),
             has_special_floats: a.special_floats,
             max_memory: limits.memory,
             places: places.clone(),
@@ -284,7 +284,8 @@ impl<'a> Comparison<'a> {
             campaign.work += pair.work;
             match outcome {
                 Ok(tally) => return Ok(tally),
-                Err((lane, mismatch)) => {
+                Err(found) => {
+                    let (lane, mismatch) = *found;
                     let difference =
                         self.difference(entry, &pair, &campaign.inputs, lane, &mismatch);
                     (

@@ -5,12 +5,12 @@ use rustc_hash::FxHashMap;
 
 use super::input::{Domain, Inputs, Spot, Wanted};
 use super::world::{Effects, Event, Setting, Stored};
-use crate::grammar::Op;
+use crate::grammar::{ExecutionModel, Op};
 use crate::interp::error::Error;
 use crate::interp::machine::{Lane, Mask, Values};
-use crate::interp::place::Address;
+use crate::interp::place::{Address, Place};
 use crate::interp::precision::{self, Tracking};
-use crate::interp::program::{Home, Pc, Port};
+use crate::interp::program::{Home, Pc, Port, Program};
 use crate::interp::value::{Cause, Doubt, Number, Value, mix};
 use crate::interp::world::{Hazard, Role};
 
@@ -117,6 +117,41 @@ impl Ledger {
     }
 }
 
+/// An output of the first program and its like in the second, each with its index among its program's.
+#[derive(Clone, Copy)]
+pub(super) struct PortPair {
+    first: (Port, usize),
+    second: Option<(Port, usize)>,
+}
+
+impl PortPair {
+    /// Those that the application sees when the programs end.
+    pub fn all(programs: &[Program; 2]) -> Vec<Self> {
+        // What a geometry shader has not emitted goes nowhere.
+        if programs[0].model == ExecutionModel::Geometry {
+            return Vec::new();
+        }
+        let [ours, theirs] = programs.each_ref().map(|program| {
+            let mut ports: Vec<(Port, usize)> = program.outputs.iter().copied().zip(0..).collect();
+            ports.sort_by_key(|(port, _)| port.address);
+            ports
+        });
+        let mut theirs = theirs.into_iter().peekable();
+        let pair = |first @ (port, _): (Port, usize)| {
+            while theirs
+                .next_if(|(other, _)| other.address < port.address)
+                .is_some()
+            {}
+            let second = theirs.next_if(|(other, _)| other.address == port.address);
+            Self {
+                first,
+                second: second.filter(|(other, _)| other.ty.scalar == port.ty.scalar),
+            }
+        };
+        ours.into_iter().map(pair).collect()
+    }
+}
+
 /// What comparing two runs found.
 #[derive(Default)]
 pub(super) struct Ruling {
@@ -133,8 +168,7 @@ pub(super) struct Ruling {
 pub(super) struct Judge<'a, 'c> {
     pub first: &'a Outcome,
     pub second: &'a Outcome,
-    /// Each output of the first program, with its index among those of each program.
-    pub ports: &'a [(Port, usize, Option<(Port, usize)>)],
+    pub ports: &'a [PortPair],
     pub setting: &'a Setting,
     pub inputs: &'a mut Inputs<'c>,
     pub ledger: &'a mut Ledger,
@@ -242,7 +276,7 @@ impl Judge<'_, '_> {
                     .memory
                     .load(Spot::Memory(address), port.ty, granule, || {
                         let is_zeroed = self.setting.places.get(address)
-                            == Some(crate::interp::place::Place::Workgroup { zeroed: true });
+                            == Some(Place::Workgroup { zeroed: true });
                         if is_zeroed {
                             Value::exact(0)
                         } else {
@@ -253,7 +287,11 @@ impl Judge<'_, '_> {
             _ => Value::UNWRITTEN,
         };
         let mut found = Vec::new();
-        for &(port, index, other) in self.ports {
+        for &PortPair {
+            first: (port, index),
+            second: other,
+        } in self.ports
+        {
             let both = |lane| {
                 [
                     read(first, (port, index), lane),

@@ -5,14 +5,15 @@
 //! never has any say in what is allowed.
 
 use super::input::Inputs;
-use super::judge::{Judge, Ledger, Mismatch, Outcome, Ruling};
+use super::judge::{Judge, Ledger, Mismatch, Outcome, PortPair, Ruling};
 use super::launch::Launch;
 use super::trace::Trace;
 use super::world::{Fork, Invented, Paths, Setting};
 use crate::interp::error::{Error, Limits};
 use crate::interp::machine::{Lane, Machine};
 use crate::interp::precision::Tracking;
-use crate::interp::program::{Pc, Port, Program};
+use crate::interp::program::{Pc, Program};
+use crate::interp::value::Value;
 use crate::interp::world::Hazard;
 
 /// The second program is taken not to end once it needs this many times the steps of the first, and the
@@ -51,8 +52,7 @@ pub(super) struct Pair {
     /// The work that one run of the first program may take.
     pub max_work: u64,
     pub outcomes: [Outcome; 2],
-    /// Each output of the first program and its index, with the same of the second.
-    ports: Vec<(Port, usize, Option<(Port, usize)>)>,
+    ports: Vec<PortPair>,
     machines: [Machine; 2],
     written: Vec<u64>,
     /// Whether the last trial needed ranges, as the next then likely does.
@@ -67,28 +67,8 @@ impl Pair {
         limits: Limits,
         must_be_defined: bool,
     ) -> Self {
-        let [ours, theirs] = programs.each_ref().map(|program| {
-            let mut ports: Vec<(Port, usize)> = program.outputs.iter().copied().zip(0..).collect();
-            ports.sort_by_key(|(port, _)| port.address);
-            ports
-        });
-        let mut theirs = theirs.into_iter().peekable();
-        let pair = |(port, index): (Port, usize)| {
-            while theirs
-                .next_if(|(other, _)| other.address < port.address)
-                .is_some()
-            {}
-            let other = theirs.next_if(|(other, _)| other.address == port.address);
-            (
-                port,
-                index,
-                other.filter(|(other, _)| other.ty.scalar == port.ty.scalar),
-            )
-        };
-        // What a geometry shader has not emitted goes nowhere.
-        let is_seen = programs[0].model != crate::grammar::ExecutionModel::Geometry;
         Self {
-            ports: ours.into_iter().filter(|_| is_seen).map(pair).collect(),
+            ports: PortPair::all(&programs),
             traces: programs.each_ref().map(Trace::new),
             programs,
             setting,
@@ -228,9 +208,7 @@ impl Pair {
                 let Outcome {
                     started, effects, ..
                 } = &self.outcomes[0];
-                let firm = started.iter().find(|&lane| {
-                    !effects.paths.shaky.contains(lane) && effects.paths.forks(lane) == 0
-                });
+                let firm = started.iter().find(|&lane| effects.paths.is_sure(lane));
                 match firm.filter(|_| self.launch.can_part(&inputs.recipe)) {
                     Some(lane) => {
                         inputs.recipe.solo = Some(self.launch.index_of(lane));
@@ -303,18 +281,18 @@ impl Pair {
         let [ours, theirs] = self.outcomes.each_ref().map(|outcome| &outcome.effects);
         let is_new = |&(hazard, _, lane): &(Hazard, Pc, Lane)| {
             let is_path_firm = match hazard {
-                Hazard::LoadOutOfBounds | Hazard::StoreOutOfBounds => {
-                    !ours.paths.shaky.contains(lane) && ours.paths.forks(lane) == 0
-                }
+                Hazard::LoadOutOfBounds | Hazard::StoreOutOfBounds => ours.paths.is_sure(lane),
                 // That alone shows in the results, if the two ways differ.
                 Hazard::UndefinedBranch => false,
                 _ => ours.paths.is_firm(),
             };
-            is_path_firm
-                && !ours.has(hazard)
-                && !ours.has(Hazard::LoadOutOfBounds)
-                && !(ours.has(Hazard::DataRace) && theirs.has(Hazard::DataRace))
-                && !self.reorders_atomics()
+            // What the first program reads out of bounds, or in a race, may lead the second anywhere.
+            let both_race = ours.has(Hazard::DataRace) && theirs.has(Hazard::DataRace);
+            let is_excused = ours.has(hazard)
+                || ours.has(Hazard::LoadOutOfBounds)
+                || both_race
+                || self.reorders_atomics();
+            is_path_firm && !is_excused
         };
         theirs
             .hazards
@@ -465,8 +443,7 @@ impl Pair {
             &mut self.outcomes[side],
         );
         let width = self.launch.width(&inputs.recipe);
-        if (width * size_of::<crate::interp::value::Value>()) as u64
-            * (program.inputs.len() as u64 + 8)
+        if (width * size_of::<Value>()) as u64 * (program.inputs.len() as u64 + 8)
             > self.limits.memory
         {
             return Err(Error::MemoryLimit(self.limits.memory));

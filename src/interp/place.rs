@@ -95,7 +95,7 @@ impl Address {
 
     /// The same byte of the place with this number.
     pub fn in_place(self, number: usize) -> Self {
-        Self(Self::of_place(number).0 | self.0 % (1 << Self::PLACE_SHIFT))
+        Self(Self::of_place(number).0 | (self.0 % (1 << Self::PLACE_SHIFT)))
     }
 
     /// The same byte, `count` elements further on.

@@ -215,10 +215,11 @@ impl<'a> Drawer<'a> {
     fn pixel(&mut self) -> f64 {
         if let Some(turn) = self.recipe.sweep {
             // An odd stride visits every pixel. The second term changes the pairing on each sweep.
-            return (turn * (self.position % SWEPT_PIXELS | 1)
-                + mix((self.position, turn / SWEPT_PIXELS)) % SWEPT_PIXELS)
-                as f64
-                % SWEPT_PIXELS as f64;
+            let (stride, start) = (
+                (self.position % SWEPT_PIXELS) | 1,
+                mix((self.position, turn / SWEPT_PIXELS)) % SWEPT_PIXELS,
+            );
+            return ((turn * stride + start) % SWEPT_PIXELS) as f64;
         }
         let constant = match self.style {
             Style::Constant if self.rng.bool() => self

@@ -84,7 +84,7 @@ pub(super) fn search(
     pair: &mut Pair,
     campaign: &mut Campaign<'_>,
     effort: Effort,
-) -> Result<Tally, (Option<Lane>, Mismatch)> {
+) -> Result<Tally, Box<(Option<Lane>, Mismatch)>> {
     pair.max_work =
         (effort.work / RUNS_PER_BUDGET).max(pair.limits.steps.saturating_mul(LONE_STEP_WORK));
     let has_stores = pair.programs.iter().any(|program| program.uses.stores);
@@ -102,7 +102,7 @@ pub(super) fn search(
 }
 
 impl Search<'_, '_> {
-    fn run(&mut self) -> Result<Tally, (Option<Lane>, Mismatch)> {
+    fn run(&mut self) -> Result<Tally, Box<(Option<Lane>, Mismatch)>> {
         let Effort {
             inputs: batch,
             work: budget,
@@ -128,12 +128,7 @@ impl Search<'_, '_> {
                 ..
             } = &mut *self.campaign;
             if let Finding::Differ(lane, mismatch) = finding {
-                return Err(shrink::shrink(
-                    self.pair,
-                    inputs,
-                    (lane, mismatch),
-                    allowance,
-                ));
+                return Err(shrink::shrink(self.pair, inputs, (lane, mismatch), allowance).into());
             }
             self.crowds.record(
                 &inputs.recipe,

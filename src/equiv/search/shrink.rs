@@ -1,6 +1,6 @@
 //! Makes the input that shows a difference small.
 
-use crate::equiv::input::{Domain, Inputs, Recipe};
+use crate::equiv::input::{Domain, Inputs, Recipe, Wanted};
 use crate::equiv::judge::{Ledger, Mismatch};
 use crate::equiv::trial::{Finding, Pair};
 use crate::interp::machine::Lane;
@@ -73,9 +73,8 @@ pub(super) fn shrink(
         shrinker.attempt(|recipe| recipe.solo = Some(launch.index_of(lane)));
     }
     shrinker.attempt(|_| {});
-    let is_plain = |wanted: &crate::equiv::input::Wanted, bits| {
-        bits == wanted.domain.plainest(wanted.ty.scalar, wanted.spot)
-    };
+    let is_plain =
+        |wanted: &Wanted, bits| bits == wanted.domain.plainest(wanted.ty.scalar, wanted.spot);
     let values: Vec<_> = shrinker
         .inputs
         .drawn
@@ -109,12 +108,14 @@ pub(super) fn shrink(
         .filter(|(wanted, _)| wanted.domain == Domain::Any)
     {
         let is_left = shrinker.best.fixed.contains_key(&wanted.spot);
-        let smaller = SMALL_VALUES
-            .map(|small| wanted.ty.scalar.encode(small))
-            .into_iter()
-            .take_while(|&small| is_left && small != bits);
-        _ = { smaller }
-            .any(|small| shrinker.attempt(|recipe| _ = recipe.fixed.insert(wanted.spot, small)));
+        for small in SMALL_VALUES.map(|small| wanted.ty.scalar.encode(small)) {
+            if !is_left
+                || small == bits
+                || shrinker.attempt(|recipe| _ = recipe.fixed.insert(wanted.spot, small))
+            {
+                break;
+            }
+        }
     }
     // The last attempt may have failed, and the report needs the values of one that did not.
     shrinker.deadline = u64::MAX;

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::races::History;
 use crate::equiv::input::Spot;
+use crate::eval::Scalar;
 use crate::interp::precision::reinterpret;
 use crate::interp::value::{Doubt, Number, Value};
 
@@ -136,8 +137,7 @@ impl Memory {
         let (width, mut sources, mut bits) = (granule * u8::BITS, SmallVec::<[Value; 8]>::new(), 0);
         for (part, piece) in pieces {
             let (source, from) = piece.map_or((initial, part), |piece| {
-                let as_integer =
-                    crate::eval::Scalar::int(piece.ty.scalar.width()).unwrap_or(piece.ty.scalar);
+                let as_integer = Scalar::int(piece.ty.scalar.width()).unwrap_or(piece.ty.scalar);
                 (
                     reinterpret(piece.value, piece.ty.scalar, as_integer),
                     piece.part,

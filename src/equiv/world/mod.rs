@@ -252,10 +252,11 @@ impl Invented<'_, '_> {
     fn load_spot(&mut self, lane: Lane, spot: Spot, access: &Access) -> Result<Value, Error> {
         self.check_size()?;
         let races = self.touch(lane, spot, access, false);
+        // In a module with addresses, a 64-bit integer is more often one than not.
         let is_address = access.is_pointer
             || self.setting.has_pointers
                 && access.ty == Number::ADDRESS
-                && mix((self.inputs.recipe.seed, spot.owner())) % 4 > 0;
+                && !mix((self.inputs.recipe.seed, spot.owner())).is_multiple_of(4);
         let domain = if is_address {
             Domain::Pointer
         } else {

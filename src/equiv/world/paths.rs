@@ -41,7 +41,12 @@ impl Paths {
         self.forks.get(lane).copied().unwrap_or(0)
     }
 
-    /// Whether no lane has forked or is shaky.
+    /// Whether the lane has not forked and is not shaky.
+    pub fn is_sure(&self, lane: Lane) -> bool {
+        !self.shaky.contains(lane) && self.forks(lane) == 0
+    }
+
+    /// Whether that holds of every lane.
     pub fn is_firm(&self) -> bool {
         self.spread_over == usize::MAX
     }
@@ -82,10 +87,7 @@ impl Paths {
         self.spread_over = span;
         for first in (0..self.width).step_by(span) {
             let group = first..self.width.min(first + span);
-            if group
-                .clone()
-                .any(|lane| self.shaky.contains(lane) || self.forks(lane) > 0)
-            {
+            if group.clone().any(|lane| !self.is_sure(lane)) {
                 group.for_each(|lane| self.shaky.insert(lane));
             }
         }

@@ -3,6 +3,9 @@
 //! It is continuous, so a small error in a coordinate is a small error in the result. It is curved
 //! everywhere, so that errors in two coordinates do not cancel, as they would in a symmetric blur.
 
+use smallvec::SmallVec;
+
+use crate::eval::Scalar;
 use crate::interp::precision::Interval;
 use crate::interp::value::{Doubt, Value, mix};
 use crate::interp::world::{Argument, Role};
@@ -21,7 +24,7 @@ fn unit(hash: u64) -> f64 {
 pub(super) struct Wave {
     /// Stands for the integers.
     pub key: u64,
-    floats: smallvec::SmallVec<[(Role, f64, f64); 8]>,
+    floats: SmallVec<[(Role, f64, f64); 8]>,
     /// Set if the result has no range.
     pub doubt: Option<Doubt>,
     /// Whether an operand could be anything, so that the result could be anywhere on the wave.
@@ -33,7 +36,7 @@ impl Wave {
     pub fn new(seed: u64, operands: impl Iterator<Item = (Argument, Value)>) -> Self {
         let mut wave = Self {
             key: seed,
-            floats: smallvec::SmallVec::new(),
+            floats: SmallVec::new(),
             doubt: None,
             is_lost: false,
         };
@@ -92,7 +95,7 @@ impl Wave {
 }
 
 /// The scalar of type `ty` that is `heights` of the way up from `floor`. See [`Wave::at`].
-pub(super) fn scaled(heights: [f64; 3], floor: f64, height: f64, ty: crate::eval::Scalar) -> Value {
+pub(super) fn scaled(heights: [f64; 3], floor: f64, height: f64, ty: Scalar) -> Value {
     let [own, a, b] = heights.map(|share| ty.encode(floor + height * share));
     let [a, b] = [a, b].map(|bits| ty.decode(bits));
     let (low, high) = (a.min(b), a.max(b));

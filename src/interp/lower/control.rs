@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::order::BlockOrder;
 use super::{Lowered, Lowering, Result, Site};
+use crate::eval::Scalar;
 use crate::grammar::{Class, Op};
 use crate::interp::error::Error;
 use crate::interp::program::{IS_HELPER, Instr, Pc, Span};
@@ -166,9 +167,7 @@ impl Lowering<'_> {
                     let yes = Span::one(self.literal(1));
                     self.emit_assign(Span::one(IS_HELPER), yes)?;
                 }
-                Op::IsHelperInvocationEXT => {
-                    self.define_terms(&[(IS_HELPER, crate::eval::Scalar::Bool)])?
-                }
+                Op::IsHelperInvocationEXT => self.define_terms(&[(IS_HELPER, Scalar::Bool)])?,
                 _ if inst == terminator => return self.terminator(order, position),
                 _ => self.instruction()?,
             }

@@ -7,7 +7,7 @@ use super::layout::Form;
 use super::{Lowered, Lowering, Result};
 use crate::eval::Scalar;
 use crate::grammar::{Decoration, Dim, ImageOperands, Op};
-use crate::interp::program::{Instr, Span};
+use crate::interp::program::Instr;
 use crate::interp::value::Number;
 use crate::interp::world::{Argument, ImageShape, ImageTopic, Role, Topic};
 use crate::ir::Id;
@@ -234,7 +234,7 @@ impl Lowering<'_> {
             .take(query.texel_coordinates() as usize);
         query.add_all(Role::Coordinate, coordinates);
         query.add(Role::Sample, self.term(sample)?);
-        let span: Span = self.ask(
+        let span = self.ask(
             Topic::Image(ImageTopic::Pointer, query.shape),
             query.operands,
             smallvec![Number::ADDRESS],

@@ -1,6 +1,7 @@
 //! Sets of lanes.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
@@ -143,7 +144,7 @@ impl Iterator for Lanes<'_> {
 /// The lanes that are running, with what every instruction asks about them.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Active {
-    pub mask: std::rc::Rc<Mask>,
+    pub mask: Rc<Mask>,
     pub span: Range<Lane>,
     pub count: usize,
     /// Whether no lane that was started is missing.
@@ -151,7 +152,7 @@ pub(super) struct Active {
 }
 
 impl Active {
-    pub fn new(mask: std::rc::Rc<Mask>, started: usize) -> Self {
+    pub fn new(mask: Rc<Mask>, started: usize) -> Self {
         let count = mask.count();
         Self {
             span: mask.span(),

@@ -1,6 +1,7 @@
 //! Behavioural comparison: what it must tell apart, what it must let pass, and when it must not decide.
 
 mod floats;
+mod formulas;
 mod hazards;
 mod images;
 mod search;
