@@ -70,6 +70,7 @@ pub mod interp;
 pub mod ir;
 mod optimize;
 pub mod passes;
+mod show;
 pub mod text;
 pub mod verify;
 

@@ -70,6 +70,23 @@ impl Directive {
     }
 }
 
+/// Fails unless enough of `prefixes` begin one of `directives`.
+pub(crate) fn require_prefixes<'a>(
+    prefixes: &[&str],
+    directives: impl Iterator<Item = &'a Directive>,
+    allow_unused: bool,
+) -> Result<(), ParseError> {
+    let mut unused = prefixes.to_vec();
+    for directive in directives {
+        unused.retain(|prefix| *prefix != directive.prefix);
+    }
+    if unused.is_empty() || (allow_unused && unused.len() < prefixes.len()) {
+        return Ok(());
+    }
+    let prefixes = unused.into_iter().map(str::to_owned).collect();
+    Err(ParseErrorKind::NoDirectives { prefixes }.unplaced())
+}
+
 /// Text in a pattern that is neither a regex nor a variable.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -87,20 +87,3 @@ pub(crate) fn bad_prefix(prefix: &str, problem: &'static str) -> ParseError {
     }
     .unplaced()
 }
-
-/// Fails unless enough of `prefixes` begin one of `directives`.
-pub(crate) fn require_prefixes<'a>(
-    prefixes: &[&str],
-    directives: impl Iterator<Item = &'a crate::Directive>,
-    allow_unused: bool,
-) -> Result<(), ParseError> {
-    let mut unused = prefixes.to_vec();
-    for directive in directives {
-        unused.retain(|prefix| *prefix != directive.prefix);
-    }
-    if unused.is_empty() || (allow_unused && unused.len() < prefixes.len()) {
-        return Ok(());
-    }
-    let prefixes = unused.into_iter().map(str::to_owned).collect();
-    Err(ParseErrorKind::NoDirectives { prefixes }.unplaced())
-}

@@ -3,6 +3,7 @@
 mod context;
 mod error;
 mod id_map;
+pub(crate) mod names;
 mod operands;
 mod reader;
 #[cfg(test)]

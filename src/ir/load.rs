@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::module::{IdData, InstData};
-use super::uses::Link;
+use super::operand::Link;
 use super::{Id, Inst, Location, Module, Section, ops};
 use crate::binary::{BinaryError, Instruction, Reader};
 use crate::grammar::{Decoration, ExtSet, Op};

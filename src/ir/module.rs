@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::entity::Entity;
-use super::uses::Link;
+use super::operand::Link;
 use super::{Id, IdMap, Ids, Inst, InstMap, Location, Operand, Section};
+use crate::binary::names::IdNames;
 use crate::binary::{Header, decode_string};
 use crate::grammar::{ExtSet, Glsl, Op};
-use crate::text::IdNames;
 
 /// A SPIR-V module.
 #[derive(Clone, Debug)]
@@ -42,7 +42,7 @@ pub struct Module {
     pub(super) revisions: IdMap<Revision>,
     pub(super) globals_revision: u64,
     /// How the source spelled each number.
-    pub(super) spellings: Option<Arc<IdNames>>,
+    pub(crate) spellings: Option<Arc<IdNames>>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,6 @@
 //! From a [`Module`] to words.
 
-use super::debug::Marker;
+use super::location::Marker;
 use super::{Id, Inst, InstSet, Location, Module, Section, ops};
 use crate::binary::first_word;
 use crate::grammar::{DebugOp, ExtSet, Op};
@@ -42,7 +42,7 @@ impl Module {
     }
 
     /// A header and `insts` alone, with no lines or scopes. Every id keeps its number.
-    pub(super) fn excerpt(&self, insts: impl Iterator<Item = Inst>) -> Vec<u32> {
+    pub(crate) fn excerpt(&self, insts: impl Iterator<Item = Inst>) -> Vec<u32> {
         let numbers = self.numbers();
         let mut writer = Writer::new(self, &numbers, self.bound());
         writer.without_markers(insts);

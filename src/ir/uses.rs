@@ -1,47 +1,9 @@
 //! The uses of each id: two rings threaded through the operand pool, one strong and one weak.
 
 use super::entity::Entity;
-use super::{Id, Inst, Module, ops};
+use super::operand::Link;
+use super::{Id, Inst, Module, Use, ops};
 use crate::grammar::{Decoration, Op};
-
-/// One mention of an id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Use {
-    /// The instruction that mentions it.
-    pub user: Inst,
-    /// The index of the operand; `None` for the result type.
-    pub operand: Option<usize>,
-}
-
-/// A pool word's place in the ring of its id's uses.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Link {
-    pub user: Inst,
-    prev: u32,
-    next: u32,
-}
-
-impl Link {
-    pub const LITERAL: Link = Link {
-        user: Inst::NONE,
-        prev: 0,
-        next: 0,
-    };
-
-    /// An id operand of `user` that is in no ring yet.
-    pub fn id(user: Inst) -> Link {
-        Link {
-            user,
-            prev: 0,
-            next: 0,
-        }
-    }
-
-    pub fn is_id(&self) -> bool {
-        self.user != Inst::NONE
-    }
-}
 
 impl Module {
     /// The uses that need `id`, oldest first. Names, decorations, interface lists and debug records

@@ -4,7 +4,8 @@ use std::any::Any;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use super::{Applied, Options, Rewrite, Step};
+use super::options::PassArguments;
+use super::{Applied, Options, Rewrite};
 use crate::analysis::{Analyses, Cfg, Constructs, Dominators, Features, Loops};
 use crate::ir::{Editor, Id, Inst, Module};
 
@@ -60,7 +61,10 @@ pub(super) struct RunState {
 pub struct Context<'a> {
     pub(super) module: &'a mut Module,
     pub(super) options: &'a Options,
-    pub(super) step: &'a Step,
+    /// The name of the running pass, and the rewrites that it lists.
+    pub(super) pass: &'static str,
+    pub(super) rewrites: &'static [Rewrite],
+    pub(super) arguments: &'a PassArguments,
     pub(super) state: &'a mut RunState,
 }
 
@@ -104,9 +108,9 @@ impl<'a> Context<'a> {
     fn spend(&mut self, rewrite: Rewrite, place: Inst) -> PassResult<bool> {
         let name = rewrite.name();
         debug_assert!(
-            self.step.pass().rewrites().contains(&rewrite),
+            self.rewrites.contains(&rewrite),
             "{} does not list {name}",
-            self.step.name()
+            self.pass
         );
         if !self.is_enabled(rewrite) {
             return Ok(false);
@@ -118,7 +122,7 @@ impl<'a> Context<'a> {
             None => state.counts.push((name, 1)),
         }
         if state.fuel.0 == 0 {
-            state.last = Some(Applied::new(self.module, self.step, rewrite, place));
+            state.last = Some(Applied::new(self.module, self.pass, rewrite, place));
         }
         Ok(true)
     }
@@ -139,19 +143,19 @@ impl<'a> Context<'a> {
 
     /// The number after the pass's flag.
     pub fn argument(&self) -> Option<f64> {
-        self.step.argument()
+        self.arguments.number
     }
 
     /// The text after the pass's flag, which its [check](super::Pass::with_text_argument) has
     /// accepted. It is empty if there is none.
     pub fn text_argument(&self) -> &'a str {
-        self.step.text_argument()
+        &self.arguments.text
     }
 
     /// The value that the pass was [added with](super::Registry::add_configured), if it was added
     /// with one of type `T`.
     pub fn config<T: Any>(&self) -> Option<&'a T> {
-        self.step.config.as_ref()?.get()
+        self.arguments.config.as_ref()?.get()
     }
 
     /// Fails if `instructions` more would take the module past its limit.

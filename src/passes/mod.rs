@@ -29,10 +29,12 @@
 //! ```
 
 mod context;
+mod options;
 mod pass;
 mod pipeline;
 mod presets;
 mod registry;
+mod rewrite;
 mod run;
 
 mod calls;
@@ -43,9 +45,11 @@ mod removal;
 mod values;
 
 pub use context::{Context, Fuel, PassError, PassResult};
-pub use pass::{Pass, Rewrite};
-pub use pipeline::{FlagError, Options, Pipeline, Step};
+pub use options::Options;
+pub use pass::Pass;
+pub use pipeline::{FlagError, Pipeline, Step};
 pub use registry::Registry;
+pub use rewrite::{Applied, Rewrite};
 #[doc(hidden)]
 pub use run::Run;
-pub use run::{Applied, PassRecord, Report, RunError};
+pub use run::{PassRecord, Report, RunError};

@@ -1,31 +1,7 @@
-//! The description of a pass and of its rewrites.
+//! The description of a pass.
 
-use super::{Context, PassResult};
+use super::{Context, PassResult, Rewrite};
 use crate::ir::Id;
-
-/// One kind of change that a pass can make.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rewrite {
-    name: &'static str,
-    summary: &'static str,
-}
-
-impl Rewrite {
-    /// A rewrite with a kebab-case `name`. Passes that share a rewrite share its name.
-    pub const fn new(name: &'static str, summary: &'static str) -> Rewrite {
-        Rewrite { name, summary }
-    }
-
-    /// The name that traces, bisection and the audit show.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-
-    /// What it does, in a line.
-    pub fn summary(&self) -> &'static str {
-        self.summary
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Body {

@@ -1,34 +1,8 @@
 //! A list of passes with their options, as flags spell it.
 
+use super::options::PassArguments;
 use super::pass::Parameter;
-use super::registry::Config;
-use super::{Fuel, Pass, Registry, Report, Run, RunError, presets};
-use crate::ir::Module;
-
-/// What passes must respect.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Options {
-    /// `--preserve-bindings`: unused resources stay.
-    pub preserve_bindings: bool,
-    /// `--preserve-interface`: entry points keep every variable that they list.
-    pub preserve_interface: bool,
-    /// `--preserve-spec-constants`: unused specialization constants stay.
-    pub preserve_spec_constants: bool,
-    /// `--max-instructions=N`: how far inlining and unrolling may grow a module.
-    pub max_instructions: usize,
-}
-
-impl Default for Options {
-    fn default() -> Options {
-        Options {
-            preserve_bindings: false,
-            preserve_interface: false,
-            preserve_spec_constants: false,
-            max_instructions: 4_000_000,
-        }
-    }
-}
+use super::{Options, Pass, Registry, presets};
 
 /// Why a flag is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -65,9 +39,7 @@ fn hint(nearest: &Option<&'static str>) -> String {
 #[derive(Clone, Debug)]
 pub struct Step {
     pass: Pass,
-    argument: Option<f64>,
-    text: String,
-    pub(super) config: Option<Config>,
+    pub(super) arguments: PassArguments,
     /// Whether to skip what has not changed since the pass last ran, as `-O` and `-Os` do.
     pub(super) incremental: bool,
 }
@@ -85,20 +57,20 @@ impl Step {
 
     /// The number after the flag.
     pub fn argument(&self) -> Option<f64> {
-        self.argument
+        self.arguments.number
     }
 
     /// The text after the flag, for a pass that takes one. It is empty if there is none.
     pub fn text_argument(&self) -> &str {
-        &self.text
+        &self.arguments.text
     }
 
     /// The flag that gives this step.
     pub fn flag(&self) -> String {
-        match self.argument {
-            Some(argument) => format!("--{}={argument}", self.name()),
-            None if self.text.is_empty() => format!("--{}", self.name()),
-            None => format!("--{}={}", self.name(), self.text),
+        match (self.argument(), self.text_argument()) {
+            (Some(number), _) => format!("--{}={number}", self.name()),
+            (None, "") => format!("--{}", self.name()),
+            (None, text) => format!("--{}={text}", self.name()),
         }
     }
 }
@@ -170,17 +142,6 @@ impl Pipeline {
     pub fn options(&self) -> &Options {
         &self.options
     }
-
-    /// Runs every pass, or as far as `fuel` reaches.
-    pub fn run(&self, module: &mut Module, fuel: Fuel) -> Result<Report, RunError> {
-        self.start(module, fuel).finish()
-    }
-
-    /// Begins a run that the caller advances pass by pass.
-    #[doc(hidden)]
-    pub fn start<'a>(&'a self, module: &'a mut Module, fuel: Fuel) -> Run<'a> {
-        Run::new(self, module, fuel)
-    }
 }
 
 fn parse_step(registry: &Registry, flag: &str) -> Result<Step, FlagError> {
@@ -197,26 +158,27 @@ fn parse_step(registry: &Registry, flag: &str) -> Result<Step, FlagError> {
         flag: flag.to_owned(),
         problem,
     };
-    let mut step = Step {
-        pass,
-        argument: None,
-        text: String::new(),
+    let mut arguments = PassArguments {
         config: registry.configs.get(pass.name()).cloned(),
-        incremental: false,
+        ..PassArguments::default()
     };
     match (pass.parameter, argument) {
         (Parameter::Text { check, .. }, text) => {
-            step.text = text.unwrap_or_default().to_owned();
-            check(&step.text).map_err(refuse)?;
+            arguments.text = text.unwrap_or_default().to_owned();
+            check(&arguments.text).map_err(refuse)?;
         }
         (_, None) => {}
         (Parameter::None, Some(_)) => return Err(refuse("takes no argument")),
         (Parameter::Number { .. }, Some(number)) => match number.parse::<f64>() {
-            Ok(number) if number >= 0.0 && number.is_finite() => step.argument = Some(number),
+            Ok(number) if number >= 0.0 && number.is_finite() => arguments.number = Some(number),
             _ => return Err(refuse("needs a number that is not negative")),
         },
     }
-    Ok(step)
+    Ok(Step {
+        pass,
+        arguments,
+        incremental: false,
+    })
 }
 
 fn nearest(registry: &Registry, flag: &str) -> Option<&'static str> {

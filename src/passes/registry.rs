@@ -1,36 +1,19 @@
 //! The one list of passes that `opt`, `passes` and test files all read.
 
 use std::any::Any;
-use std::fmt;
 use std::panic::RefUnwindSafe;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::options::PassConfig;
 use super::{Pass, calls, control, memory, numbering, removal, values};
-
-/// A value of any type that code has given to a pass.
-#[derive(Clone)]
-pub(super) struct Config(Arc<dyn Any + Send + Sync + RefUnwindSafe>);
-
-impl Config {
-    pub(super) fn get<T: Any>(&self) -> Option<&T> {
-        (&*self.0 as &dyn Any).downcast_ref()
-    }
-}
-
-impl fmt::Debug for Config {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Config").finish_non_exhaustive()
-    }
-}
 
 /// The passes that flags can name.
 #[derive(Clone, Debug)]
 pub struct Registry {
     passes: Vec<Pass>,
     /// By the name of their pass.
-    pub(super) configs: FxHashMap<&'static str, Config>,
+    pub(super) configs: FxHashMap<&'static str, PassConfig>,
 }
 
 impl Registry {
@@ -61,7 +44,7 @@ impl Registry {
     /// [`Context::config`](super::Context::config). Runs on several threads share that value.
     pub fn add_configured(&mut self, pass: Pass, config: impl Any + Send + Sync + RefUnwindSafe) {
         self.add(pass);
-        self.configs.insert(pass.name(), Config(Arc::new(config)));
+        self.configs.insert(pass.name(), PassConfig::new(config));
     }
 
     /// Every pass.

@@ -6,10 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::context::RunState;
 use super::pass::Body;
-use super::{Context, Fuel, PassError, PassResult, Pipeline, Rewrite, Step};
+use super::{Applied, Context, Fuel, PassError, PassResult, Pipeline, Step};
 use crate::analysis::Analyses;
-use crate::grammar::Op;
-use crate::ir::{Id, Inst, Module};
+use crate::ir::{Id, Module};
 
 /// A pass failed. The module holds the rewrites made until then.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,41 +19,6 @@ pub struct RunError {
     pub pass: &'static str,
     /// What went wrong.
     pub error: PassError,
-}
-
-/// One rewrite, and where it was made. Ids are given by their numbers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Applied {
-    /// The pass's flag, without dashes.
-    pub pass: &'static str,
-    /// The rewrite.
-    pub rewrite: Rewrite,
-    /// The opcode of the instruction at which it was made.
-    pub op: Op,
-    /// That instruction's result.
-    pub result: Option<u32>,
-    /// Its block.
-    pub block: Option<u32>,
-    /// Its function.
-    pub function: Option<u32>,
-    /// How many instructions came before it in the input, unless a pass made it.
-    pub input_position: Option<usize>,
-}
-
-impl Applied {
-    pub(super) fn new(module: &Module, step: &Step, rewrite: Rewrite, place: Inst) -> Applied {
-        let number = |id: Option<Id>| id.map(|id| module.number(id));
-        Applied {
-            pass: step.name(),
-            rewrite,
-            op: module.op(place),
-            result: number(module.result(place).some()),
-            block: number(module.block_of(place)),
-            function: number(module.function_of(place)),
-            input_position: module.input_position(place),
-        }
-    }
 }
 
 /// What one step of a pipeline did.
@@ -100,8 +64,21 @@ pub struct Run<'a> {
     visits: FxHashMap<(&'static str, Id), u64>,
 }
 
+impl Pipeline {
+    /// Runs every pass, or as far as `fuel` reaches.
+    pub fn run(&self, module: &mut Module, fuel: Fuel) -> Result<Report, RunError> {
+        self.start(module, fuel).finish()
+    }
+
+    /// Begins a run that the caller advances pass by pass.
+    #[doc(hidden)]
+    pub fn start<'a>(&'a self, module: &'a mut Module, fuel: Fuel) -> Run<'a> {
+        Run::new(self, module, fuel)
+    }
+}
+
 impl<'a> Run<'a> {
-    pub(super) fn new(pipeline: &'a Pipeline, module: &'a mut Module, fuel: Fuel) -> Run<'a> {
+    fn new(pipeline: &'a Pipeline, module: &'a mut Module, fuel: Fuel) -> Run<'a> {
         let state = RunState {
             fuel,
             disabled: Vec::new(),
@@ -193,7 +170,9 @@ impl<'a> Run<'a> {
         let mut cx = Context {
             module: self.module,
             options: self.pipeline.options(),
-            step,
+            pass: step.name(),
+            rewrites: step.pass().rewrites(),
+            arguments: &step.arguments,
             state: &mut self.state,
         };
         let targets: Vec<Id> = match step.pass().body {

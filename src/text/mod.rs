@@ -17,17 +17,16 @@ pub mod dump;
 mod error;
 mod friendly;
 mod literal;
-mod names;
 mod naming;
 mod suggest;
 mod target_env;
 #[cfg(test)]
 mod tests;
 
+pub use crate::binary::names::IdNames;
 pub use assemble::{Assembler, Assembly, Origin, assemble};
 pub use disassemble::{Disassembler, IdStyle, disassemble};
 pub use error::{TextError, TextErrorKind};
-pub use names::IdNames;
 #[doc(hidden)]
 pub use suggest::{begins_opcode, nearest_opcode};
 pub use target_env::{TargetEnv, UnknownTargetEnv};

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
+use super::IdNames;
 use super::friendly;
 use super::literal::canonical_decimal;
-use super::names::IdNames;
 use crate::binary::{self, BinaryError, IdMap, Reader};
 
 impl IdNames {

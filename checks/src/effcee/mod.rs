@@ -8,7 +8,8 @@ mod search;
 
 use memchr::memmem;
 
-use crate::error::{bad_prefix, require_prefixes};
+use crate::directive::require_prefixes;
+use crate::error::bad_prefix;
 use crate::limits::Allowance;
 use crate::{Directive, Kind, Literal, Options, ParseError, ParseErrorKind, Report, lossy};
 use pattern::Pattern;

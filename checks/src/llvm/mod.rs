@@ -10,7 +10,8 @@ mod variables;
 
 use std::ops::Range;
 
-use crate::error::{bad_prefix, require_prefixes};
+use crate::directive::require_prefixes;
+use crate::error::bad_prefix;
 use crate::limits::Allowance;
 use crate::posix::Searcher;
 use crate::{Directive, Kind, Literal, Options, ParseError, ParseErrorKind, Report, lossy};

@@ -2,7 +2,8 @@
 //!
 //! An import counts between the two modules where the paths part: if `a/b.rs` uses `c/d.rs`, then `a`
 //! uses `c`. So a module may use the one that holds it. A name that it finds there through a
-//! re-export counts as an import of the module that defines it. Tests are left out.
+//! re-export counts as an import of the module that defines it. A `pub use crate::…` of a name that its
+//! file does not mention again only keeps a released path alive, and is no import. Tests are left out.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -18,14 +19,11 @@ type Name = Vec<String>;
 /// The modules that each one uses, of those with the same parent.
 type Graph = BTreeMap<Name, BTreeSet<Name>>;
 
-/// Each crate's source, and the heading of its table of layers.
+/// The source of each crate that has a table of layers, and that table's heading.
 const CRATES: [(&str, &str); 2] = [
     ("src", "## The engine's layers"),
     ("runner/src", "## The runner's layers"),
 ];
-
-/// The engine's folders whose files may still import each other. The folders themselves may not.
-const CIRCLES_ALLOWED_WITHIN: [&str; 5] = ["analysis", "interp", "ir", "passes", "verify"];
 
 #[test]
 fn folders_use_only_the_layers_below_them() {
@@ -48,9 +46,10 @@ fn folders_use_only_the_layers_below_them() {
 
 #[test]
 fn no_modules_import_each_other_in_a_circle() {
-    for (folder, _) in CRATES {
+    for folder in ["src", "checks/src", "runner/src"] {
         let mut graph = imports(&sources(&root().join(folder)));
-        graph.retain(|user, _| user.len() == 1 || !CIRCLES_ALLOWED_WITHIN.contains(&&*user[0]));
+        graph.retain(|user, _| user.len() == 1 || user[0] != "interp");
+        assert!(!graph.is_empty(), "no imports were found in {folder}");
         let circles = in_circles(&graph);
         assert!(circles.is_empty(), "in {folder}: {circles:#?}");
     }
@@ -58,22 +57,42 @@ fn no_modules_import_each_other_in_a_circle() {
 
 #[test]
 fn a_circle_is_found_through_groups_re_exports_and_inline_paths() {
-    let circles = |last: &str| {
-        let sources = [
+    let circles = |last| {
+        circles_in(&[
             ("a", "pub use self::b::{Thing as Renamed, Other};"),
             ("a::b", "use crate::{a::{c::Item}, z};"),
             ("a::c", "fn f() { super::d::g() }"),
             ("a::d", last),
-        ];
-        let sources =
-            sources.map(|(name, text)| (name.split("::").map(String::from).collect(), text.into()));
-        in_circles(&imports(&sources.into()))
+        ])
     };
     assert_eq!(
         circles("use super::Other;"),
         ["a::b -> a::c", "a::c -> a::d", "a::d -> a::b"]
     );
     assert_eq!(circles("use super::Own; // super::Other"), [""; 0]);
+}
+
+#[test]
+fn a_re_export_from_above_is_an_import_only_once_it_is_used() {
+    let circles = |own: &str, inner| {
+        let own = format!("pub use crate::high::{{Moved, compare}}; {own}");
+        circles_in(&[
+            ("high", "use crate::low::run;"),
+            ("low", &own),
+            ("low::inner", inner),
+        ])
+    };
+    let both_ways = ["high -> low", "low -> high"];
+    assert_eq!(circles("", ""), [""; 0]);
+    assert_eq!(circles("fn run(_: Moved) {}", ""), both_ways);
+    assert_eq!(circles("", "use super::Moved;"), both_ways);
+}
+
+fn circles_in(sources: &[(&str, &str)]) -> Vec<String> {
+    let sources = sources
+        .iter()
+        .map(|&(name, text)| (name.split("::").map(String::from).collect(), text.into()));
+    in_circles(&imports(&sources.collect()))
 }
 
 /// The first and the last column of the table under `heading`.
@@ -152,7 +171,7 @@ fn imports(sources: &BTreeMap<Name, String>) -> Graph {
         .collect();
     let mut graph = Graph::new();
     for (module, paths) in &named {
-        for mut path in paths {
+        for mut path in &paths.used {
             let shared = |path: &Name| module.iter().zip(path).take_while(|(a, b)| a == b).count();
             if let Some(name) = path.get(shared(path))
                 && !sources.contains_key(&path[..=shared(path)])
@@ -160,7 +179,7 @@ fn imports(sources: &BTreeMap<Name, String>) -> Graph {
                 let mut of_holder = named
                     .get(&path[..shared(path)].to_vec())
                     .into_iter()
-                    .flatten();
+                    .flat_map(|paths| paths.used.iter().chain(&paths.passed_on));
                 let is_origin = |origin: &&Name| origin.last() == Some(name);
                 path = of_holder.find(is_origin).unwrap_or(path);
             }
@@ -175,8 +194,15 @@ fn imports(sources: &BTreeMap<Name, String>) -> Graph {
     graph
 }
 
-/// Each path in `text` that is imported, or that starts at `crate` or `super`.
-fn paths(module: &Name, text: &str) -> Vec<Name> {
+/// The paths in a file that are imported, or that start at `crate` or `super`.
+#[derive(Default)]
+struct Paths {
+    used: Vec<Name>,
+    /// Those that it re-exports from elsewhere, and has no other use for.
+    passed_on: Vec<Name>,
+}
+
+fn paths(module: &Name, text: &str) -> Paths {
     let code = text.lines().filter_map(|line| line.split("//").next());
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let pieces = code.flat_map(|line| line.split_inclusive(|c| !is_word(c)));
@@ -184,14 +210,26 @@ fn paths(module: &Name, text: &str) -> Vec<Name> {
         let word = piece.trim_end_matches(|c| !is_word(c));
         [word, piece[word.len()..].trim()]
     });
-    let mut tokens = tokens.filter(|token| !token.is_empty()).peekable();
-    let mut paths = Vec::new();
-    while let Some(&token) = tokens.peek() {
-        if !matches!(token, "crate" | "super") {
-            tokens.next();
-        }
-        if matches!(token, "crate" | "super" | "use") {
-            read_tree(&mut tokens, module.clone(), &mut paths);
+    let tokens: Vec<_> = tokens.filter(|token| !token.is_empty()).collect();
+    let mut paths = Paths::default();
+    for (at, &token) in tokens.iter().enumerate() {
+        let before = &tokens[..at];
+        let start = match token {
+            "use" => at + 1,
+            "crate" | "super" if !matches!(before, [.., "use"] | [.., "super", ":", ":"]) => at,
+            _ => continue,
+        };
+        let (mut rest, mut found) = (tokens[start..].iter().copied().peekable(), Vec::new());
+        read_tree(&mut rest, module.clone(), &mut found);
+        let is_re_export = before.ends_with(&["pub"]) && tokens.get(start) == Some(&"crate");
+        for path in found {
+            let mentions = tokens
+                .iter()
+                .filter(|&token| path.last().is_some_and(|name| name == token));
+            match is_re_export && mentions.count() == 1 {
+                true => paths.passed_on.push(path),
+                false => paths.used.push(path),
+            }
         }
     }
     paths

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Editor, Operand};
 use crate::grammar::Op;
-use crate::ir::uses::Link;
+use crate::ir::operand::Link;
 use crate::ir::{Id, Inst, Location, Use, ops};
 
 impl Editor<'_> {

@@ -6,7 +6,7 @@ use super::{At, Editor, Operand};
 use crate::grammar::Op;
 use crate::ir::entity::Entity;
 use crate::ir::module::{IdData, InstData};
-use crate::ir::uses::Link;
+use crate::ir::operand::Link;
 use crate::ir::{Id, Inst, Section};
 
 impl Editor<'_> {

@@ -5,6 +5,7 @@ mod blocks;
 mod change;
 mod declare;
 mod environment;
+mod fields;
 mod indices;
 mod insert;
 mod remove;
@@ -15,60 +16,11 @@ use std::ops::Deref;
 
 pub use types::ImageType;
 
-use super::{Id, Inst, Module, Section};
-use crate::binary::encode_string;
+use super::{Id, Inst, Module, NO_OPERANDS, Operand, Section};
 use crate::grammar::Op;
 
 /// The most operand words that fit in an instruction beside its opcode, type and result.
 const MAX_OPERANDS: usize = u16::MAX as usize - 3;
-
-/// The operands of an instruction that has none, such as `OpReturn`.
-pub const NO_OPERANDS: [Operand; 0] = [];
-
-/// One word of an instruction's operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operand {
-    /// A reference to a type, value, block or function.
-    Id(Id),
-    /// A number, an enumerant or four bytes of a string.
-    Literal(u32),
-}
-
-impl Operand {
-    /// The id, if this is one.
-    pub fn id(self) -> Option<Id> {
-        match self {
-            Operand::Id(id) => Some(id),
-            Operand::Literal(_) => None,
-        }
-    }
-
-    /// The words of the literal string `text`, which ends at its first NUL if it has one.
-    pub fn string(text: &str) -> Vec<Operand> {
-        let mut words = Vec::new();
-        let before_nul = text.split('\0').next().unwrap_or_default();
-        encode_string(before_nul.as_bytes(), &mut words);
-        words.into_iter().map(Operand::Literal).collect()
-    }
-
-    fn word(self) -> u32 {
-        match self {
-            Operand::Id(Id(word)) | Operand::Literal(word) => word,
-        }
-    }
-}
-
-impl From<Id> for Operand {
-    fn from(id: Id) -> Operand {
-        Operand::Id(id)
-    }
-}
-
-impl From<u32> for Operand {
-    fn from(word: u32) -> Operand {
-        Operand::Literal(word)
-    }
-}
 
 /// A place for an instruction. A new one takes the [`Location`](super::Location) of its
 /// neighbour in a block.

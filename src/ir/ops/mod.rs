@@ -45,7 +45,7 @@
 //! | read an instruction, or the one that defines an id | [`Module::get`], [`Module::get_def`] |
 //! | read the operation inside an `OpSpecConstantOp` too | [`Module::get_operation`], with [`Module::operation`] for its opcode |
 //! | ask which operand a [`Use`] is | [`Module::is_operand`], [`Module::position`], [`Module::positions`] |
-//! | change one operand, or a list | [`Editor::set`], [`Editor::set_all`] |
+//! | change one operand, or a list | [`Editor::set`](super::Editor::set), [`Editor::set_all`](super::Editor::set_all) |
 //!
 //! # Names
 //!
@@ -76,7 +76,8 @@
 //! | structure | [`Merge`], [`AnyDecorate`], [`AnyExecutionMode`], [`debug::Scoped`] |
 //!
 //! The views in [`debug`] read both `OpenCL.DebugInfo.100` and `NonSemantic.Shader.DebugInfo`.
-//! What is a literal in the first and the id of a constant in the second is an [`Operand`].
+//! What is a literal in the first and the id of a constant in the second is an
+//! [`Operand`](super::Operand).
 //!
 //! Image operands and memory operands are a [`Masked`], which gives each argument by name. What
 //! follows a decoration, an execution mode or a loop control is in `arguments`, as [`Arguments`].
@@ -98,7 +99,7 @@ pub use generated::*;
 pub use read::{NamedOperands, Settable};
 pub use tail::{Arguments, Masked, Text};
 
-use super::{Editor, Id, Inst, Module, Operand, Use};
+use super::{Id, Inst, Module, Use};
 use crate::grammar::Op;
 use read::Cursor;
 
@@ -130,7 +131,7 @@ impl<T> Field<T> {
 
     /// The words that it takes in `inst`. If it is left out, the place where it could be added.
     #[inline]
-    fn locate(self, module: &Module, inst: Inst) -> Option<Range<usize>> {
+    pub(super) fn locate(self, module: &Module, inst: Inst) -> Option<Range<usize>> {
         let find = |cursor: Cursor<'_>| cursor.find(self.read_view, self.key);
         find(Cursor::new(module, inst)).or_else(|| find(Cursor::inside(module, inst)?))
     }
@@ -193,33 +194,5 @@ impl Module {
     pub fn is_operand<T>(&self, used: Use, field: Field<T>) -> bool {
         used.operand
             .is_some_and(|index| self.positions(used.user, field).contains(&index))
-    }
-}
-
-impl Editor<'_> {
-    /// Sets the operand `field` of `inst`, adding it if it is optional and comes next. Does nothing
-    /// if `inst` has no place for it.
-    pub fn set<T: Settable>(&mut self, inst: Inst, field: Field<T>, value: T::Value) {
-        match (field.locate(self, inst), T::operand(value)) {
-            (None, _) => {}
-            (Some(place), operand) if place.is_empty() => self.push_operands(inst, [operand]),
-            (Some(place), Operand::Id(id)) => self.set_id(inst, place.start, id),
-            (Some(place), Operand::Literal(word)) => self.set_literal(inst, place.start, word),
-        }
-    }
-
-    /// Puts `operands` in place of all the words of `field`: a list, a string, or a mask with its
-    /// arguments. Does nothing if `inst` has no place for it.
-    pub fn set_all<T>(
-        &mut self,
-        inst: Inst,
-        field: Field<T>,
-        operands: impl IntoIterator<Item: Into<Operand>>,
-    ) {
-        if let Some(place) = field.locate(self, inst) {
-            let mut all: Vec<Operand> = self.operands(inst).collect();
-            all.splice(place, operands.into_iter().map(Into::into));
-            self.replace(inst, self.op(inst), all);
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! Image instructions and their image operands.
 
-use super::memory::result_pointer;
+use super::pointer::result_pointer;
 use super::sync;
 use crate::grammar::{Capability, Dim, ImageOperands, Op, StorageClass};
 use crate::ir::{Id, Type, ops};

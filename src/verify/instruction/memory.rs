@@ -1,7 +1,8 @@
 //! Variables, loads, stores and access chains.
 
 use super::composite::{MAX_INDICES, element, part};
-use super::{pointer, sync, within_limit};
+use super::pointer::{self, result_pointer};
+use super::{sync, within_limit};
 use crate::grammar::{Decoration, MemoryAccess, Op, StorageClass};
 use crate::ir::{Id, Ids, Type, ops};
 use crate::verify::check::Check;
@@ -34,14 +35,6 @@ pub(super) fn check(c: &Check<'_>) -> Checked {
         | Op::UntypedPtrAccessChainKHR
         | Op::UntypedInBoundsPtrAccessChainKHR => untyped_chain(c),
         _ => Ok(()),
-    }
-}
-
-/// The storage class and the pointee of the result type.
-pub(super) fn result_pointer(c: &Check<'_>) -> Checked<(StorageClass, Id)> {
-    match c.module.ty(c.ty) {
-        Type::Pointer { storage, pointee } => Ok((storage, pointee)),
-        _ => fault!(ResultNotPointer { ty: c.ty }),
     }
 }
 

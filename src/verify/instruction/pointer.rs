@@ -1,7 +1,7 @@
 //! Logical addressing: where a pointer that has no address may come from, and where it may go.
 
 use crate::grammar::{AddressingModel, Op, StorageClass};
-use crate::ir::Id;
+use crate::ir::{Id, Type};
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure, fault};
 
@@ -68,4 +68,12 @@ pub(super) fn check_argument(c: &Check<'_>, argument: Id) -> Checked {
         ArgumentNotObject { argument }
     );
     Ok(())
+}
+
+/// The storage class and the pointee of the result type.
+pub(super) fn result_pointer(c: &Check<'_>) -> Checked<(StorageClass, Id)> {
+    match c.module.ty(c.ty) {
+        Type::Pointer { storage, pointee } => Ok((storage, pointee)),
+        _ => fault!(ResultNotPointer { ty: c.ty }),
+    }
 }

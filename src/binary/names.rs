@@ -1,6 +1,6 @@
-//! How ids are spelled in text.
+//! How ids are spelled in text. It is here so that `ir` can keep spellings without `text`.
 
-use crate::binary::IdMap;
+use super::IdMap;
 
 /// A spelling, without its `%`, for each of some ids.
 #[derive(Clone, Debug, Default)]
@@ -8,7 +8,7 @@ pub struct IdNames {
     /// All spellings, end to end.
     text: String,
     /// Each id's start and end in `text`; empty where it has no spelling.
-    pub(super) ranges: IdMap<(usize, usize)>,
+    pub(crate) ranges: IdMap<(usize, usize)>,
     ids: Vec<u32>,
 }
 

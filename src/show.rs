@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{Id, Inst, Module};
 use crate::binary::BinaryError;
+use crate::ir::{Id, Inst, Module};
 use crate::text::{Disassembler, IdNames, IdStyle};
 
 impl Module {
     /// Says how the module's source spells its ids, as [`Assembly::names`](crate::text::Assembly)
     /// gives them. The runner does this for a test file. They serve only the `show` methods.
-    pub fn set_id_spellings(&mut self, names: IdNames) {
-        self.spellings = Some(Arc::new(names));
+    pub fn set_id_spellings(&mut self, names: impl Into<Arc<IdNames>>) {
+        self.spellings = Some(names.into());
     }
 
     /// `id` as the source spells it, such as `%sum`.
@@ -35,7 +35,7 @@ impl Module {
 
     /// `function` as assembly, without its lines and scopes and with no newline at the end.
     pub fn show_function(&self, function: Id) -> String {
-        let first = self.id_data(function).def;
+        let first = self.def(function).unwrap_or_default();
         self.show(first, self.subtree(first))
     }
 
