@@ -4,7 +4,7 @@ use crate::grammar::Op;
 
 /// A fault in a binary module, and where it is.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("at word {offset}: {kind}")]
+#[error("{}", self.message(by_number))]
 #[non_exhaustive]
 pub struct BinaryError {
     /// The index of the first word of the instruction at fault.
@@ -42,21 +42,26 @@ pub enum BinaryErrorKind {
     UnknownEnumerant { kind: &'static str, value: u32 },
     #[error("{0:?} is not a known extended instruction set")]
     UnknownExtSet(String),
-    #[error("%{0} is not the result of an OpExtInstImport")]
+    #[error("{}", self.message(by_number))]
     NotAnExtSet(u32),
     #[error("the extended set has no instruction {0}")]
     UnknownExtInst(u32),
     #[error("{0} is not an operation that OpSpecConstantOp can hold")]
     BadSpecConstantOp(u32),
-    #[error("the type of a constant, %{0}, is not a scalar integer or float type")]
+    #[error("{}", self.message(by_number))]
     NotANumberType(u32),
-    #[error("the selector of an OpSwitch, %{0}, is not a scalar integer value")]
+    #[error("{}", self.message(by_number))]
     BadSelector(u32),
     #[error("the module's text is longer than the limit of {0} bytes")]
     TextTooLong(usize),
 }
 
 impl BinaryError {
+    /// What is wrong, and where. `spell` writes an id, `%` included, given its number.
+    pub fn message(&self, spell: impl FnMut(u32) -> String) -> String {
+        format!("at word {}: {}", self.offset, self.kind.message(spell))
+    }
+
     /// Whether the instruction is whole, but one that the grammar lacks.
     pub(crate) fn is_unknown_instruction(&self) -> bool {
         matches!(
@@ -66,7 +71,30 @@ impl BinaryError {
     }
 }
 
+/// Spells an id as its number, as the `Display` of an error does.
+pub(crate) fn by_number(number: u32) -> String {
+    format!("%{number}")
+}
+
 impl BinaryErrorKind {
+    /// What is wrong. `spell` writes an id, `%` included, given its number.
+    pub fn message(&self, mut spell: impl FnMut(u32) -> String) -> String {
+        match *self {
+            Self::NotAnExtSet(set) => {
+                format!("{} is not the result of an OpExtInstImport", spell(set))
+            }
+            Self::NotANumberType(ty) => format!(
+                "the type of a constant, {}, is not a scalar integer or float type",
+                spell(ty)
+            ),
+            Self::BadSelector(selector) => format!(
+                "the selector of an OpSwitch, {}, is not a scalar integer value",
+                spell(selector)
+            ),
+            _ => self.to_string(),
+        }
+    }
+
     pub(crate) fn at(self, offset: usize) -> BinaryError {
         BinaryError { offset, kind: self }
     }

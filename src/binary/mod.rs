@@ -10,6 +10,7 @@ mod reader;
 mod tests;
 
 pub(crate) use context::{Context, NumberType};
+pub(crate) use error::by_number;
 pub use error::{BinaryError, BinaryErrorKind};
 pub(crate) use id_map::IdMap;
 pub(crate) use operands::Operand;

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::module::{IdData, InstData};
 use super::operand::Link;
 use super::{Id, Inst, Location, Module, Section, ops};
-use crate::binary::{BinaryError, Instruction, Reader};
+use crate::binary::{BinaryError, Instruction, Reader, by_number};
 use crate::grammar::{Decoration, ExtSet, Op};
 
 /// Why words are no module. A `position` counts the instructions before the one at fault.
@@ -17,7 +17,7 @@ pub enum LoadError {
     #[error(transparent)]
     Binary(#[from] BinaryError),
     /// An id is 0, or not below the header's bound.
-    #[error("id %{number} is outside the module's bound of {bound}")]
+    #[error("{}", self.message(by_number))]
     #[non_exhaustive]
     #[expect(missing_docs, reason = "the message shows each field")]
     OutOfBound {
@@ -26,7 +26,7 @@ pub enum LoadError {
         bound: u32,
     },
     /// Two instructions have the same result.
-    #[error("%{number} is defined twice")]
+    #[error("{}", self.message(by_number))]
     #[non_exhaustive]
     #[expect(missing_docs, reason = "the message shows each field")]
     Redefined { position: usize, number: u32 },
@@ -42,6 +42,19 @@ pub enum LoadError {
 }
 
 impl LoadError {
+    /// What is wrong. `spell` writes an id, `%` included, given its number.
+    pub fn message(&self, mut spell: impl FnMut(u32) -> String) -> String {
+        match self {
+            LoadError::Binary(error) => error.message(spell),
+            LoadError::OutOfBound { number, bound, .. } => format!(
+                "id {} is outside the module's bound of {bound}",
+                spell(*number)
+            ),
+            LoadError::Redefined { number, .. } => format!("{} is defined twice", spell(*number)),
+            LoadError::Nesting { .. } => self.to_string(),
+        }
+    }
+
     /// How many instructions come before the one at fault, where that is known.
     pub fn position(&self) -> Option<usize> {
         match *self {

@@ -30,7 +30,8 @@ pub enum PassError {
     /// The fuel is spent. A pass only hands this on, and its run then ends without an error.
     #[error("out of fuel")]
     OutOfFuel,
-    /// The pass cannot transform this module, for the reason given.
+    /// The pass cannot transform this module, for the reason given. The reason is shown as it is, so
+    /// write its ids with [`Module::show_id`].
     #[error("{0}")]
     Refused(String),
     /// The module would grow past [`Options::max_instructions`].

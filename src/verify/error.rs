@@ -2,11 +2,12 @@
 
 use super::Violation;
 use super::message::Argument;
+use crate::binary::by_number;
 use crate::ir::{Id, Inst, Module};
 
 /// A rule that a module breaks, and where. `Display` writes ids as numbers.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", self.message(|number| format!("%{number}")))]
+#[error("{}", self.message(by_number))]
 pub struct VerifyError {
     violation: Violation,
     instruction: Option<Inst>,

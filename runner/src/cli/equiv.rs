@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::input::{AssemblyOptions, Input, Spellings};
+use crate::input::{AssemblyOptions, Input};
 use crate::oracle::limits::LimitArgs;
 use crate::oracle::{Behaviour, Comparison};
 use crate::report::diagnostic::Result;
@@ -42,14 +42,12 @@ pub(super) fn run(args: Args) -> Result<Status> {
     let before = Input::read(&args.before, args.assembly)?;
     let after = Input::read(&args.after, args.assembly)?;
     let comparison = Comparison::thorough(args.limits).with_inputs(args.inputs, args.seed);
-    // The two files need not spell an id alike.
-    let numbers = Spellings::default();
     let (status, text) = match comparison.of_modules(before.module()?, after.module()?) {
         Behaviour::Same { inputs: 1 } => (Status::Success, "same on 1 input".to_owned()),
         Behaviour::Same { inputs } => (Status::Success, format!("same on {inputs} inputs")),
         Behaviour::Different(difference) => (
             Status::Negative,
-            format!("different: {}", difference.describe(&numbers)),
+            format!("different: {}", difference.describe()),
         ),
         Behaviour::Inconclusive(doubt) if doubt.is_lack_of_effects() => (
             Status::Success,
@@ -57,7 +55,7 @@ pub(super) fn run(args: Args) -> Result<Status> {
         ),
         Behaviour::Inconclusive(doubt) => (
             Status::Inconclusive,
-            format!("inconclusive: {}", doubt.describe(&numbers)),
+            format!("inconclusive: {}", doubt.describe()),
         ),
     };
     terminal::println(&text)?;

@@ -62,8 +62,11 @@ fn add_a_word(cx: &mut Context<'_>, function: Id) -> PassResult {
 const PASSES: [Pass; 6] = [
     Pass::new("idle", "", &[], |_| Ok(())),
     Pass::new("explode", "", &[], |_| panic!("out of cheese")),
-    Pass::new("decline", "", &[], |_| {
-        Err(PassError::Refused("%1 has 2 heads".into()))
+    Pass::new("decline", "", &[], |cx| {
+        let main = cx.show_id(cx.functions().next().unwrap());
+        Err(PassError::Refused(format!(
+            "{main} has 2 heads, x%1 in all"
+        )))
     }),
     Pass::per_function("use-too-early", "", &[DAMAGE], use_too_early),
     Pass::per_function("add-a-word", "", &[DAMAGE], add_a_word),
@@ -71,13 +74,17 @@ const PASSES: [Pass; 6] = [
 ];
 
 fn outcome(header: &str) -> TestOutcome {
+    outcome_of_file(&format!("{header}\n{MODULE}"))
+}
+
+fn outcome_of_file(text: &str) -> TestOutcome {
     let mut registry = Registry::builtin();
     PASSES.into_iter().for_each(|pass| registry.add(pass));
     let tester = Tester::new(Config::default(), &registry);
 
     let folder = files::scratch_folder().unwrap();
     let path = folder.path().join("case.spvasm");
-    std::fs::write(&path, format!("{header}\n{MODULE}")).unwrap();
+    std::fs::write(&path, text).unwrap();
     tester.run(String::new(), &path).outcome
 }
 
@@ -117,8 +124,16 @@ fn a_refusal_is_matched_in_the_users_spellings() {
     );
     assert_fails(
         "; PASSES: --decline\n; UNCHANGED",
-        &["--decline: %main has 2 heads"],
+        &["--decline: %main has 2 heads, x%1 in all"],
     );
+}
+
+#[test]
+fn a_refusal_keeps_an_id_that_is_spelled_as_another_ids_number() {
+    // `%main` is the first id to appear, so it has the number 1, and `%in` has the number 2.
+    let text = format!("; PASSES: --decline\n; ERROR: %2 has 2 heads\n{MODULE}");
+    let text = text.replace("%main ", "%2 ");
+    assert!(matches!(outcome_of_file(&text), TestOutcome::Passed(_)));
 }
 
 #[test]

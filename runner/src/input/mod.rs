@@ -61,7 +61,6 @@ pub(crate) struct Input {
 #[derive(Debug)]
 struct Assembled {
     source: Arc<Source>,
-    names: IdNames,
     origins: Vec<Origin>,
 }
 
@@ -120,12 +119,11 @@ impl Input {
         let assembly = assembly.map_err(|error| text_error(source, &error))?;
         let text = Assembled {
             source: Arc::clone(source),
-            names: assembly.names,
             origins: assembly.origins,
         };
         Ok(Self {
             name: source.name().to_owned(),
-            spirv: Spirv::new(assembly.words),
+            spirv: Spirv::spelled(assembly.words, assembly.names),
             text: Some(Arc::new(text)),
         })
     }
@@ -171,7 +169,7 @@ impl Input {
 
     /// How its text spells each id. A binary has no spellings.
     pub(crate) fn names(&self) -> Option<&IdNames> {
-        self.text.as_ref().map(|text| &text.names)
+        self.spirv.names()
     }
 
     /// The IR, which is not verified.
@@ -182,10 +180,10 @@ impl Input {
     pub(crate) fn load_error(&self, error: &LoadError) -> Diagnostic {
         match error {
             LoadError::Binary(error) => self.binary_error(error),
-            _ => self.error_at(
-                error.position(),
-                self.spellings(self.words()).load_error(error),
-            ),
+            _ => {
+                let spellings = self.spellings(self.words());
+                self.error_at(error.position(), error.message(|id| spellings.id(id)))
+            }
         }
     }
 
@@ -198,10 +196,8 @@ impl Input {
             .origins
             .partition_point(|origin| origin.offset <= error.offset)
             .checked_sub(1);
-        self.error_at(
-            position,
-            self.spellings(self.words()).binary_error(&error.kind),
-        )
+        let spellings = self.spellings(self.words());
+        self.error_at(position, error.kind.message(|id| spellings.id(id)))
     }
 
     /// An error that quotes the instruction at `position`, or else names the file.

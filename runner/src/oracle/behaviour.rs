@@ -5,7 +5,7 @@ use spvcheck_engine::ir::Module;
 use spvcheck_engine::verify::verify;
 
 use super::limits::{self, LimitArgs};
-use crate::input::{Spellings, Spirv};
+use crate::input::Spirv;
 
 /// How hard two modules are compared.
 #[derive(Clone, Debug)]
@@ -99,13 +99,13 @@ impl Doubt {
     }
 
     /// The reason, with the flag that would remove it, if there is one.
-    pub(crate) fn describe(&self, spellings: &Spellings) -> String {
+    pub(crate) fn describe(&self) -> String {
         let reason = match self {
             Self::InvalidInput => return "the input is not valid".to_owned(),
             Self::InvalidOutput => return "the output is not valid".to_owned(),
             Self::Undecided(reason) => reason,
         };
-        let text = spellings.in_plain_text(&reason.to_string());
+        let text = reason.to_string();
         match reason {
             Reason::CannotRun(_, error) if let Some(advice) = limits::advice(error) => {
                 format!("{text} ({advice})")
@@ -116,7 +116,7 @@ impl Doubt {
 }
 
 impl Difference {
-    pub(crate) fn describe(&self, spellings: &Spellings) -> String {
-        spellings.in_plain_text(&self.0.to_string())
+    pub(crate) fn describe(&self) -> String {
+        self.0.to_string()
     }
 }

@@ -29,19 +29,15 @@ impl Judgement {
     /// What the comparison came to. A difference is a failure with this `headline`.
     pub(crate) fn execution(&self, headline: &str) -> Result<Execution, Failure> {
         self.check_probed(headline)?;
-        let spellings = || {
-            let output = self.output.as_ref().map(|output| output.words());
-            self.input.spellings(output.unwrap_or(self.input.words()))
-        };
         Ok(match &self.compared {
             Compared::Waived => Execution::Waived,
             Compared::Untouched => Execution::Untouched,
             Compared::Ran(Behaviour::Same { .. }) => Execution::Same,
             Compared::Ran(Behaviour::Inconclusive(doubt)) => {
-                Execution::Inconclusive(doubt.describe(&spellings()))
+                Execution::Inconclusive(doubt.describe())
             }
             Compared::Ran(Behaviour::Different(difference)) => {
-                let text = format!("\n{}", difference.describe(&spellings()));
+                let text = format!("\n{}", difference.describe());
                 let diagnostic = Diagnostic::error(headline).block(first_lines(&text, ONE_SCREEN));
                 return Err(Failure::new(FaultKind::Behaviour, diagnostic));
             }
@@ -75,10 +71,7 @@ impl Fault {
     pub(crate) fn refusal(&self) -> Option<String> {
         match (&*self.cause, self.kind()) {
             (Cause::InvalidInput(_), _) => Some(self.diagnostic().message().to_owned()),
-            (Cause::Refusal(error, _), _) => {
-                let spellings = self.input.spellings(self.input.words());
-                Some(spellings.in_plain_text(&error.to_string()))
-            }
+            (Cause::Refusal(error, _), _) => Some(error.to_string()),
             (Cause::Tool(_, ToolFault::Failed { said, .. }), FaultKind::Refused) => {
                 Some(said.clone())
             }
@@ -133,7 +126,7 @@ fn invalid_output(input: &Input, Invalid { spirv, errors }: &Invalid) -> Diagnos
     let spellings = input.spellings(spirv.words());
     let module = match spirv.module() {
         Ok(module) => module,
-        Err(error) => return Diagnostic::error(spellings.load_error(error)),
+        Err(error) => return Diagnostic::error(error.message(|id| spellings.id(id))),
     };
     let at_fault = errors.first().and_then(VerifyError::instruction);
     let excerpt = at_fault.and_then(|inst| excerpt(input, module, spirv.words(), &spellings, inst));

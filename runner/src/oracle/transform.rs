@@ -183,9 +183,6 @@ impl Transform {
         let (words, report, saver) = match &self.executor {
             Executor::Pipeline(pipeline) => {
                 let mut module = self.load(input)?.clone();
-                if let Some(names) = input.names() {
-                    module.set_id_spellings(names.clone());
-                }
                 let report = self.run_passes(pipeline, &mut module, verifies, watch);
                 let report = report.map_err(fault)?;
                 (module.to_words(), report, "saving the output".into())
@@ -201,7 +198,7 @@ impl Transform {
             }
         };
         let is_changed = words != input.words();
-        let spirv = Spirv::new(words);
+        let spirv = input.spirv().transformed(words);
         if verifies && is_changed {
             self.verify(input, &spirv, &saver)?;
         }
