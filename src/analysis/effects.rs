@@ -59,24 +59,32 @@ pub(crate) fn is_plain_access(module: &Module, access: Inst) -> bool {
         .is_some_and(|(_, operands)| hints.contains(operands.mask))
 }
 
+/// Whether `op` has a divisor or an index, for some values of which it is undefined behaviour, even
+/// where nothing reads the result. An undefined operand may be such a value.
+pub(crate) fn needs_operand_in_range(op: Op) -> bool {
+    matches!(
+        op,
+        Op::UDiv
+            | Op::SDiv
+            | Op::UMod
+            | Op::SRem
+            | Op::SMod
+            | Op::VectorExtractDynamic
+            | Op::VectorInsertDynamic
+    )
+}
+
 /// Whether `inst` is harmless on a path that a call would have ended before reaching it.
 pub(crate) fn cannot_fault(module: &Module, inst: Inst) -> bool {
     match module.op(inst) {
         Op::Load => module
             .get(inst)
             .is_some_and(|load: ops::Load| is_fixed_address(module, load.pointer)),
-        Op::UDiv
-        | Op::SDiv
-        | Op::UMod
-        | Op::SRem
-        | Op::SMod
-        | Op::VectorExtractDynamic
-        | Op::VectorInsertDynamic => false,
         op => {
             let accesses = op
                 .info()
                 .is_some_and(|info| matches!(info.class, Class::Image | Class::Memory));
-            !accesses && is_pure(module, inst)
+            !accesses && !needs_operand_in_range(op) && is_pure(module, inst)
         }
     }
 }

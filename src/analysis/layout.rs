@@ -1,6 +1,6 @@
 //! What decorations say about where the parts of a type lie in memory.
 
-use crate::grammar::Decoration;
+use crate::grammar::{Decoration, Op};
 use crate::ir::{Id, Module, ops};
 
 /// A number of bytes, as a decoration gives it.
@@ -61,6 +61,35 @@ pub fn array_stride(module: &Module, ty: Id) -> Option<Bytes> {
         .decorations(ty)
         .find(|found| found.member.is_none() && is_stride(found.decoration))?;
     bytes(module, found)
+}
+
+/// Whether the array or struct `ty` itself, its parts aside, has an explicit layout.
+pub(crate) fn has_explicit_layout(module: &Module, ty: Id) -> bool {
+    match module.op_of(ty) {
+        Op::TypeStruct => {
+            module.decoration(ty, Decoration::Block).is_some()
+                || member_layouts(module, ty)
+                    .iter()
+                    .any(|member| member.offset.is_some())
+        }
+        Op::TypeArray | Op::TypeRuntimeArray => array_stride(module, ty).is_some(),
+        _ => false,
+    }
+}
+
+/// Whether `decoration` only says where things lie in memory, and needs no constant to say so.
+pub(crate) fn is_literal_layout(decoration: Decoration) -> bool {
+    matches!(
+        decoration,
+        Decoration::RowMajor
+            | Decoration::ColMajor
+            | Decoration::ArrayStride
+            | Decoration::MatrixStride
+            | Decoration::CPacked
+            | Decoration::Offset
+            | Decoration::Alignment
+            | Decoration::MaxByteOffset
+    )
 }
 
 fn bytes(module: &Module, found: crate::ir::Decorated<'_>) -> Option<Bytes> {

@@ -95,6 +95,7 @@ pub(crate) use cache::Analyses;
 pub(crate) use calls::CallGraph;
 pub(crate) use constants::constant_lanes;
 pub(crate) use floats::FloatRules;
+pub(crate) use layout::{has_explicit_layout, is_literal_layout};
 pub(crate) use pointers::{
     MAX_DERIVATIONS, access_path, constant_path, is_fixed_address, type_after, whole_source,
 };

@@ -2,8 +2,8 @@
 
 use std::ops::Index;
 
-use super::{Features, TypeShape};
-use crate::grammar::{Decoration, Op};
+use super::{Features, TypeShape, member_layouts};
+use crate::grammar::Op;
 use crate::ir::{Id, IdMap, Inst, Module, Type};
 
 /// The shape of a type, and what it holds at any depth. Pointers are not followed.
@@ -56,13 +56,10 @@ impl TypeSummaries {
             | Type::RuntimeArray { element: part } => _ = hold(part),
             Type::Struct { members } => {
                 summary.struct_depth = 1 + members.iter().map(hold).max().unwrap_or(0);
-                let offsets = module.decorations(ty).filter(|found| {
-                    matches!(
-                        found.decoration,
-                        Decoration::Offset | Decoration::OffsetIdEXT
-                    )
-                });
-                if offsets.count() < members.len() {
+                if member_layouts(module, ty)
+                    .iter()
+                    .any(|member| member.offset.is_none())
+                {
                     summary.lacks_offsets = Some(ty);
                 }
             }

@@ -66,7 +66,7 @@ impl Module {
     }
 
     /// The operand that holds the variable, value or function which a debug record describes.
-    pub(crate) fn debug_subject(&self, inst: Inst) -> Option<usize> {
+    pub(super) fn debug_subject(&self, inst: Inst) -> Option<usize> {
         match self.debug_op(inst)? {
             DebugOp::DebugDeclare => self.position(inst, debug::DebugDeclare::variable),
             DebugOp::DebugValue => self.position(inst, debug::DebugValue::value),

@@ -179,9 +179,14 @@ impl<'a> Ids<'a> {
             return Ok(());
         }
         let mut block = place.block;
-        if home.is_some() && module.op(user) == Op::Phi {
-            // Values and their parents alternate.
-            block = module.id(user, index | 1);
+        let used = Use {
+            user,
+            operand: Some(index),
+        };
+        if home.is_some()
+            && let Some((_, parent)) = module.phi_input_of(used)
+        {
+            block = parent;
             if !place.dominators.cfg().is_reachable(block) {
                 return Ok(());
             }

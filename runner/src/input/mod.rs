@@ -169,7 +169,7 @@ impl Input {
 
     /// How its text spells each id. A binary has no spellings.
     pub(crate) fn names(&self) -> Option<&IdNames> {
-        self.spirv.names()
+        self.text.as_ref().and(self.spirv.names())
     }
 
     /// The IR, which is not verified.

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::analysis::has_explicit_layout;
 use crate::grammar::{Decoration, Op, StorageClass};
 use crate::ir::{At, Editor, Id, Location, Module, Type};
 
@@ -40,18 +41,7 @@ pub(super) fn is_opaque(module: &Module, ty: Id) -> bool {
 
 /// Whether a local variable may have the type `ty`.
 pub(super) fn fits_in_variable(module: &Module, ty: Id) -> bool {
-    let is_laid_out = |part| {
-        let is_layout = |decoration| {
-            matches!(
-                decoration,
-                Decoration::Offset | Decoration::ArrayStride | Decoration::Block
-            )
-        };
-        module.op_of(part) != Op::TypePointer
-            && module
-                .decorations(part)
-                .any(|found| is_layout(found.decoration))
-    };
+    let is_laid_out = |part| has_explicit_layout(module, part);
     module.version() <= LAST_WITH_LOCAL_LAYOUTS || !any_part(module, ty, is_laid_out)
 }
 

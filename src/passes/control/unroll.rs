@@ -252,9 +252,12 @@ impl CountedLoop {
 fn copy_blocks(edit: &mut Editor<'_>, blocks: &[Id], renaming: &mut Renaming, mut after: Id) -> Id {
     let is_copied = |edit: &Editor<'_>, inst| {
         // A variable is declared to the debugger once.
-        let declares = edit
-            .debug_subject(inst)
-            .is_some_and(|at| edit.op_of(edit.id(inst, at)) == Op::Variable);
+        let subject = match (edit.get(inst), edit.get(inst)) {
+            (Some(ops::debug::DebugDeclare { variable, .. }), _) => variable,
+            (_, Some(ops::debug::DebugValue { value, .. })) => value,
+            _ => Id::NONE,
+        };
+        let declares = edit.op_of(subject) == Op::Variable;
         !declares && !renaming.contains_key(&edit.result(inst))
     };
     let code: Vec<SmallVec<[Inst; 8]>> = blocks

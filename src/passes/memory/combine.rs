@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::{TypeShape, type_after};
+use crate::analysis::{TypeShape, array_stride, type_after};
 use crate::grammar::{Decoration, Op};
 use crate::ir::{At, Editor, Id, Inst, Module, Type, ops};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -112,7 +112,7 @@ fn can_add_element(module: &Module, inner: &Chain, element: Id) -> bool {
     let Some((sequence, &last)) = sequence.zip(inner.steps.last()) else {
         return false;
     };
-    let stride = |ty| module.decoration(ty, Decoration::ArrayStride);
+    let stride = |ty| array_stride(module, ty);
     let is_even = matches!(
         module.ty(sequence),
         Type::Pointer { .. } | Type::Array { .. } | Type::RuntimeArray { .. }

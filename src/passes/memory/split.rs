@@ -8,6 +8,7 @@ use super::accesses::{
     Access, Accesses, Role, has_at_most, initializer, is_aggregate, locals, stored_value,
 };
 use super::debug::{self, Prologue};
+use crate::analysis::is_literal_layout;
 use crate::grammar::{Decoration, MemoryAccess, Op, StorageClass};
 use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -384,18 +385,10 @@ fn decorations_allow(module: &Module, variable: Id, ty: Id) -> bool {
         .flat_map(|id| module.decorations(id));
     all.all(|found| {
         holds_for_members(found.decoration)
+            || is_literal_layout(found.decoration)
             || matches!(
                 found.decoration,
-                Decoration::RowMajor
-                    | Decoration::ColMajor
-                    | Decoration::ArrayStride
-                    | Decoration::MatrixStride
-                    | Decoration::CPacked
-                    | Decoration::Offset
-                    | Decoration::Alignment
-                    | Decoration::AlignmentId
-                    | Decoration::MaxByteOffset
-                    | Decoration::UserSemantic
+                Decoration::AlignmentId | Decoration::UserSemantic
             )
     })
 }

@@ -82,7 +82,7 @@ impl<'m> ComponentReads<'m> {
             LookThrough::VectorOperations => {
                 TypeShape::of(module, module.result_type(inst)).is_plain()
                     && module.is_removable(inst)
-                    && !needs_defined_operands(module.op(inst))
+                    && !effects::needs_operand_in_range(module.op(inst))
             }
         }
     }
@@ -185,20 +185,6 @@ impl<'m> ComponentReads<'m> {
             }
         }
     }
-}
-
-/// An undefined divisor or index is undefined behaviour, even where nothing reads the result.
-fn needs_defined_operands(op: Op) -> bool {
-    matches!(
-        op,
-        Op::UDiv
-            | Op::SDiv
-            | Op::UMod
-            | Op::SRem
-            | Op::SMod
-            | Op::VectorExtractDynamic
-            | Op::VectorInsertDynamic
-    )
 }
 
 /// Whether each component of the result depends on that component alone of an operand as wide.

@@ -10,7 +10,7 @@ use super::routes::BreakRoutes;
 use super::{Undefs, add_unlocated};
 use crate::analysis::{Cfg, Dominators};
 use crate::grammar::{Capability, Decoration, Op, StorageClass};
-use crate::ir::{At, Editor, Id, Inst, Module, ops};
+use crate::ir::{At, Editor, Id, Inst, Module, Use, ops};
 use crate::passes::calls::recompute::Copies;
 use crate::passes::calls::types;
 
@@ -73,18 +73,15 @@ struct DominanceRepair<'a> {
 
 impl DominanceRepair<'_> {
     fn mend_operands(&mut self, edit: &mut Editor<'_>, user: Inst) {
-        let home = edit.block_of(user).unwrap_or_default();
-        let is_phi = edit.op(user) == Op::Phi;
         let operands = edit.operands(user).enumerate();
         let lost: SmallVec<[(usize, Id, Id); 2]> = operands
             .filter_map(|(index, operand)| {
-                // A phi needs each value at the end of the parent that follows it.
-                let place = if is_phi {
-                    edit.id(user, index + 1)
-                } else {
-                    home
-                };
                 let value = operand.id()?;
+                let used = Use {
+                    user,
+                    operand: Some(index),
+                };
+                let place = edit.block_of_use(used).unwrap_or_default();
                 is_lost(edit, self.dominators, value, place).then_some((index, value, place))
             })
             .collect();
