@@ -123,7 +123,7 @@ impl Input {
         };
         Ok(Self {
             name: source.name().to_owned(),
-            spirv: Spirv::spelled(assembly.words, assembly.names),
+            spirv: Spirv::spelled(assembly.words, Some(assembly.names.into())),
             text: Some(Arc::new(text)),
         })
     }
@@ -144,12 +144,14 @@ impl Input {
     pub(crate) fn derive(&self, relation: &str, module: &Module) -> Self {
         let text = self.text.as_ref().map(|text| Assembled {
             source: Arc::clone(&text.source),
-            names: with_debug_names(&text.names, module),
             origins: Vec::new(),
         });
+        let names = self
+            .names()
+            .map(|names| with_debug_names(names, module).into());
         Self {
             name: format!("{relation} {}", self.name),
-            spirv: Spirv::new(module.to_words()),
+            spirv: Spirv::spelled(module.to_words(), names),
             text: text.map(Arc::new),
         }
     }

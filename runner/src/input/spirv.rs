@@ -20,19 +20,15 @@ struct Forms {
 
 impl Spirv {
     pub(crate) fn new(words: Vec<u32>) -> Self {
-        Self::unloaded(words, None)
-    }
-
-    pub(super) fn spelled(words: Vec<u32>, names: IdNames) -> Self {
-        Self::unloaded(words, Some(names.into()))
+        Self::spelled(words, None)
     }
 
     /// `words`, which were made from this module, and so keep its spellings.
     pub(crate) fn transformed(&self, words: Vec<u32>) -> Self {
-        Self::unloaded(words, self.0.names.clone())
+        Self::spelled(words, self.0.names.clone())
     }
 
-    fn unloaded(words: Vec<u32>, names: Option<Arc<IdNames>>) -> Self {
+    pub(super) fn spelled(words: Vec<u32>, names: Option<Arc<IdNames>>) -> Self {
         let module = OnceLock::new();
         Self(Arc::new(Forms {
             words,
