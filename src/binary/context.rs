@@ -31,13 +31,13 @@ impl NumberType {
 }
 
 /// The number types, value types and imports seen so far.
-pub(crate) struct Context {
+pub(crate) struct OperandContext {
     value_types: IdMap<u32>,
     number_types: FxHashMap<u32, NumberType>,
     imports: FxHashMap<u32, ExtSet>,
 }
 
-impl Context {
+impl OperandContext {
     /// A context for a module expected to have no more than `ids` ids.
     pub(crate) fn new(ids: usize) -> Self {
         Self {

@@ -9,7 +9,7 @@ mod reader;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use context::{Context, NumberType};
+pub(crate) use context::{NumberType, OperandContext};
 pub(crate) use error::by_number;
 pub use error::{BinaryError, BinaryErrorKind};
 pub(crate) use id_map::IdMap;

@@ -1,6 +1,6 @@
 //! Splits an instruction into operands, as the grammar says.
 
-use super::{BinaryErrorKind, Context, NumberType};
+use super::{BinaryErrorKind, NumberType, OperandContext};
 use crate::grammar::{Expected, ExtSet, Op, OpInfo, OperandKind, Quantifier};
 
 /// One operand of an instruction.
@@ -50,7 +50,7 @@ fn only_ids(info: &OpInfo, operands: &[u32]) -> Option<&'static [Operand]> {
 
 /// Finds one instruction's operands, reusing its buffers.
 pub(super) struct OperandParser {
-    pub context: Context,
+    pub context: OperandContext,
     expected: Expected,
     operands: Vec<Operand>,
     /// Stands in for `operands`, if a static list fits the instruction.
@@ -63,7 +63,7 @@ impl OperandParser {
     /// A parser for a module of `words` words.
     pub(super) fn new(words: usize) -> Self {
         Self {
-            context: Context::new(words),
+            context: OperandContext::new(words),
             expected: Expected::default(),
             operands: Vec::new(),
             shared: None,

@@ -24,7 +24,7 @@ struct Marked {
     node: usize,
 }
 
-struct Side<'a> {
+struct PartitionSide<'a> {
     graph: &'a Graph,
     /// The nodes, class by class. A class has the same range on both sides.
     order: Vec<usize>,
@@ -32,7 +32,7 @@ struct Side<'a> {
     class_of: Vec<usize>,
 }
 
-struct Class {
+struct NodeClass {
     range: Range<usize>,
     /// The class from whose end this one was cut.
     parent: usize,
@@ -40,8 +40,8 @@ struct Class {
 }
 
 pub(super) struct Partition<'a> {
-    sides: [Side<'a>; 2],
-    classes: Vec<Class>,
+    sides: [PartitionSide<'a>; 2],
+    classes: Vec<NodeClass>,
     queue: Vec<usize>,
     /// How many nodes and edges have been visited.
     pub steps: usize,
@@ -50,13 +50,13 @@ pub(super) struct Partition<'a> {
 impl<'a> Partition<'a> {
     pub(super) fn new(graphs: [&'a Graph; 2]) -> Result<Self, Mismatch> {
         let len = graphs[0].labels.len();
-        let side = |graph| Side {
+        let side = |graph| PartitionSide {
             graph,
             order: (0..len).collect(),
             place: (0..len).collect(),
             class_of: vec![0; len],
         };
-        let whole = Class {
+        let whole = NodeClass {
             range: 0..len,
             parent: 0,
             is_queued: true,
@@ -110,7 +110,7 @@ impl<'a> Partition<'a> {
             self.classes[class].is_queued = false;
         }
         while self.classes.len() > checkpoint
-            && let Some(Class { range, parent, .. }) = self.classes.pop()
+            && let Some(NodeClass { range, parent, .. }) = self.classes.pop()
         {
             self.classes[parent].range.end = range.end;
             for side in &mut self.sides {
@@ -185,7 +185,7 @@ impl<'a> Partition<'a> {
             }
         }
         self.classes[class].range.end = range.start;
-        self.classes.push(Class {
+        self.classes.push(NodeClass {
             range,
             parent: class,
             is_queued: false,
@@ -193,7 +193,7 @@ impl<'a> Partition<'a> {
     }
 }
 
-impl Side<'_> {
+impl PartitionSide<'_> {
     fn move_to(&mut self, node: usize, place: usize) {
         let (old_place, displaced) = (self.place[node], self.order[place]);
         self.order.swap(old_place, place);

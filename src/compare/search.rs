@@ -13,7 +13,7 @@ const STEPS: usize = 20_000_000;
 const STEPS_PER_WORD: usize = 100;
 
 /// A module's graph. Its first nodes are the items, in order.
-struct Numbered<'a> {
+struct ModuleGraph<'a> {
     items: &'a Items,
     graph: Graph,
     node_of: IdMap<Option<usize>>,
@@ -32,7 +32,7 @@ pub(super) fn find_renumbering(left: &Items, right: &Items) -> Verdict {
     if (left.words.len(), left.free) != (right.words.len(), right.free) {
         return Verdict::Different;
     }
-    let (left, right) = (Numbered::new(left), Numbered::new(right));
+    let (left, right) = (ModuleGraph::new(left), ModuleGraph::new(right));
     let Ok(mut partition) = Partition::new([&left.graph, &right.graph]) else {
         return Verdict::Different;
     };
@@ -90,7 +90,7 @@ fn next_guess(trials: &mut Vec<Trial>, partition: &mut Partition<'_>) -> Option<
 }
 
 /// Checks a complete pairing word for word, since the classes rest on hashes.
-fn confirm(left: &Numbered<'_>, right: &Numbered<'_>, partition: &Partition<'_>) -> bool {
+fn confirm(left: &ModuleGraph<'_>, right: &ModuleGraph<'_>, partition: &Partition<'_>) -> bool {
     let counterpart = |node: usize| partition.candidates(node)[0];
     let corresponds = |pair: (Word, Word)| match pair {
         (Word::Id(a), Word::Id(b)) => left.node_of.get(a).map(counterpart) == right.node_of.get(b),
@@ -111,7 +111,7 @@ fn confirm(left: &Numbered<'_>, right: &Numbered<'_>, partition: &Partition<'_>)
     })
 }
 
-impl<'a> Numbered<'a> {
+impl<'a> ModuleGraph<'a> {
     fn new(items: &'a Items) -> Self {
         const ID_LABEL: u64 = 0;
         let label = |(index, item)| {

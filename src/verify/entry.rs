@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::error::{At, Checked, ensure, fault};
+use super::error::{Blame, Checked, ensure, fault};
 use super::{Target, flow};
 use crate::analysis::CallGraph;
 use crate::grammar::{ExecutionMode, ExecutionModel, Op};

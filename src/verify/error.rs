@@ -60,7 +60,7 @@ impl VerifyError {
         })
     }
 
-    pub(super) fn new(module: &Module, Fault { at, violation }: Fault) -> VerifyError {
+    pub(super) fn new(module: &Module, Breach { at, violation }: Breach) -> VerifyError {
         let (template, arguments) = violation.template();
         let mut definitions = arguments.iter().filter_map(|argument| match argument {
             Argument::Id(id) => module.def(*id),
@@ -101,19 +101,19 @@ impl VerifyError {
 }
 
 /// The outcome of one check.
-pub(super) type Checked<T = ()> = Result<T, Box<Fault>>;
+pub(super) type Checked<T = ()> = Result<T, Box<Breach>>;
 
 /// A broken rule, on its way to the walk.
 #[derive(Debug)]
-pub(super) struct Fault {
+pub(super) struct Breach {
     at: Option<Inst>,
     violation: Violation,
 }
 
-impl Fault {
+impl Breach {
     #[cold]
-    pub fn new(violation: Violation) -> Box<Fault> {
-        Box::new(Fault {
+    pub fn new(violation: Violation) -> Box<Breach> {
+        Box::new(Breach {
             at: None,
             violation,
         })
@@ -121,12 +121,12 @@ impl Fault {
 }
 
 /// Says which instruction a fault belongs to.
-pub(super) trait At {
+pub(super) trait Blame {
     /// Blames `inst`, unless another instruction has been blamed.
     fn at(self, inst: Inst) -> Self;
 }
 
-impl<T> At for Checked<T> {
+impl<T> Blame for Checked<T> {
     #[inline]
     fn at(mut self, inst: Inst) -> Self {
         if let Err(fault) = &mut self {
@@ -139,7 +139,7 @@ impl<T> At for Checked<T> {
 /// An `Err` with this variant of [`Violation`].
 macro_rules! fault {
     ($($variant:tt)+) => {
-        Err($crate::verify::error::Fault::new($crate::verify::Violation::$($variant)+))
+        Err($crate::verify::error::Breach::new($crate::verify::Violation::$($variant)+))
     };
 }
 

@@ -7,7 +7,7 @@ use crate::ir::{Id, IdMap, Inst, Module, Section, Use, ops};
 
 /// What an id stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum IdRole {
     /// The walk has not come to its definition.
     #[default]
     Unseen,
@@ -30,14 +30,14 @@ pub(super) struct Place<'a> {
 }
 
 /// The ids that the walk has passed.
-pub(super) struct Ids<'a> {
+pub(super) struct SeenIds<'a> {
     module: &'a Module,
-    roles: IdMap<Role>,
+    roles: IdMap<IdRole>,
 }
 
-impl<'a> Ids<'a> {
-    pub fn new(module: &'a Module) -> Ids<'a> {
-        let mut ids = Ids {
+impl<'a> SeenIds<'a> {
+    pub fn new(module: &'a Module) -> SeenIds<'a> {
+        let mut ids = SeenIds {
             module,
             roles: IdMap::default(),
         };
@@ -49,26 +49,26 @@ impl<'a> Ids<'a> {
     }
 
     /// Notes the result of `inst`.
-    pub fn define(&mut self, inst: Inst) -> Role {
+    pub fn define(&mut self, inst: Inst) -> IdRole {
         let Some(result) = self.module.result(inst).some() else {
-            return Role::Unseen;
+            return IdRole::Unseen;
         };
         let role = self.role_of(inst);
         self.roles[result] = role;
         role
     }
 
-    fn role_of(&self, def: Inst) -> Role {
+    fn role_of(&self, def: Inst) -> IdRole {
         let module = self.module;
         match module.op(def) {
-            Op::Function => Role::Function,
-            Op::Label => Role::Untyped,
+            Op::Function => IdRole::Function,
+            Op::Label => IdRole::Untyped,
             op if module.result_type(def).is_none() => match op.is_type() {
-                true => Role::Type,
-                false => Role::Untyped,
+                true => IdRole::Type,
+                false => IdRole::Untyped,
             },
-            _ if is_non_semantic(module, def) => Role::NonSemantic,
-            _ => Role::Value,
+            _ if is_non_semantic(module, def) => IdRole::NonSemantic,
+            _ => IdRole::Value,
         }
     }
 
@@ -83,7 +83,7 @@ impl<'a> Ids<'a> {
     pub fn check(&self, types: &TypeSummaries, inst: Inst, place: Option<&Place<'_>>) -> Checked {
         let module = self.module;
         if let Some(ty) = module.result_type(inst).some()
-            && self.roles[ty] != Role::Type
+            && self.roles[ty] != IdRole::Type
         {
             ensure!(module.def(ty).is_some(), UndefinedId { id: ty });
             ensure!(module.op_of(ty).is_type(), ResultTypeNotType { ty });
@@ -92,8 +92,8 @@ impl<'a> Ids<'a> {
         for (index, operand) in module.operands(inst).enumerate() {
             let Some(id) = operand.id() else { continue };
             match self.roles[id] {
-                Role::Value => self.value(types, inst, id)?,
-                Role::Unseen => self.forward(inst, index, id)?,
+                IdRole::Value => self.value(types, inst, id)?,
+                IdRole::Unseen => self.forward(inst, index, id)?,
                 role => self.other(inst, id, role)?,
             }
             if let Some(place) = place {
@@ -133,25 +133,25 @@ impl<'a> Ids<'a> {
             UseBeforeDefinition { id }
         );
         match module.op_of(id) {
-            Op::Function => self.other(user, id, Role::Function),
+            Op::Function => self.other(user, id, IdRole::Function),
             _ => Ok(()),
         }
     }
 
-    fn other(&self, user: Inst, id: Id, role: Role) -> Checked {
+    fn other(&self, user: Inst, id: Id, role: IdRole) -> Checked {
         let module = self.module;
         let op = module.op(user);
         match role {
-            Role::NonSemantic => ensure!(is_non_semantic(module, user), NonSemanticUse { id }),
-            Role::Type => ensure!(
+            IdRole::NonSemantic => ensure!(is_non_semantic(module, user), NonSemanticUse { id }),
+            IdRole::Type => ensure!(
                 !takes_only_values(op) && !op.is_branch() && op != Op::Phi,
                 TypeAsValue { ty: id }
             ),
-            Role::Untyped => ensure!(
+            IdRole::Untyped => ensure!(
                 !takes_only_values(op) && (module.op_of(id) != Op::Label || takes_labels(op)),
                 NotAValue { id }
             ),
-            Role::Function => ensure!(
+            IdRole::Function => ensure!(
                 op == Op::FunctionCall
                     || module.is_non_semantic(user)
                     || !(takes_only_values(op)
@@ -159,7 +159,7 @@ impl<'a> Ids<'a> {
                         || matches!(op, Op::Phi | Op::ExtInst)),
                 FunctionAsValue { function: id }
             ),
-            Role::Value | Role::Unseen => {}
+            IdRole::Value | IdRole::Unseen => {}
         }
         Ok(())
     }

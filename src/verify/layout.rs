@@ -1,7 +1,7 @@
 //! Where each instruction may stand.
 
 use super::Target;
-use super::error::{At, Checked, ensure, fault};
+use super::error::{Blame, Checked, ensure, fault};
 use crate::analysis::Features;
 use crate::grammar::{Capability, Class, DebugOp, ExtSet, Op};
 use crate::ir::{Inst, Module, Section};

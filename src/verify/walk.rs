@@ -6,8 +6,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::check::Check;
-use super::error::{At, Checked, VerifyError};
-use super::ids::{Ids, Place, Role};
+use super::error::{Blame, Checked, VerifyError};
+use super::ids::{IdRole, Place, SeenIds};
 use super::instruction::{self, UniqueTypes};
 use super::{Target, entry, flow, layout};
 use crate::analysis::{Cfg, Dominators, Features, TypeSummaries};
@@ -23,7 +23,7 @@ pub(super) fn walk(module: &Module, target: Target) -> Vec<VerifyError> {
         features: Features::of(module),
         types: TypeSummaries::default(),
         logical_matches: RefCell::default(),
-        ids: Ids::new(module),
+        ids: SeenIds::new(module),
         unique_types: UniqueTypes::default(),
         errors: Vec::new(),
     };
@@ -57,7 +57,7 @@ struct Walk<'a> {
     features: Features,
     types: TypeSummaries,
     logical_matches: RefCell<FxHashSet<(Id, Id)>>,
-    ids: Ids<'a>,
+    ids: SeenIds<'a>,
     unique_types: UniqueTypes<'a>,
     errors: Vec<VerifyError>,
 }
@@ -104,7 +104,7 @@ impl Walk<'_> {
 
     fn instruction(&mut self, inst: Inst, place: Option<&Place<'_>>) {
         let mut checked = self.ids.check(&self.types, inst, place);
-        if self.ids.define(inst) == Role::Type {
+        if self.ids.define(inst) == IdRole::Type {
             self.types.learn(self.module, &self.features, inst);
             checked = checked.and_then(|()| self.unique_types.insert(self.module, inst));
         }

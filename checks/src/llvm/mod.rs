@@ -16,7 +16,7 @@ use crate::limits::Allowance;
 use crate::posix::Searcher;
 use crate::{Directive, Kind, Literal, Options, ParseError, ParseErrorKind, Report, lossy};
 use canonical::{Canonical, trim_end, trim_start};
-use numeric::Block;
+use numeric::NumericBlock;
 use pattern::Pattern;
 use scan::{Form, Head, Scanner, is_prefix_byte};
 use variables::{Names, Values, split_name};
@@ -122,7 +122,7 @@ fn define(
         memchr::memchr(b'=', text).ok_or("a definition is `NAME=text` or `#NAME=expression`")?;
     let (target, value) = (&text[..equals], &text[equals + 1..]);
     if let Some(target) = target.strip_prefix(b"#") {
-        let block = Block::parse(&[target, b":", value].concat(), names, None)?;
+        let block = NumericBlock::parse(&[target, b":", value].concat(), names, None)?;
         let (name, expression) = block
             .defines
             .zip(block.expression)

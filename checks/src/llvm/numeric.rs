@@ -93,14 +93,14 @@ impl Operator {
     }
 }
 
-pub(super) struct Block {
+pub(super) struct NumericBlock {
     pub(super) format: Format,
     pub(super) defines: Option<String>,
     /// `None` matches any number.
     pub(super) expression: Option<Expression>,
 }
 
-impl Block {
+impl NumericBlock {
     /// Parses what follows the `#`. `line` is the directive's, if it has one.
     pub(super) fn parse(
         text: &[u8],

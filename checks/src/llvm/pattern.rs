@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::format::Format;
-use super::numeric::{Block, Expression};
+use super::numeric::{Expression, NumericBlock};
 use super::variables::{Names, split_name};
 use crate::limits::limit_pattern_text;
 use crate::posix::{self, ByteSet, Look, Node, Program};
@@ -181,7 +181,7 @@ impl<'a> Parser<'a> {
     /// Parses the inside of `[[ ]]`.
     fn block(&mut self, body: &[u8]) -> Result<(), ParseErrorKind> {
         let numeric = match (body, split_name(body)) {
-            ([b'#', rest @ ..], _) => Block::parse(rest, self.names, self.line),
+            ([b'#', rest @ ..], _) => NumericBlock::parse(rest, self.names, self.line),
             _ if body
                 .iter()
                 .take_while(|&&byte| byte != b':')
@@ -189,7 +189,7 @@ impl<'a> Parser<'a> {
             {
                 Err("a variable's name cannot hold a space".to_owned())
             }
-            ([b'@', ..], _) => Block::parse_line(body, self.names, self.line),
+            ([b'@', ..], _) => NumericBlock::parse_line(body, self.names, self.line),
             (_, Some((name, []))) => return self.string_use(name),
             (_, Some((name, [b':', regex @ ..]))) => return self.string_definition(name, regex),
             _ => {
@@ -229,8 +229,8 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn numeric(&mut self, block: Block, written: &[u8]) -> Result<(), ParseErrorKind> {
-        let Block {
+    fn numeric(&mut self, block: NumericBlock, written: &[u8]) -> Result<(), ParseErrorKind> {
+        let NumericBlock {
             format,
             defines,
             expression,

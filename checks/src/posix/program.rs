@@ -14,7 +14,7 @@ pub(super) struct Fork {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Inst {
+pub(super) enum SearchStep {
     Text {
         bytes: Box<[u8]>,
         fold: bool,
@@ -43,7 +43,7 @@ pub(super) enum Inst {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
-    pub(super) insts: Vec<Inst>,
+    pub(super) insts: Vec<SearchStep>,
     /// How many nodes it has, counting each copy of a repeated one.
     pub(crate) parts: usize,
     pub(super) forks: usize,
@@ -85,8 +85,8 @@ impl Program {
 
     /// Marks the forks in the terms from the first referenced group to the last back-reference.
     fn mark_forks_that_need_captures(&mut self) {
-        let saves = |inst: &Inst| matches!(inst, Inst::Save(slot) if self.is_referenced(slot / 2));
-        let refers = |inst: &Inst| matches!(inst, Inst::BackReference(_));
+        let saves = |inst: &SearchStep| matches!(inst, SearchStep::Save(slot) if self.is_referenced(slot / 2));
+        let refers = |inst: &SearchStep| matches!(inst, SearchStep::BackReference(_));
         let (Some(first), Some(last)) = (
             self.insts.iter().position(saves),
             self.insts.iter().rposition(refers),
@@ -106,7 +106,7 @@ impl Program {
             .find(|&term| term > last)
             .unwrap_or(self.insts.len());
         for inst in self.insts.iter_mut().take(end).skip(start) {
-            if let Inst::Split { fork, .. } | Inst::Star { fork, .. } = inst {
+            if let SearchStep::Split { fork, .. } | SearchStep::Star { fork, .. } = inst {
                 fork.needs_captures = true;
             }
         }
@@ -115,8 +115,8 @@ impl Program {
     /// The longest text that every match holds.
     pub(super) fn required_text<'a>(&'a self, values: &[&'a [u8]]) -> &'a [u8] {
         let texts = self.single_terms().filter_map(|inst| match inst? {
-            Inst::Text { bytes, fold: false } => Some(&**bytes),
-            Inst::Value { index, fold: false } => values.get(*index).copied(),
+            SearchStep::Text { bytes, fold: false } => Some(&**bytes),
+            SearchStep::Value { index, fold: false } => values.get(*index).copied(),
             _ => None,
         });
         texts.max_by_key(|text| text.len()).unwrap_or_default()
@@ -127,12 +127,12 @@ impl Program {
         let mut sketch = Sketch::default();
         for inst in self.single_terms() {
             match inst {
-                Some(Inst::Text { bytes, .. }) => sketch.push_text(bytes),
-                Some(Inst::Value { index, .. }) => match values.get(*index) {
+                Some(SearchStep::Text { bytes, .. }) => sketch.push_text(bytes),
+                Some(SearchStep::Value { index, .. }) => match values.get(*index) {
                     Some(Some(value)) => sketch.push_text(value),
                     _ => sketch.push_gap(),
                 },
-                Some(Inst::Save(_) | Inst::Look(_)) => {}
+                Some(SearchStep::Save(_) | SearchStep::Look(_)) => {}
                 _ => sketch.push_gap(),
             }
         }
@@ -149,7 +149,7 @@ impl Program {
     }
 
     /// Each term's instruction, or `None` for a term of several.
-    fn single_terms(&self) -> impl Iterator<Item = Option<&Inst>> {
+    fn single_terms(&self) -> impl Iterator<Item = Option<&SearchStep>> {
         self.term_ranges()
             .map(|(start, end)| (end == start + 1).then(|| &self.insts[start]))
     }
@@ -178,7 +178,7 @@ impl Compiler<'_> {
         self.program.insts.len()
     }
 
-    fn emit(&mut self, inst: Inst) -> usize {
+    fn emit(&mut self, inst: SearchStep) -> usize {
         self.program.insts.push(inst);
         self.here() - 1
     }
@@ -193,12 +193,12 @@ impl Compiler<'_> {
 
     /// Leaves room for a split or a jump whose target is not known yet.
     fn reserve(&mut self) -> usize {
-        self.emit(Inst::Jump(usize::MAX))
+        self.emit(SearchStep::Jump(usize::MAX))
     }
 
     /// Makes `at` a choice between going on and skipping to the present end.
     fn patch_split(&mut self, at: usize) {
-        self.program.insts[at] = Inst::Split {
+        self.program.insts[at] = SearchStep::Split {
             first: at + 1,
             second: self.here(),
             fork: self.fork(),
@@ -209,7 +209,7 @@ impl Compiler<'_> {
         let group = slot / 2;
         if self.wanted.binary_search(&group).is_ok() || self.program.is_referenced(group) {
             self.program.slots = self.program.slots.max(2 * group + 2);
-            self.emit(Inst::Save(slot));
+            self.emit(SearchStep::Save(slot));
         }
     }
 
@@ -243,18 +243,18 @@ impl Compiler<'_> {
         let inst = match *node {
             Node::Text { ref bytes, fold } => {
                 self.program.single_line &= !bytes.contains(&b'\n');
-                Inst::Text {
+                SearchStep::Text {
                     bytes: bytes.as_slice().into(),
                     fold,
                 }
             }
             Node::Set(set) => {
                 self.program.single_line &= !set.contains(b'\n');
-                Inst::Set(set)
+                SearchStep::Set(set)
             }
-            Node::Value { index, fold } => Inst::Value { index, fold },
-            Node::Look(look) => Inst::Look(look),
-            Node::BackReference(group) => Inst::BackReference(group),
+            Node::Value { index, fold } => SearchStep::Value { index, fold },
+            Node::Look(look) => SearchStep::Look(look),
+            Node::BackReference(group) => SearchStep::BackReference(group),
             Node::Group(group, ref node) => {
                 self.save(2 * group);
                 self.node(node)?;
@@ -282,7 +282,7 @@ impl Compiler<'_> {
         }
         self.node(last)?;
         for exit in exits {
-            self.program.insts[exit] = Inst::Jump(self.here());
+            self.program.insts[exit] = SearchStep::Jump(self.here());
         }
         Ok(())
     }
@@ -295,12 +295,12 @@ impl Compiler<'_> {
             (None, &Node::Set(set)) => {
                 self.program.single_line &= !set.contains(b'\n');
                 let fork = self.fork();
-                self.emit(Inst::Star { set, fork });
+                self.emit(SearchStep::Star { set, fork });
             }
             (None, _) => {
                 let split = self.reserve();
                 self.node(node)?;
-                self.emit(Inst::Jump(split));
+                self.emit(SearchStep::Jump(split));
                 self.patch_split(split);
             }
             (Some(max), _) => {

@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use memchr::{memmem, memrchr};
 
-use super::program::{Fork, Inst};
+use super::program::{Fork, SearchStep};
 use super::visited::Visited;
 use super::{Look, Program, is_word};
 use crate::limits::{BYTES_PER_STEP, Budget, OutOfSteps, SETUP_STEPS};
@@ -166,7 +166,7 @@ impl Searcher {
         } = task;
         let mut ends = Vec::new();
         for (first, next) in program.term_ranges() {
-            if let Inst::Save(slot) = program.insts[first] {
+            if let SearchStep::Save(slot) = program.insts[first] {
                 self.best[slot] = start;
                 continue;
             }
@@ -229,23 +229,23 @@ impl Searcher {
     ) -> Result<ControlFlow<(), (usize, usize)>, OutOfSteps> {
         let rest = &task.text[at..];
         let length = match task.program.insts[pc] {
-            Inst::Text { ref bytes, fold } => self.compare(rest, bytes, fold)?,
-            Inst::Value { index, fold } => self.compare(rest, task.values[index], fold)?,
-            Inst::Set(ref set) => rest
+            SearchStep::Text { ref bytes, fold } => self.compare(rest, bytes, fold)?,
+            SearchStep::Value { index, fold } => self.compare(rest, task.values[index], fold)?,
+            SearchStep::Set(ref set) => rest
                 .first()
                 .is_some_and(|&byte| set.contains(byte))
                 .then_some(1),
-            Inst::Look(look) => self.holds(look, task, at)?.then_some(0),
-            Inst::BackReference(group) => match span_of(&self.slots, group) {
+            SearchStep::Look(look) => self.holds(look, task, at)?.then_some(0),
+            SearchStep::BackReference(group) => match span_of(&self.slots, group) {
                 Some(span) => self.compare(rest, &task.text[span], false)?,
                 None => None,
             },
-            Inst::Save(slot) => {
+            SearchStep::Save(slot) => {
                 self.save(slot, at, task.program.is_referenced(slot / 2))?;
                 Some(0)
             }
-            Inst::Jump(target) => return Ok(ControlFlow::Continue((target, at))),
-            Inst::Split {
+            SearchStep::Jump(target) => return Ok(ControlFlow::Continue((target, at))),
+            SearchStep::Split {
                 first,
                 second,
                 fork,
@@ -260,7 +260,7 @@ impl Searcher {
                 })?;
                 return Ok(ControlFlow::Continue((first, at)));
             }
-            Inst::Star { ref set, fork } => {
+            SearchStep::Star { ref set, fork } => {
                 let mut reached = None;
                 for length in 0..=rest.len() {
                     if !self.enter(fork, at + length)? {

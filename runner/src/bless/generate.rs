@@ -6,7 +6,7 @@ use similar::DiffTag;
 use spvcheck_checks::{Dialect, Directive, Kind};
 
 use super::edit;
-use super::listing::{self, Instruction, id_regex, is_awkward_string, is_numbered};
+use super::listing::{self, ListedInstruction, id_regex, is_awkward_string, is_numbered};
 use super::select::{self, Scope};
 
 /// A line's checks end in one of these, so that an added operand or digit is noticed.
@@ -20,7 +20,7 @@ const REFERABLE_GROUPS: usize = 9;
 
 /// A check, before its variables have names.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Check<'a> {
+pub(super) struct DraftCheck<'a> {
     suffix: &'static str,
     is_indented: bool,
     parts: Vec<Part<'a>>,
@@ -36,7 +36,7 @@ enum Part<'a> {
 /// The checks of one prefix.
 #[derive(Debug, Default)]
 pub(super) struct Draft<'a> {
-    pub(super) checks: Vec<Check<'a>>,
+    pub(super) checks: Vec<DraftCheck<'a>>,
     /// The opcode that defines each id.
     opcodes: HashMap<&'a str, &'a str>,
 }
@@ -46,7 +46,7 @@ impl<'a> Draft<'a> {
     pub(super) fn new(before: &str, after: &'a str, scope: Scope, dialect: Dialect) -> Self {
         let insts = listing::parse(after);
         let selection = select::select(&listing::parse(before), &insts, scope);
-        let nothing = || Check {
+        let nothing = || DraftCheck {
             suffix: "-NOT",
             is_indented: false,
             parts: vec![Part::Text(ANYTHING.to_owned())],
@@ -62,7 +62,7 @@ impl<'a> Draft<'a> {
             let opcode = inst.opcode();
             in_function |= opcode == "OpFunction";
             if is_chosen {
-                checks.push(Check {
+                checks.push(DraftCheck {
                     suffix: if follows_last { "-NEXT" } else { "" },
                     is_indented: in_function
                         && !["OpFunction", "OpLabel", "OpFunctionEnd"].contains(&opcode),
@@ -82,14 +82,14 @@ impl<'a> Draft<'a> {
     /// The comment lines, and the shape of each. Variables take their names from the `earlier`
     /// checks that they correspond to.
     pub(super) fn render(&self, prefix: &str, earlier: &[Earlier]) -> (Vec<String>, Vec<String>) {
-        let shapes: Vec<String> = self.checks.iter().map(Check::shape).collect();
+        let shapes: Vec<String> = self.checks.iter().map(DraftCheck::shape).collect();
         let mut names = self.inherit_names(&shapes, earlier);
         let mut taken: HashSet<String> = earlier
             .iter()
             .flat_map(|check| check.variables.iter().cloned())
             .collect();
         let mut uses_of_stem = HashMap::<String, usize>::new();
-        for id in self.checks.iter().flat_map(Check::ids) {
+        for id in self.checks.iter().flat_map(DraftCheck::ids) {
             names.entry(id).or_insert_with(|| {
                 let stem = stem(self.opcodes.get(id).copied().unwrap_or("OpId"));
                 let count = uses_of_stem.entry(stem.clone()).or_default();
@@ -146,7 +146,7 @@ fn stem(opcode: &str) -> String {
 }
 
 fn pattern<'a>(
-    inst: &Instruction<'a>,
+    inst: &ListedInstruction<'a>,
     bound: &mut HashSet<&'a str>,
     is_effcee: bool,
 ) -> Vec<Part<'a>> {
@@ -178,7 +178,7 @@ fn pattern<'a>(
     parts
 }
 
-impl<'a> Check<'a> {
+impl<'a> DraftCheck<'a> {
     fn ids(&self) -> impl Iterator<Item = &'a str> {
         self.parts.iter().filter_map(|part| match *part {
             Part::Definition(id) | Part::Use(id) => Some(id),

@@ -4,13 +4,13 @@
 const MAX_SPELLED_STRING: usize = 200;
 
 #[derive(Debug)]
-pub(super) struct Instruction<'a> {
+pub(super) struct ListedInstruction<'a> {
     /// Without its final newline. A string may hold others.
     pub(super) text: &'a str,
     pub(super) words: Vec<&'a str>,
 }
 
-impl<'a> Instruction<'a> {
+impl<'a> ListedInstruction<'a> {
     pub(super) fn result(&self) -> Option<&'a str> {
         matches!(self.words[..], [_, "=", ..]).then(|| self.words[0])
     }
@@ -29,10 +29,10 @@ impl<'a> Instruction<'a> {
     }
 }
 
-pub(super) fn parse(listing: &str) -> Vec<Instruction<'_>> {
+pub(super) fn parse(listing: &str) -> Vec<ListedInstruction<'_>> {
     let lines = split_outside_strings(listing, '\n');
     lines
-        .map(|text| Instruction {
+        .map(|text| ListedInstruction {
             text,
             words: split_outside_strings(text, ' ').collect(),
         })

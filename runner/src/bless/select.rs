@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use similar::DiffTag;
 
-use super::listing::{Instruction, is_awkward_string, is_numbered};
+use super::listing::{ListedInstruction, is_awkward_string, is_numbered};
 
 /// What generated checks cover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,8 +25,8 @@ pub(super) struct Selection {
 }
 
 pub(super) fn select(
-    before: &[Instruction<'_>],
-    after: &[Instruction<'_>],
+    before: &[ListedInstruction<'_>],
+    after: &[ListedInstruction<'_>],
     scope: Scope,
 ) -> Selection {
     let globals = after
@@ -44,7 +44,7 @@ pub(super) fn select(
 }
 
 /// What differs, and the instruction on either side, between which a removed one is seen to be gone.
-fn changes(before: &[Instruction<'_>], after: &[Instruction<'_>]) -> Selection {
+fn changes(before: &[ListedInstruction<'_>], after: &[ListedInstruction<'_>]) -> Selection {
     let mut selection = Selection {
         chosen: vec![false; after.len()],
         pins_start: false,
@@ -64,7 +64,7 @@ fn changes(before: &[Instruction<'_>], after: &[Instruction<'_>]) -> Selection {
 }
 
 /// A variable says nothing about a constant or a type, unless its definition is checked too.
-fn add_definitions(insts: &[Instruction<'_>], globals: usize, chosen: &mut [bool]) {
+fn add_definitions(insts: &[ListedInstruction<'_>], globals: usize, chosen: &mut [bool]) {
     let definitions: HashMap<&str, usize> = (0..globals)
         .filter_map(|index| Some((insts[index].result()?, index)))
         .collect();
@@ -83,7 +83,7 @@ fn add_definitions(insts: &[Instruction<'_>], globals: usize, chosen: &mut [bool
 
 /// A check takes the first line that fits. So each skipped line that would fit the next check gets
 /// one of its own.
-fn add_lookalikes(insts: &[Instruction<'_>], chosen: &mut [bool]) {
+fn add_lookalikes(insts: &[ListedInstruction<'_>], chosen: &mut [bool]) {
     let mut bound = HashSet::new();
     let mut gap_start = 0;
     for target in 0..insts.len() {
@@ -101,7 +101,11 @@ fn add_lookalikes(insts: &[Instruction<'_>], chosen: &mut [bool]) {
 }
 
 /// Whether the check for `target` might match `other`, once the ids in `bound` have variables.
-fn fits(target: &Instruction<'_>, other: &Instruction<'_>, bound: &HashSet<&str>) -> bool {
+fn fits(
+    target: &ListedInstruction<'_>,
+    other: &ListedInstruction<'_>,
+    bound: &HashSet<&str>,
+) -> bool {
     let word_fits = |(wanted, found): (&&str, &&str)| {
         wanted == found
             || (is_awkward_string(wanted) && found.starts_with('"'))

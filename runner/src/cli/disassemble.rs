@@ -28,7 +28,7 @@ pub(super) struct Args {
 
     /// The notation to print
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: ListingFormat,
 
     /// Print ids as numbers rather than friendly names
     #[arg(long)]
@@ -75,7 +75,7 @@ pub(super) struct Args {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+enum ListingFormat {
     /// Assembly, as spirv-dis prints it
     #[default]
     Spvasm,
@@ -96,7 +96,7 @@ impl Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Status> {
-    if args.format == Format::Glslang {
+    if args.format == ListingFormat::Glslang {
         return write_dump(&args);
     }
     let input = Input::read(&args.input, args.assembly)?;

@@ -8,7 +8,7 @@ use std::process::{self, Stdio};
 use std::time::Duration;
 
 use super::call::{Call, Environment, assignment};
-use super::shell::{Command, Redirect, STDOUT, Sequence, When, Word};
+use super::shell::{Command, Redirect, RunsIf, STDOUT, Sequence, Word};
 use super::stop::Stop;
 use crate::conditions::FolderConfig;
 use crate::os::process::{Capture, Child, Exit};
@@ -65,7 +65,7 @@ impl<'a> Session<'a> {
         for (when, pipeline) in sequence {
             match (when, &outcome) {
                 (_, Err(Stop::Refused(_) | Stop::Abandoned(_))) => break,
-                (When::AfterSuccess, Err(_)) | (When::AfterFailure, Ok(())) => {}
+                (RunsIf::AfterSuccess, Err(_)) | (RunsIf::AfterFailure, Ok(())) => {}
                 _ => outcome = self.pipeline(pipeline),
             }
         }

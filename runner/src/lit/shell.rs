@@ -7,10 +7,10 @@ use std::ffi::{OsStr, OsString};
 use super::substitute::Piece;
 
 /// Pipelines, each with the condition on which it runs.
-pub(super) type Sequence = Vec<(When, Vec<Command>)>;
+pub(super) type Sequence = Vec<(RunsIf, Vec<Command>)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum When {
+pub(super) enum RunsIf {
     Always,
     AfterSuccess,
     AfterFailure,
@@ -51,19 +51,19 @@ pub(super) enum Redirect {
 pub(super) fn parse(pieces: &[Piece]) -> Result<Sequence, String> {
     let mut parser = Parser { rest: pieces };
     let mut sequence = Vec::new();
-    let mut when = When::Always;
-    while !parser.at_end() || when != When::Always {
+    let mut when = RunsIf::Always;
+    while !parser.at_end() || when != RunsIf::Always {
         let mut pipeline = vec![parser.command()?];
         while !parser.sees("||") && parser.eat("|") {
             pipeline.push(parser.command()?);
         }
         sequence.push((when, pipeline));
         when = if parser.eat("&&") {
-            When::AfterSuccess
+            RunsIf::AfterSuccess
         } else if parser.eat("||") {
-            When::AfterFailure
+            RunsIf::AfterFailure
         } else if parser.eat(";") || parser.at_end() {
-            When::Always
+            RunsIf::Always
         } else {
             return Err("a command cannot run in the background".to_owned());
         };
@@ -271,10 +271,10 @@ mod tests {
         assert_eq!(
             shape,
             [
-                (When::Always, 2),
-                (When::AfterSuccess, 1),
-                (When::AfterFailure, 1),
-                (When::Always, 1)
+                (RunsIf::Always, 2),
+                (RunsIf::AfterSuccess, 1),
+                (RunsIf::AfterFailure, 1),
+                (RunsIf::Always, 1)
             ]
         );
         assert_eq!(

@@ -11,13 +11,13 @@ use crate::grammar::Op;
 use crate::ir::{Id, Inst, Module};
 
 /// A reachable block, named by its place in the dominator tree's preorder.
-pub(super) type Block = u32;
+pub(super) type BlockIndex = u32;
 
 #[derive(Clone, Copy, Debug)]
 struct Node {
-    parent: Option<Block>,
+    parent: Option<BlockIndex>,
     /// The first block after this one that it does not dominate.
-    end: Block,
+    end: BlockIndex,
     /// Its place in reverse postorder.
     rank: u32,
 }
@@ -27,8 +27,8 @@ struct Node {
 pub(super) struct BlockTree {
     dominators: Rc<Dominators>,
     nodes: Vec<Node>,
-    reverse_postorder: Vec<Block>,
-    frontiers: OnceCell<Vec<SmallVec<[Block; 4]>>>,
+    reverse_postorder: Vec<BlockIndex>,
+    frontiers: OnceCell<Vec<SmallVec<[BlockIndex; 4]>>>,
 }
 
 impl BlockTree {
@@ -45,12 +45,12 @@ impl BlockTree {
             let span = dominators.span(label);
             nodes[span.start] = Node {
                 parent: None,
-                end: span.end as Block,
+                end: span.end as BlockIndex,
                 rank,
             };
-            reverse_postorder.push(span.start as Block);
+            reverse_postorder.push(span.start as BlockIndex);
         }
-        for block in 1..nodes.len() as Block {
+        for block in 1..nodes.len() as BlockIndex {
             let mut above = std::iter::successors(Some(block - 1), |&up| nodes[up as usize].parent);
             nodes[block as usize].parent = above.find(|&up| block < nodes[up as usize].end);
         }
@@ -66,59 +66,59 @@ impl BlockTree {
         self.nodes.len()
     }
 
-    pub fn label(&self, block: Block) -> Id {
+    pub fn label(&self, block: BlockIndex) -> Id {
         self.dominators.preorder()[block as usize]
     }
 
     /// The block with this label, if it is reachable.
-    pub fn block(&self, label: Id) -> Option<Block> {
+    pub fn block(&self, label: Id) -> Option<BlockIndex> {
         self.dominators
             .span(label)
             .next()
-            .map(|block| block as Block)
+            .map(|block| block as BlockIndex)
     }
 
     /// The blocks, each after all that lead to it other than by a back edge.
-    pub fn reverse_postorder(&self) -> &[Block] {
+    pub fn reverse_postorder(&self) -> &[BlockIndex] {
         &self.reverse_postorder
     }
 
     /// The place of `block` in [`reverse_postorder`](Self::reverse_postorder).
-    pub fn rank(&self, block: Block) -> u32 {
+    pub fn rank(&self, block: BlockIndex) -> u32 {
         self.nodes[block as usize].rank
     }
 
     /// The immediate dominator of `block`.
-    pub fn parent(&self, block: Block) -> Option<Block> {
+    pub fn parent(&self, block: BlockIndex) -> Option<BlockIndex> {
         self.nodes[block as usize].parent
     }
 
     /// The first block after `block` that it does not dominate.
-    pub fn end(&self, block: Block) -> Block {
+    pub fn end(&self, block: BlockIndex) -> BlockIndex {
         self.nodes[block as usize].end
     }
 
-    pub fn dominates(&self, above: Block, below: Block) -> bool {
+    pub fn dominates(&self, above: BlockIndex, below: BlockIndex) -> bool {
         (above..self.end(above)).contains(&below)
     }
 
     /// The labels of the blocks that branch to `block`, reachable or not.
-    pub fn parents(&self, block: Block) -> impl ExactSizeIterator<Item = Id> + '_ {
+    pub fn parents(&self, block: BlockIndex) -> impl ExactSizeIterator<Item = Id> + '_ {
         self.dominators.cfg().predecessors(self.label(block))
     }
 
-    pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + '_ {
+    pub fn predecessors(&self, block: BlockIndex) -> impl Iterator<Item = BlockIndex> + '_ {
         self.parents(block).filter_map(|label| self.block(label))
     }
 
     /// The blocks where the dominance of `block` ends.
-    pub fn frontier(&self, block: Block) -> &[Block] {
+    pub fn frontier(&self, block: BlockIndex) -> &[BlockIndex] {
         &self.frontiers.get_or_init(|| self.find_frontiers())[block as usize]
     }
 
-    fn find_frontiers(&self) -> Vec<SmallVec<[Block; 4]>> {
+    fn find_frontiers(&self) -> Vec<SmallVec<[BlockIndex; 4]>> {
         let mut frontiers = vec![SmallVec::new(); self.block_count()];
-        for join in 0..self.block_count() as Block {
+        for join in 0..self.block_count() as BlockIndex {
             for predecessor in self.predecessors(join) {
                 let above = std::iter::successors(Some(predecessor), |&block| self.parent(block));
                 for block in above.take_while(|&block| Some(block) != self.parent(join)) {
@@ -139,7 +139,7 @@ impl BlockTree {
 pub(super) struct Moment {
     /// Counts up through the blocks in reverse postorder.
     pub time: u32,
-    pub block: Block,
+    pub block: BlockIndex,
 }
 
 /// The moments of some of a function's instructions, as they were when it was made.

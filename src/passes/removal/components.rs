@@ -21,11 +21,11 @@ pub(super) const UNDEFINE: Rewrite = Rewrite::new(
 const MAX_ROUNDS: usize = 8;
 
 /// One bit for each component. The highest stands for all from there on.
-type Mask = u64;
-const ALL: Mask = Mask::MAX;
-const LAST_BIT: u32 = Mask::BITS - 1;
+type ComponentMask = u64;
+const ALL: ComponentMask = ComponentMask::MAX;
+const LAST_BIT: u32 = ComponentMask::BITS - 1;
 
-fn bit(index: u32) -> Mask {
+fn bit(index: u32) -> ComponentMask {
     1 << index.min(LAST_BIT)
 }
 
@@ -42,12 +42,16 @@ struct ComponentReads<'m> {
     module: &'m Module,
     through: LookThrough,
     /// The components read of each value that something live refers to.
-    masks: FxHashMap<Id, Mask>,
+    masks: FxHashMap<Id, ComponentMask>,
     pending: Vec<Inst>,
 }
 
 impl<'m> ComponentReads<'m> {
-    fn find(module: &'m Module, function: Id, through: LookThrough) -> FxHashMap<Id, Mask> {
+    fn find(
+        module: &'m Module,
+        function: Id,
+        through: LookThrough,
+    ) -> FxHashMap<Id, ComponentMask> {
         let mut reads = ComponentReads {
             module,
             through,
@@ -87,7 +91,7 @@ impl<'m> ComponentReads<'m> {
         }
     }
 
-    fn read(&mut self, value: Id, mask: Mask) {
+    fn read(&mut self, value: Id, mask: ComponentMask) {
         let module = self.module;
         let Some(def) = module
             .def(value)
@@ -109,7 +113,7 @@ impl<'m> ComponentReads<'m> {
     }
 
     /// Notes what `inst` reads to give the components in `mask`.
-    fn pass_on(&mut self, inst: Inst, mask: Mask) {
+    fn pass_on(&mut self, inst: Inst, mask: ComponentMask) {
         let module = self.module;
         let any = if mask == 0 { 0 } else { ALL };
         let width = |value| {

@@ -47,7 +47,7 @@ fn number_blocks(cx: &mut Context<'_>, blocks: impl Iterator<Item = (Id, usize)>
         insts.extend(cx.block(block));
         for inst in insts.drain(..) {
             if !gives_image_or_sampler(cx, inst)
-                && let Some(Match::InScope(earlier)) =
+                && let Some(EarlierValue::InScope(earlier)) =
                     table.enter(cx, inst, DominanceScope { position, end })
             {
                 let value = cx.result(earlier);
@@ -85,7 +85,7 @@ pub(super) struct DominanceScope {
 }
 
 /// An earlier instruction with the same value.
-pub(super) enum Match {
+pub(super) enum EarlierValue {
     InScope(Inst),
     /// It does not dominate. The table now holds the later one.
     Elsewhere(Inst),
@@ -105,7 +105,12 @@ pub(super) struct ValueTable {
 
 impl ValueTable {
     /// Looks `inst` up, and enters it unless an equal in scope can stand for it.
-    pub fn enter(&mut self, module: &Module, inst: Inst, scope: DominanceScope) -> Option<Match> {
+    pub fn enter(
+        &mut self,
+        module: &Module,
+        inst: Inst,
+        scope: DominanceScope,
+    ) -> Option<EarlierValue> {
         let end = self.end_of_scope(module, inst, scope)?;
         let key = Key::of(module, inst);
         let hash = FxBuildHasher.hash_one(&key);
@@ -122,10 +127,10 @@ impl ValueTable {
             && module.is_live(known.inst)
             && stands_for(module, known.inst, inst);
         if fits && scope.position < known.end {
-            return Some(Match::InScope(known.inst));
+            return Some(EarlierValue::InScope(known.inst));
         }
         let earlier = std::mem::replace(known, new).inst;
-        fits.then_some(Match::Elsewhere(earlier))
+        fits.then_some(EarlierValue::Elsewhere(earlier))
     }
 
     pub fn clear(&mut self) {

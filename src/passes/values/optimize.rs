@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::conditions::KnownConditions;
 use super::hoist::common_home;
 use super::lanes::Lanes;
-use super::numbering::{self, DominanceScope, Match, ValueTable};
+use super::numbering::{self, DominanceScope, EarlierValue, ValueTable};
 use super::policy::RuleSet;
 use super::rules::Site;
 use super::rules::names::CHOOSE_UNDEFINED;
@@ -32,7 +32,7 @@ pub(super) const SHARE_UNDEFINED: Rewrite = Rewrite::new(
 const MAX_WALKS: usize = 3;
 
 pub(super) fn optimize(cx: &mut Context<'_>, function: Id) -> PassResult {
-    let mut walk = Walk {
+    let mut walk = ValueWalk {
         simplifier: Simplifier::new(cx, function, RuleSet::Full),
         table: ValueTable::default(),
         conditions: KnownConditions::default(),
@@ -46,13 +46,13 @@ pub(super) fn optimize(cx: &mut Context<'_>, function: Id) -> PassResult {
     Ok(())
 }
 
-struct Walk {
+struct ValueWalk {
     simplifier: Simplifier,
     table: ValueTable,
     conditions: KnownConditions,
 }
 
-impl Walk {
+impl ValueWalk {
     fn run(&mut self, cx: &mut Context<'_>) -> PassResult {
         self.table.clear();
         self.conditions = KnownConditions::default();
@@ -146,13 +146,15 @@ impl Walk {
         scope: DominanceScope,
     ) -> PassResult {
         match self.table.enter(cx, inst, scope) {
-            Some(Match::InScope(earlier)) => {
+            Some(EarlierValue::InScope(earlier)) => {
                 let (rewrite, value) = (numbering::rewrite_for(cx, inst), cx.result(earlier));
                 self.simplifier
                     .apply(cx, rewrite, inst, value.into())
                     .map(drop)
             }
-            Some(Match::Elsewhere(earlier)) if !numbering::gives_image_or_sampler(cx, inst) => {
+            Some(EarlierValue::Elsewhere(earlier))
+                if !numbering::gives_image_or_sampler(cx, inst) =>
+            {
                 self.hoist(cx, earlier, inst, block)
             }
             _ => Ok(()),

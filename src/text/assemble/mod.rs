@@ -8,7 +8,7 @@ mod operand;
 use std::ops::Range;
 
 use super::{IdNames, TargetEnv, TextError};
-use crate::binary::{Context, Header};
+use crate::binary::{Header, OperandContext};
 use crate::grammar::Expected;
 use ids::IdTable;
 use lexer::Lexer;
@@ -101,7 +101,7 @@ impl Assembler {
             source,
             lexer: Lexer::new(source),
             ids: IdTable::new(source, self),
-            context: Context::new(source.len()),
+            context: OperandContext::new(source.len()),
             expected: Expected::default(),
             words: Vec::with_capacity(source.len() / FEW_BYTES_PER_WORD),
         };
@@ -139,7 +139,7 @@ struct Parser<'a> {
     source: &'a [u8],
     lexer: Lexer<'a>,
     ids: IdTable<'a>,
-    context: Context,
+    context: OperandContext,
     expected: Expected,
     words: Vec<u32>,
 }

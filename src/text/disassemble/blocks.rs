@@ -12,7 +12,7 @@ const CONTINUE_DEPTH: usize = 1;
 const BODY_DEPTH: usize = 2;
 
 /// What a block says about control flow.
-pub(super) struct Block {
+pub(super) struct BlockFlow {
     label: u32,
     merge: Option<u32>,
     continue_target: Option<u32>,
@@ -21,7 +21,7 @@ pub(super) struct Block {
     target_depth: usize,
 }
 
-impl Block {
+impl BlockFlow {
     pub(super) fn new(label: u32) -> Self {
         Self {
             label,
@@ -57,7 +57,7 @@ impl Block {
 }
 
 /// The blocks' indices in structured order, unreachable ones last, and each block's level.
-pub(super) fn arrange(blocks: &[Block]) -> (Vec<usize>, Vec<usize>) {
+pub(super) fn arrange(blocks: &[BlockFlow]) -> (Vec<usize>, Vec<usize>) {
     let index_of: FxHashMap<u32, usize> = blocks.iter().map(|block| block.label).zip(0..).collect();
     let find = |label: &u32| index_of.get(label).copied();
     let mut levels = vec![None; blocks.len()];

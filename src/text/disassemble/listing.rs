@@ -1,7 +1,7 @@
 //! Lays a module's instructions out as lines.
 
 use super::Disassembler;
-use super::blocks::{Block, arrange};
+use super::blocks::{BlockFlow, arrange};
 use super::comments::{self, Aligner, Comments};
 use super::printer::Printer;
 use crate::binary::{
@@ -37,7 +37,7 @@ enum Held<'w> {
 /// The blocks of the function being read, and the instructions of each.
 #[derive(Default)]
 struct HeldFunction<'w> {
-    blocks: Vec<Block>,
+    blocks: Vec<BlockFlow>,
     bodies: Vec<Vec<Held<'w>>>,
 }
 
@@ -110,7 +110,7 @@ impl<'a> Listing<'a> {
     ) -> Result<bool, BinaryError> {
         match (inst.op, inst.result) {
             (Op::Label, Some(label)) => {
-                function.blocks.push(Block::new(label));
+                function.blocks.push(BlockFlow::new(label));
                 function.bodies.push(Vec::new());
             }
             (Op::FunctionEnd, _) => self.flush(std::mem::take(function))?,

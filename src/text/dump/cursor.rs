@@ -9,7 +9,7 @@ use super::spellings::op_named;
 const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 
 #[derive(Clone, Copy)]
-pub(super) struct Cursor<'a> {
+pub(super) struct LineCursor<'a> {
     source: &'a [u8],
     pub at: usize,
 }
@@ -20,7 +20,7 @@ pub(super) struct Margin {
     pub result_type: Option<u32>,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> LineCursor<'a> {
     pub(super) fn new(source: &'a [u8], at: usize) -> Self {
         Self { source, at }
     }
@@ -120,7 +120,7 @@ impl<'a> Cursor<'a> {
             .ok()?
             .parse()
             .ok()?;
-        let mut after = Cursor {
+        let mut after = LineCursor {
             at: self.at + digits,
             ..*self
         };
@@ -188,7 +188,7 @@ impl<'a> Cursor<'a> {
     pub(super) fn final_string(&mut self, annotations: &Annotations) -> Option<&'a [u8]> {
         let (start, body) = (self.at + 1, self.rest().get(1..)?);
         let len = memchr::memchr_iter(b'"', body).find(|len| {
-            let mut after = Cursor {
+            let mut after = LineCursor {
                 at: start + len + 1,
                 ..*self
             };

@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::annotations::Annotations;
-use super::cursor::{Cursor, Margin};
+use super::cursor::{LineCursor, Margin};
 use super::spellings::{op_named, renamed};
 use super::{
     BOUND_PREFIX, GENERATOR_PREFIX, IMAGE_FLAGS, IMAGE_USAGES, VERSION_PREFIX, columns, is_numeric,
@@ -22,7 +22,7 @@ type Parsed<T = ()> = Result<T, Box<TextError>>;
 /// Where the module's header starts, if `source` is a dump. glslang prints other things first.
 pub fn find(source: impl AsRef<[u8]>) -> Option<usize> {
     let source = source.as_ref();
-    let mut start = Cursor::new(source, 0);
+    let mut start = LineCursor::new(source, 0);
     start.skip_lines();
     // Assembly may quote a dump in a string.
     let first = start.peek_word();
@@ -49,7 +49,7 @@ pub fn read(source: impl AsRef<[u8]>) -> Parsed<Assembly> {
     let source = source.as_ref();
     let parser = Parser {
         source,
-        cursor: Cursor::new(source, next_header(source, 0).unwrap_or(0)),
+        cursor: LineCursor::new(source, next_header(source, 0).unwrap_or(0)),
         annotations: Annotations::default(),
         expected: Expected::default(),
         words: Vec::new(),
@@ -59,7 +59,7 @@ pub fn read(source: impl AsRef<[u8]>) -> Parsed<Assembly> {
 
 struct Parser<'a> {
     source: &'a [u8],
-    cursor: Cursor<'a>,
+    cursor: LineCursor<'a>,
     annotations: Annotations,
     expected: Expected,
     words: Vec<u32>,
@@ -334,7 +334,7 @@ fn is_named_mask(kind: EnumKind) -> bool {
 }
 
 /// Takes a name of `kind`, glslang's or the grammar's.
-fn enumerant(cursor: &mut Cursor<'_>, kind: EnumKind) -> Option<u32> {
+fn enumerant(cursor: &mut LineCursor<'_>, kind: EnumKind) -> Option<u32> {
     if let Some(&(value, _)) = renamed(kind)
         .iter()
         .find(|(_, name)| cursor.eat_phrase(name))

@@ -32,7 +32,7 @@ pub fn write(words: &[u32]) -> Result<Vec<u8>, BinaryError> {
     let header = format!(
         "{VERSION_PREFIX} {version:x}\n{GENERATOR_PREFIX} {generator:x}\n{BOUND_PREFIX} {bound}\n\n"
     );
-    let mut writer = Writer {
+    let mut writer = DumpWriter {
         out: header.into_bytes(),
         annotations: Annotations::default(),
         open_merges: Vec::new(),
@@ -44,7 +44,7 @@ pub fn write(words: &[u32]) -> Result<Vec<u8>, BinaryError> {
     Ok(writer.out)
 }
 
-struct Writer {
+struct DumpWriter {
     out: Vec<u8>,
     annotations: Annotations,
     /// The merge labels of the constructs that indent the current line.
@@ -52,7 +52,7 @@ struct Writer {
     pending_merge: Option<u32>,
 }
 
-impl Writer {
+impl DumpWriter {
     fn instruction(&mut self, inst: &Instruction<'_>) {
         let first_operand = self.margin(inst);
         let name = op_name(inst.op);

@@ -10,10 +10,10 @@ use super::cases::Fallthroughs;
 use crate::analysis::{Cfg, Dominators};
 use crate::grammar::Op;
 use crate::ir::{Id, Module};
-use crate::verify::error::{At, Checked, ensure, fault};
+use crate::verify::error::{Blame, Checked, ensure, fault};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Kind {
+enum ConstructKind {
     /// The blocks outside every construct.
     #[default]
     Function,
@@ -25,7 +25,7 @@ enum Kind {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Construct {
-    kind: Kind,
+    kind: ConstructKind,
     /// Its first block: the header, or the continue target.
     entry: Id,
     /// The header of the construct, or of the loop that a continue construct belongs to.
@@ -40,7 +40,7 @@ struct Construct {
     latch: Id,
 }
 
-/// Where a block stands. Constructs are named by their place in [`Nesting::constructs`].
+/// Where a block stands. Constructs are named by their place in [`ConstructTree::constructs`].
 #[derive(Clone, Copy, Debug, Default)]
 struct Position {
     /// The innermost construct that holds the block and does not begin with it.
@@ -55,7 +55,7 @@ struct Position {
     origin: usize,
 }
 
-struct Nesting<'a> {
+struct ConstructTree<'a> {
     module: &'a Module,
     dominators: &'a Dominators,
     latches: &'a FxHashMap<Id, Id>,
@@ -70,7 +70,7 @@ pub(super) fn check(
     structural: &Dominators,
     latches: &FxHashMap<Id, Id>,
 ) -> Checked {
-    let mut nesting = Nesting {
+    let mut nesting = ConstructTree {
         module,
         dominators: structural,
         latches,
@@ -93,7 +93,7 @@ pub(super) fn check(
             .at(module.terminator(block))?;
     }
     let switches = nesting.constructs.iter();
-    for switch in switches.filter(|construct| construct.kind == Kind::Switch) {
+    for switch in switches.filter(|construct| construct.kind == ConstructKind::Switch) {
         fallthroughs
             .check(module, structural, switch.header)
             .at(module.terminator(switch.header))?;
@@ -101,7 +101,7 @@ pub(super) fn check(
     Ok(())
 }
 
-impl Nesting<'_> {
+impl ConstructTree<'_> {
     fn position(&self, block: Id) -> Position {
         let index = self.dominators.cfg().index(block);
         index.map_or(Position::default(), |index| self.positions[index])
@@ -155,14 +155,14 @@ impl Nesting<'_> {
             (above.inner, above.case)
         };
         let before_header = match continues {
-            true => self.open(Kind::Continue, block, parent, around),
+            true => self.open(ConstructKind::Continue, block, parent, around),
             false => around,
         };
         let kind = match module.continue_target(block) {
-            Some(target) if target == block => Kind::Continue,
-            Some(_) => Kind::Loop,
-            None if module.op(module.terminator(block)) == Op::Switch => Kind::Switch,
-            None => Kind::Selection,
+            Some(target) if target == block => ConstructKind::Continue,
+            Some(_) => ConstructKind::Loop,
+            None if module.op(module.terminator(block)) == Op::Switch => ConstructKind::Switch,
+            None => ConstructKind::Selection,
         };
         let inner = match module.merge_block(block) {
             Some(_) => self.open(kind, block, block, before_header),
@@ -192,7 +192,7 @@ impl Nesting<'_> {
         }
     }
 
-    fn open(&mut self, kind: Kind, entry: Id, header: Id, outer: usize) -> usize {
+    fn open(&mut self, kind: ConstructKind, entry: Id, header: Id, outer: usize) -> usize {
         let merge = self.module.merge_block(header).unwrap_or_default();
         let mut new = Construct {
             kind,
@@ -202,16 +202,16 @@ impl Nesting<'_> {
             ..self.constructs[outer]
         };
         match kind {
-            Kind::Switch => new.switch_merge = merge,
-            Kind::Loop => {
+            ConstructKind::Switch => new.switch_merge = merge,
+            ConstructKind::Loop => {
                 let target = self.module.continue_target(header).unwrap_or_default();
                 (new.switch_merge, new.loop_merge, new.continue_target) = (Id::NONE, merge, target);
             }
-            Kind::Continue => {
+            ConstructKind::Continue => {
                 (new.switch_merge, new.loop_merge, new.continue_target) = Default::default();
                 new.latch = self.latches.get(&header).copied().unwrap_or_default();
             }
-            Kind::Function | Kind::Selection => {}
+            ConstructKind::Function | ConstructKind::Selection => {}
         }
         self.constructs.push(new);
         self.constructs.len() - 1
@@ -220,14 +220,16 @@ impl Nesting<'_> {
     fn contains(&self, construct: &Construct, block: Id) -> bool {
         let under = |root| self.dominators.dominates(root, block);
         match construct.kind {
-            Kind::Function => true,
-            Kind::Selection | Kind::Switch => under(construct.entry) && !under(construct.merge),
-            Kind::Loop => {
+            ConstructKind::Function => true,
+            ConstructKind::Selection | ConstructKind::Switch => {
+                under(construct.entry) && !under(construct.merge)
+            }
+            ConstructKind::Loop => {
                 under(construct.entry)
                     && !under(construct.merge)
                     && !under(construct.continue_target)
             }
-            Kind::Continue => {
+            ConstructKind::Continue => {
                 under(construct.entry) && (block == construct.latch || !under(construct.latch))
             }
         }
@@ -243,7 +245,7 @@ impl Nesting<'_> {
         for to in branches.successors(from) {
             if !self.contains(inner, to) {
                 self.check_exit(inner, from, to)?;
-            } else if inner.kind == Kind::Switch
+            } else if inner.kind == ConstructKind::Switch
                 && from != inner.header
                 // Code that its case cannot reach does not fall through.
                 && position.origin <= self.dominators.span(position.case).start
@@ -257,7 +259,7 @@ impl Nesting<'_> {
     }
 
     fn check_exit(&self, inner: &Construct, from: Id, to: Id) -> Checked {
-        if inner.kind == Kind::Continue {
+        if inner.kind == ConstructKind::Continue {
             ensure!(
                 from == inner.latch && (to == inner.header || to == inner.merge),
                 ContinueExit {

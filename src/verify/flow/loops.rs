@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::{Cfg, Dominators};
 use crate::ir::{Id, Module};
-use crate::verify::error::{At, Checked, fault};
+use crate::verify::error::{Blame, Checked, fault};
 
 /// The block that branches back to each loop header.
 pub(super) fn latches(

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::error::{At, Checked, ensure, fault};
+use super::error::{Blame, Checked, ensure, fault};
 use crate::analysis::{Cfg, Dominators, Features};
 use crate::grammar::Op;
 use crate::ir::{Id, Inst, Module, ops};

@@ -4,7 +4,7 @@ use super::pointer;
 use crate::grammar::{Decoration, LinkageType, Op};
 use crate::ir::{Id, Ids, Type, ops};
 use crate::verify::check::Check;
-use crate::verify::error::{At, Checked, ensure, fault};
+use crate::verify::error::{Blame, Checked, ensure, fault};
 
 pub(super) fn check(c: &Check<'_>) -> Checked {
     match c.op {

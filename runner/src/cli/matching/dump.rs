@@ -84,7 +84,7 @@ impl Args {
     }
 }
 
-struct Mark<'a> {
+struct DumpMark<'a> {
     directive: &'a Directive,
     span: Range<usize>,
     lead: char,
@@ -97,7 +97,7 @@ pub(super) struct Marked<'a> {
     input: &'a str,
     line_starts: Vec<usize>,
     /// In the order of their starts.
-    marks: Vec<Mark<'a>>,
+    marks: Vec<DumpMark<'a>>,
 }
 
 impl<'a> Marked<'a> {
@@ -110,7 +110,7 @@ impl<'a> Marked<'a> {
         let directives: Vec<_> = file.directives().collect();
         let mut marks = Vec::new();
         let mut mark = |directive, span, lead, note| {
-            marks.push(Mark {
+            marks.push(DumpMark {
                 directive,
                 span,
                 lead,
@@ -162,7 +162,7 @@ impl<'a> Marked<'a> {
         self.line_starts.partition_point(|&start| start <= offset) - 1
     }
 
-    fn lines_of(&self, mark: &Mark<'_>) -> RangeInclusive<usize> {
+    fn lines_of(&self, mark: &DumpMark<'_>) -> RangeInclusive<usize> {
         self.line_of(mark.span.start)
             ..=self.line_of(mark.span.end.saturating_sub(1).max(mark.span.start))
     }
@@ -192,7 +192,7 @@ impl<'a> Marked<'a> {
         let mut text =
             String::from("\nThe input (--dump-input=help explains the marks):\n<<<<<<\n");
         let mut upcoming = self.marks.iter().peekable();
-        let mut open: Vec<&Mark<'_>> = Vec::new();
+        let mut open: Vec<&DumpMark<'_>> = Vec::new();
         let shown = self.shown_lines(args);
         for (index, (line, &start)) in self.input.lines().zip(&self.line_starts).enumerate() {
             open.retain(|mark| self.lines_of(mark).contains(&index));
@@ -241,7 +241,7 @@ impl<'a> Marked<'a> {
     }
 }
 
-impl Mark<'_> {
+impl DumpMark<'_> {
     fn label(&self) -> String {
         format!("{}:{}", self.directive.name, self.directive.line)
     }

@@ -16,7 +16,7 @@ use super::versions::{Action, Version, Versions};
 use crate::grammar::{Decoration, Op, StorageClass};
 use crate::ir::{Id, Inst, Module, Operand};
 use crate::passes::memory::accesses::{initializer, stored_value};
-use crate::passes::memory::timeline::{Block, BlockTree};
+use crate::passes::memory::timeline::{BlockIndex, BlockTree};
 use crate::passes::{Context, PassResult};
 
 /// `--forward-memory`.
@@ -57,7 +57,7 @@ fn forward_values(
     region: &mut Region,
 ) -> PassResult {
     // In preorder, a load that does not dominate the current block dominates no later one.
-    let mut loads: FxHashMap<(Address, Version), (Block, Id)> = FxHashMap::default();
+    let mut loads: FxHashMap<(Address, Version), (BlockIndex, Id)> = FxHashMap::default();
     for index in 0..region.events.len() {
         let Event {
             inst,

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::regions::{Address, Event, EventKind, Region, RegionKind};
 use crate::grammar::Op;
 use crate::ir::Module;
-use crate::passes::memory::timeline::{Block, BlockTree};
+use crate::passes::memory::timeline::{BlockIndex, BlockTree};
 
 /// One search passes at most this many events and edges, which keeps the pass linear.
 const MAX_STEPS: u32 = 128;
@@ -32,7 +32,7 @@ struct LookAhead<'a> {
     address: &'a Address,
     steps: u32,
     /// The blocks that the stored value reaches.
-    blocks: SmallVec<[Block; 16]>,
+    blocks: SmallVec<[BlockIndex; 16]>,
 }
 
 impl LookAhead<'_> {
@@ -51,7 +51,7 @@ impl LookAhead<'_> {
     }
 
     /// Goes through the `events` that are in `block`, and out of it unless one overwrites.
-    fn scan(&mut self, block: Block, events: &[Event]) -> Option<()> {
+    fn scan(&mut self, block: BlockIndex, events: &[Event]) -> Option<()> {
         for event in events.iter().take_while(|event| event.block == block) {
             self.steps = self.steps.checked_sub(1)?;
             if event.kind != EventKind::Store {
@@ -63,7 +63,7 @@ impl LookAhead<'_> {
         self.leave(block)
     }
 
-    fn leave(&mut self, block: Block) -> Option<()> {
+    fn leave(&mut self, block: BlockIndex) -> Option<()> {
         let label = self.tree.label(block);
         let exit = self.module.op(self.module.terminator(label));
         if !exit.is_branch() {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::regions::{Address, Region};
 use super::versions::{Version, Versions};
 use crate::ir::Module;
-use crate::passes::memory::timeline::{Block, BlockTree};
+use crate::passes::memory::timeline::{BlockIndex, BlockTree};
 
 /// One search passes at most this many writes and edges, which keeps the pass linear.
 const MAX_STEPS: u32 = 96;
@@ -61,10 +61,10 @@ impl LookBack<'_> {
     }
 
     /// Follows every path back from `join` to its immediate dominator.
-    fn pass_join(&mut self, join: Block) -> Option<Version> {
+    fn pass_join(&mut self, join: BlockIndex) -> Option<Version> {
         let (tree, versions) = (self.tree, self.versions);
         let above = versions.above(tree, join);
-        let mut joins: SmallVec<[Block; 16]> = SmallVec::from_slice(&[join]);
+        let mut joins: SmallVec<[BlockIndex; 16]> = SmallVec::from_slice(&[join]);
         let mut next = 0;
         while let Some(&block) = joins.get(next) {
             next += 1;

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::phis::{LoadSource, Plan};
 use crate::ir::{At, Inst};
-use crate::passes::memory::timeline::{Block, BlockTree};
+use crate::passes::memory::timeline::{BlockIndex, BlockTree};
 
 /// When such a walk would finish a phi.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,20 +66,21 @@ fn next_new_phi(pending: &mut Vec<LoadSource>, ages: &[Option<Age>]) -> Option<u
 
 /// A run of instructions in each block, kept newest first while they arrive in any order.
 #[derive(Debug, Default)]
-pub(super) struct NewestFirst(BTreeSet<(Block, Age, Inst)>);
+pub(super) struct NewestFirst(BTreeSet<(BlockIndex, Age, Inst)>);
 
 impl NewestFirst {
     /// Where one of this `age` goes, unless it is the first in `block`.
-    pub fn place(&self, block: Block, age: Age) -> Option<At> {
+    pub fn place(&self, block: BlockIndex, age: Age) -> Option<At> {
         let key = (block, age, Inst::default());
-        let in_block = |&(other, _, inst): &(Block, Age, Inst)| (other == block).then_some(inst);
+        let in_block =
+            |&(other, _, inst): &(BlockIndex, Age, Inst)| (other == block).then_some(inst);
         let older = self.0.range(..key).next_back().and_then(in_block);
         older
             .map(At::Before)
             .or_else(|| self.0.range(key..).next().and_then(in_block).map(At::After))
     }
 
-    pub fn add(&mut self, block: Block, age: Age, inst: Inst) {
+    pub fn add(&mut self, block: BlockIndex, age: Age, inst: Inst) {
         self.0.insert((block, age, inst));
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::versions::{Action, Version, Versions};
 use crate::grammar::Op;
 use crate::ir::{Id, Inst, Module};
-use crate::passes::memory::timeline::{Block, BlockTree, Moment, Timeline};
+use crate::passes::memory::timeline::{BlockIndex, BlockTree, Moment, Timeline};
 
 /// A reachable load or store of the whole variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,7 @@ pub(super) enum LoadSource {
 
 #[derive(Clone, Debug)]
 pub(super) struct Phi {
-    pub block: Block,
+    pub block: BlockIndex,
     inputs: Range<usize>,
 }
 

@@ -9,7 +9,7 @@ use crate::analysis::{Sharing, sharing};
 use crate::grammar::Op;
 use crate::ir::{Id, Inst, Module, Type};
 use crate::passes::memory::accesses::{Access, Accesses, locals};
-use crate::passes::memory::timeline::{Block, BlockTree};
+use crate::passes::memory::timeline::{BlockIndex, BlockTree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum AddressStep {
@@ -87,7 +87,7 @@ pub(super) enum EventKind {
 #[derive(Clone, Debug)]
 pub(super) struct Event {
     pub inst: Inst,
-    pub block: Block,
+    pub block: BlockIndex,
     pub kind: EventKind,
     pub address: Address,
 }
@@ -172,7 +172,7 @@ pub(super) fn regions(module: &Module, function: Id, tree: &BlockTree) -> Vec<Re
             regions.push(empty(RegionKind::Local));
         }
     }
-    for block in 0..tree.block_count() as Block {
+    for block in 0..tree.block_count() as BlockIndex {
         for inst in module.block(tree.label(block)) {
             let Some(kind) = kind(module, inst) else {
                 continue;

@@ -5,7 +5,7 @@
 //! the dominator tree's preorder those are nested ranges, which are flattened into a sorted list and
 //! looked up by binary search. So the cost depends on the accesses, and not on the size of the function.
 
-use crate::passes::memory::timeline::{Block, BlockTree};
+use crate::passes::memory::timeline::{BlockIndex, BlockTree};
 
 /// What an access does to the piece of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub(super) enum Version {
     /// Nothing, since the function began.
     Initial,
     /// Paths with different histories joined at the start of this block.
-    Join(Block),
+    Join(BlockIndex),
     /// A write, by its place among the accesses.
     Write(u32),
 }
@@ -34,11 +34,11 @@ pub(super) struct Versions {
     /// What each access sees.
     before: Vec<Version>,
     is_join: Vec<bool>,
-    sites: Vec<(Block, Version)>,
+    sites: Vec<(BlockIndex, Version)>,
     /// From each block on, in preorder, what holds at the end of a block.
-    steps: Vec<(Block, Version)>,
+    steps: Vec<(BlockIndex, Version)>,
     /// The sites that dominate the current one: where each one's dominance ends, and what holds then.
-    enclosing: Vec<(Block, Version)>,
+    enclosing: Vec<(BlockIndex, Version)>,
 }
 
 impl Versions {
@@ -56,12 +56,12 @@ impl Versions {
     pub fn link(
         &mut self,
         tree: &BlockTree,
-        accesses: impl Iterator<Item = (Block, Action)> + Clone,
+        accesses: impl Iterator<Item = (BlockIndex, Action)> + Clone,
     ) {
         self.before.clear();
         let mut is_solved = false;
         // The version in the block of the last access, once it is known.
-        let mut current: Option<(Block, Version)> = None;
+        let mut current: Option<(BlockIndex, Version)> = None;
         for ((block, action), index) in accesses.clone().zip(0..) {
             let seen = match current {
                 Some((same, version)) if same == block => version,
@@ -88,7 +88,11 @@ impl Versions {
     }
 
     /// Finds where each version holds.
-    fn solve(&mut self, tree: &BlockTree, accesses: impl Iterator<Item = (Block, Action)> + Clone) {
+    fn solve(
+        &mut self,
+        tree: &BlockTree,
+        accesses: impl Iterator<Item = (BlockIndex, Action)> + Clone,
+    ) {
         // Most variables begin with a store that dominates the rest, and need no join outside it.
         let dominates_all = |root| {
             accesses
@@ -141,14 +145,14 @@ impl Versions {
     }
 
     /// What holds at the end of `block`, which leads to a join that some access sees.
-    pub fn at_end(&self, block: Block) -> Version {
+    pub fn at_end(&self, block: BlockIndex) -> Version {
         let passed = self.steps.partition_point(|&(start, _)| start <= block);
         self.steps[..passed]
             .last()
             .map_or(Version::Initial, |&(_, version)| version)
     }
 
-    fn at_start(&self, tree: &BlockTree, block: Block) -> Version {
+    fn at_start(&self, tree: &BlockTree, block: BlockIndex) -> Version {
         if self.is_join[block as usize] {
             Version::Join(block)
         } else {
@@ -157,7 +161,7 @@ impl Versions {
     }
 
     /// What holds at the end of the immediate dominator of `block`.
-    pub fn above(&self, tree: &BlockTree, block: Block) -> Version {
+    pub fn above(&self, tree: &BlockTree, block: BlockIndex) -> Version {
         tree.parent(block)
             .map_or(Version::Initial, |parent| self.at_end(parent))
     }

@@ -10,11 +10,11 @@ use crate::passes::values::evaluate::NO_SOURCE;
 use crate::passes::values::folded::Folded;
 use crate::passes::values::term::Term;
 
-type Path = SmallVec<[u32; 4]>;
+type LiteralIndices = SmallVec<[u32; 4]>;
 
 /// Where a part of a composite comes from, one instruction back.
 pub(super) enum PartSource {
-    Part(Id, Path),
+    Part(Id, LiteralIndices),
     Undefined,
 }
 
@@ -74,7 +74,7 @@ fn constituent(
     }
     for part in parts.iter() {
         match site.width(part)? {
-            1 if index == 0 => return Some(PartSource::Part(part, Path::new())),
+            1 if index == 0 => return Some(PartSource::Part(part, LiteralIndices::new())),
             width if index < width => return Some(PartSource::Part(part, smallvec![index])),
             width => index -= width,
         }

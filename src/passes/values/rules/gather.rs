@@ -16,7 +16,7 @@ const MAX_DEPTH: usize = 8;
 
 /// Where one lane of the vector comes from.
 #[derive(Clone, PartialEq)]
-enum Origin {
+enum LaneSource {
     Undefined,
     Constant(Folded),
     Scalar(Id),
@@ -28,47 +28,47 @@ enum Origin {
     },
 }
 
-impl Origin {
-    fn of(site: &Site<'_>, mut vector: Id, mut index: u32) -> Origin {
+impl LaneSource {
+    fn of(site: &Site<'_>, mut vector: Id, mut index: u32) -> LaneSource {
         for _ in 0..MAX_DEPTH {
             if let Some(constant) =
                 Folded::of(site, vector).and_then(|whole| whole.part(site, index))
             {
-                return Origin::Constant(constant);
+                return LaneSource::Constant(constant);
             }
             match source(site, vector, &[index]) {
-                Some(PartSource::Undefined) => return Origin::Undefined,
+                Some(PartSource::Undefined) => return LaneSource::Undefined,
                 Some(PartSource::Part(from, path)) => match path[..] {
                     [lane] => (vector, index) = (from, lane),
-                    _ => return Origin::of_scalar(site, from),
+                    _ => return LaneSource::of_scalar(site, from),
                 },
                 None => break,
             }
         }
-        Origin::Lane {
+        LaneSource::Lane {
             vector,
             index,
             extracted: None,
         }
     }
 
-    fn of_scalar(site: &Site<'_>, scalar: Id) -> Origin {
+    fn of_scalar(site: &Site<'_>, scalar: Id) -> LaneSource {
         match site.view_of(scalar) {
             View::CompositeExtract {
                 composite,
                 indices: &[index],
-            } if site.width(composite) > Some(1) => Origin::Lane {
+            } if site.width(composite) > Some(1) => LaneSource::Lane {
                 vector: composite,
                 index,
                 extracted: Some(scalar),
             },
-            _ if site.op_of(scalar) == Op::Undef => Origin::Undefined,
-            _ => Folded::of(site, scalar).map_or(Origin::Scalar(scalar), Origin::Constant),
+            _ if site.op_of(scalar) == Op::Undef => LaneSource::Undefined,
+            _ => Folded::of(site, scalar).map_or(LaneSource::Scalar(scalar), LaneSource::Constant),
         }
     }
 
     fn vector(&self) -> Option<Id> {
-        if let Origin::Lane { vector, .. } = self {
+        if let LaneSource::Lane { vector, .. } = self {
             Some(*vector)
         } else {
             None
@@ -77,20 +77,20 @@ impl Origin {
 
     /// Whether lane `lane` of `of` can stand for this one.
     fn is_lane(&self, of: Id, lane: u32) -> bool {
-        *self == Origin::Undefined
-            || matches!(*self, Origin::Lane { vector, index, .. } if vector == of && index == lane)
+        *self == LaneSource::Undefined
+            || matches!(*self, LaneSource::Lane { vector, index, .. } if vector == of && index == lane)
     }
 
     fn as_scalar(&self, ty: Id) -> Term {
         match *self {
-            Origin::Undefined => Term::Undef(ty),
-            Origin::Constant(ref constant) => constant.clone().into(),
-            Origin::Scalar(id)
-            | Origin::Lane {
+            LaneSource::Undefined => Term::Undef(ty),
+            LaneSource::Constant(ref constant) => constant.clone().into(),
+            LaneSource::Scalar(id)
+            | LaneSource::Lane {
                 extracted: Some(id),
                 ..
             } => id.into(),
-            Origin::Lane { vector, index, .. } => Term::extract(ty, vector, &[index]),
+            LaneSource::Lane { vector, index, .. } => Term::extract(ty, vector, &[index]),
         }
     }
 }
@@ -111,8 +111,8 @@ pub(super) fn gather(site: &Site<'_>) -> Option<Term> {
     }
     site.shape()
         .filter(|shape| site.policy.allows_constants(shape.scalar))?;
-    let lanes: SmallVec<[Origin; 4]> = (0..count)
-        .map(|index| Origin::of(site, site.result(site.inst), index))
+    let lanes: SmallVec<[LaneSource; 4]> = (0..count)
+        .map(|index| LaneSource::of(site, site.result(site.inst), index))
         .collect();
     let ways = [
         as_update(site, &lanes, component),
@@ -130,10 +130,10 @@ pub(super) fn gather(site: &Site<'_>) -> Option<Term> {
 }
 
 /// Another vector, with one lane changed at most.
-fn as_update(site: &Site<'_>, lanes: &[Origin], component: Id) -> Option<Term> {
+fn as_update(site: &Site<'_>, lanes: &[LaneSource], component: Id) -> Option<Term> {
     lanes
         .iter()
-        .filter_map(Origin::vector)
+        .filter_map(LaneSource::vector)
         .filter(|&base| site.type_of(base) == site.result_ty)
         .find_map(|base| {
             let mut changed = (0..)
@@ -155,23 +155,23 @@ fn as_update(site: &Site<'_>, lanes: &[Origin], component: Id) -> Option<Term> {
 }
 
 /// A shuffle of two vectors, or of one and a constant.
-fn as_shuffle(site: &Site<'_>, lanes: &[Origin], component: Id) -> Option<Term> {
-    let first = lanes.iter().find_map(Origin::vector)?;
+fn as_shuffle(site: &Site<'_>, lanes: &[LaneSource], component: Id) -> Option<Term> {
+    let first = lanes.iter().find_map(LaneSource::vector)?;
     let second = lanes
         .iter()
-        .filter_map(Origin::vector)
+        .filter_map(LaneSource::vector)
         .find(|&vector| vector != first);
     let split = site.width(first)?;
     let components = (0..).zip(lanes).map(|(position, lane)| match *lane {
-        Origin::Undefined => Some(0),
-        Origin::Lane { vector, index, .. } if vector == first => Some(index),
-        Origin::Lane { vector, index, .. } if Some(vector) == second => Some(split + index),
-        Origin::Constant(_) if second.is_none() => Some(split + position),
+        LaneSource::Undefined => Some(0),
+        LaneSource::Lane { vector, index, .. } if vector == first => Some(index),
+        LaneSource::Lane { vector, index, .. } if Some(vector) == second => Some(split + index),
+        LaneSource::Constant(_) if second.is_none() => Some(split + position),
         _ => None,
     });
     let components: SmallVec<[u32; 4]> = components.collect::<Option<_>>()?;
-    let constant = |lane: &Origin| {
-        if let Origin::Constant(constant) = lane {
+    let constant = |lane: &LaneSource| {
+        if let LaneSource::Constant(constant) = lane {
             Some(constant.clone())
         } else {
             None
@@ -195,7 +195,7 @@ fn as_shuffle(site: &Site<'_>, lanes: &[Origin], component: Id) -> Option<Term> 
 }
 
 /// A construct in which each run of lanes from one vector is one constituent.
-fn as_construct(site: &Site<'_>, lanes: &[Origin], component: Id) -> Option<Term> {
+fn as_construct(site: &Site<'_>, lanes: &[LaneSource], component: Id) -> Option<Term> {
     let runs = lanes.chunk_by(|a, b| a.vector().is_some() && a.vector() == b.vector());
     let parts: Vec<Term> = runs
         .map(|run| {
@@ -203,7 +203,7 @@ fn as_construct(site: &Site<'_>, lanes: &[Origin], component: Id) -> Option<Term
                 return run[0].as_scalar(component);
             };
             let indices = run.iter().filter_map(|lane| {
-                if let Origin::Lane { index, .. } = lane {
+                if let LaneSource::Lane { index, .. } = lane {
                     Some(*index)
                 } else {
                     None
