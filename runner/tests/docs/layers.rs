@@ -25,6 +25,10 @@ const CRATES: [(&str, &str); 2] = [
     ("runner/src", "## The runner's layers"),
 ];
 
+/// The files of its `lower` are one type's `impl` blocks, and its program, machine and world name each
+/// other's types. The folder itself may be in no circle.
+const CIRCLES_ALLOWED_WITHIN: &str = "interp";
+
 #[test]
 fn folders_use_only_the_layers_below_them() {
     let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
@@ -48,7 +52,7 @@ fn folders_use_only_the_layers_below_them() {
 fn no_modules_import_each_other_in_a_circle() {
     for folder in ["src", "checks/src", "runner/src"] {
         let mut graph = imports(&sources(&root().join(folder)));
-        graph.retain(|user, _| user.len() == 1 || user[0] != "interp");
+        graph.retain(|user, _| user.len() == 1 || user[0] != CIRCLES_ALLOWED_WITHIN);
         assert!(!graph.is_empty(), "no imports were found in {folder}");
         let circles = in_circles(&graph);
         assert!(circles.is_empty(), "in {folder}: {circles:#?}");
