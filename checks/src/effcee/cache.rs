@@ -1,12 +1,12 @@
 //! Keeps what is slow to make from a regex: a suite's thousands of checks use the same few.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 const MAX_ENTRIES: usize = 1024;
 
 /// Values by the text that they were made from. It starts afresh when it is full.
-pub(super) struct Cache<T>(HashMap<String, Rc<T>>);
+pub(super) struct Cache<T>(HashMap<String, Arc<T>>);
 
 impl<T> Default for Cache<T> {
     fn default() -> Self {
@@ -19,15 +19,15 @@ impl<T> Cache<T> {
         &mut self,
         text: &str,
         make: impl FnOnce(&str) -> Result<T, E>,
-    ) -> Result<Rc<T>, E> {
+    ) -> Result<Arc<T>, E> {
         if let Some(value) = self.0.get(text) {
-            return Ok(Rc::clone(value));
+            return Ok(Arc::clone(value));
         }
-        let value = Rc::new(make(text)?);
+        let value = Arc::new(make(text)?);
         if self.0.len() == MAX_ENTRIES {
             self.0.clear();
         }
-        self.0.insert(text.to_owned(), Rc::clone(&value));
+        self.0.insert(text.to_owned(), Arc::clone(&value));
         Ok(value)
     }
 }

@@ -1,7 +1,7 @@
 //! Parses the text after an Effcee directive's colon.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use memchr::memmem;
 
@@ -25,7 +25,7 @@ pub(super) enum Part {
     },
     /// A regex, with the index of the definition that it is, if it is one.
     Regex {
-        regex: Rc<Branch>,
+        regex: Arc<Branch>,
         definition: Option<usize>,
     },
 }
@@ -153,7 +153,7 @@ struct Builder {
 }
 
 impl Builder {
-    fn fragment(&mut self, body: &[u8]) -> Result<Rc<re2::Fragment>, String> {
+    fn fragment(&mut self, body: &[u8]) -> Result<Arc<re2::Fragment>, String> {
         let body = str::from_utf8(body).map_err(|_| "it is not UTF-8")?;
         let fragment = re2::parse(&[&self.flags, body].concat())?;
         self.pattern.size += fragment.whole.size;
@@ -176,7 +176,7 @@ impl Builder {
                     fold: false,
                 },
                 None => Part::Regex {
-                    regex: Rc::clone(branch),
+                    regex: Arc::clone(branch),
                     definition: None,
                 },
             });
@@ -188,7 +188,7 @@ impl Builder {
     fn variable(&mut self, body: &[u8]) -> Result<(), String> {
         match memchr::memchr(b':', body) {
             Some(colon) if colon + 1 < body.len() => {
-                let regex = Rc::clone(&self.fragment(&body[colon + 1..])?.whole);
+                let regex = Arc::clone(&self.fragment(&body[colon + 1..])?.whole);
                 let definition = Some(self.pattern.defines.len());
                 self.parts.push(Part::Regex { regex, definition });
                 self.pattern.defines.push(body[..colon].to_vec());

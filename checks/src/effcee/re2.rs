@@ -1,7 +1,7 @@
 //! Reads RE2's regexes, by respelling them for the `regex` crate.
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
@@ -29,9 +29,9 @@ pub(super) struct Branch {
 /// A regex that stands in a longer pattern with no parentheses around it.
 #[derive(Debug)]
 pub(super) struct Fragment {
-    pub(super) whole: Rc<Branch>,
+    pub(super) whole: Arc<Branch>,
     /// Its outermost alternatives. The first goes on from the text before, the last into the text after.
-    pub(super) branches: Vec<Rc<Branch>>,
+    pub(super) branches: Vec<Arc<Branch>>,
     /// The flag settings, such as `(?i)`, that hold for the text after it.
     pub(super) flags: String,
 }
@@ -41,7 +41,7 @@ thread_local! {
 }
 
 /// Parses `text`, which may begin with the flags that earlier fragments set.
-pub(super) fn parse(text: &str) -> Result<Rc<Fragment>, String> {
+pub(super) fn parse(text: &str) -> Result<Arc<Fragment>, String> {
     FRAGMENTS.with_borrow_mut(|cache| cache.get_or_make(text, parse_uncached))
 }
 
@@ -79,14 +79,14 @@ fn parse_uncached(text: &str) -> Result<Fragment, String> {
 }
 
 impl Branch {
-    fn parse(source: String) -> Result<Rc<Self>, String> {
+    fn parse(source: String) -> Result<Arc<Self>, String> {
         let mut parser = regex_syntax::ParserBuilder::new()
             .nest_limit(MAX_NESTING)
             .octal(true)
             .build();
         let hir = parser.parse(&source).map_err(|error| describe(&error))?;
         let size = written_out_size(&hir)?;
-        Ok(Rc::new(Self {
+        Ok(Arc::new(Self {
             source,
             size,
             has_assertion: !hir.properties().look_set().is_empty(),

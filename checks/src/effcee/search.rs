@@ -10,7 +10,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use memchr::memmem;
 use regex::bytes::Regex;
@@ -43,7 +43,7 @@ pub(super) struct Found {
 pub(super) struct Searcher {
     pub(super) budget: Budget,
     /// Each is paid for once, whether or not an earlier input left it compiled.
-    regexes: HashMap<String, Rc<Regex>>,
+    regexes: HashMap<String, Arc<Regex>>,
 }
 
 /// Neighbouring parts of a pattern, as one regex.
@@ -215,9 +215,9 @@ impl Searcher {
         Ok(Some(found))
     }
 
-    fn compile(&mut self, source: String, parts: usize) -> Result<Rc<Regex>, OutOfSteps> {
+    fn compile(&mut self, source: String, parts: usize) -> Result<Arc<Regex>, OutOfSteps> {
         if let Some(regex) = self.regexes.get(&source) {
-            return Ok(Rc::clone(regex));
+            return Ok(Arc::clone(regex));
         }
         let size = source.len() + parts;
         self.budget
@@ -225,11 +225,11 @@ impl Searcher {
         let regex = if size <= MAX_SHARED_SIZE {
             SHARED.with_borrow_mut(|shared| shared.get_or_make(&source, super::re2::compile))
         } else {
-            super::re2::compile(&source).map(Rc::new)
+            super::re2::compile(&source).map(Arc::new)
         };
         // The syntax was checked with the file, so this regex is too large.
         let regex = regex.map_err(|_| OutOfSteps)?;
-        self.regexes.insert(source, Rc::clone(&regex));
+        self.regexes.insert(source, Arc::clone(&regex));
         Ok(regex)
     }
 }

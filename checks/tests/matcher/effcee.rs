@@ -1,6 +1,6 @@
 //! Where the Effcee dialect differs from FileCheck's.
 
-use spvcheck_checks::{Dialect, Options};
+use spvcheck_checks::{CheckFile, Dialect, Options, Verdict};
 
 use crate::Outcome::{Fail, Pass};
 use crate::{expect, expect_refused, options};
@@ -93,4 +93,11 @@ fn blocks_end_at_the_first_closer() {
             ("CHECK: [[v:a]][[v]]", "aa", Fail),
         ],
     );
+}
+
+#[test]
+fn threads_can_share_a_check_file() {
+    let file = std::sync::Arc::new(CheckFile::parse(b"CHECK: {{a+}}b\n", &effcee()).unwrap());
+    let report = std::thread::spawn(move || file.check(b"aab").verdict());
+    assert_eq!(report.join().unwrap(), Verdict::Passed);
 }
