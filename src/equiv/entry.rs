@@ -5,7 +5,8 @@ use fastrand::Rng;
 use super::Settings;
 use super::describe::Describer;
 use super::input::{Constants, Inputs};
-use super::judge::{Ledger, Mismatch, Subject};
+use super::interface;
+use super::judge::{Ledger, Mismatch};
 use super::launch::Launch;
 use super::pairing::Undecorated;
 use super::report::{Difference, Reason, Side};
@@ -13,7 +14,7 @@ use super::search::{Campaign, Effort, search};
 use super::tally::Tally;
 use super::trial::Pair;
 use super::variants::{Variant, Variants};
-use super::witness::{Datum, Source, Witness};
+use super::witness::{Datum, Witness};
 use super::world::Setting;
 use crate::grammar::{BuiltIn, Capability, Decoration, Op};
 use crate::interp::error::Limits;
@@ -21,7 +22,6 @@ use crate::interp::lower::{self, EntryPoint, Observation, Request};
 use crate::interp::machine::Lane;
 use crate::interp::place::{Place, Places};
 use crate::interp::program::{Instr, Program, Uses};
-use crate::interp::value::Doubt;
 use crate::interp::world::Region;
 use crate::ir::{Inst, Module, Section, ops};
 
@@ -290,7 +290,13 @@ impl<'a> Comparison<'a> {
                         self.difference(entry, &pair, &campaign.inputs, lane, &mismatch);
                     (
                         difference,
-                        Some(self.witness(&pair, variant, &mut campaign.inputs, lane, &mismatch)),
+                        Some(self.witness(
+                            entry,
+                            &pair,
+                            variant,
+                            &mut campaign.inputs,
+                            (lane, &mismatch),
+                        )),
                     )
                 }
             }
@@ -331,7 +337,10 @@ impl<'a> Comparison<'a> {
             solo,
             !pair.programs[0].has_workgroups(),
         );
-        let (subject, results) = describer.mismatch(mismatch, lane, &pair.programs[1]);
+        let (subject, mut results) = describer.mismatch(mismatch, lane, &pair.programs[1]);
+        if pair.must_be_defined && matches!(mismatch, Mismatch::Hazard(..) | Mismatch::Stop(_)) {
+            results[0] = "whatever it does, the other must end and have no hazard".to_owned();
+        }
         let conditions = [
             (recipe.overlaps && !pair.setting.aliased.is_empty())
                 .then(|| ("the Aliased resources", "the same memory".to_owned())),
@@ -364,47 +373,17 @@ impl<'a> Comparison<'a> {
 
     fn witness(
         &self,
+        entry: &EntryPoint,
         pair: &Pair,
         variant: &Variant,
         inputs: &mut Inputs<'_>,
-        lane: Option<Lane>,
-        mismatch: &Mismatch,
+        found: (Option<Lane>, &Mismatch),
     ) -> Witness {
-        let places = &pair.setting.places;
-        let result = match *mismatch {
-            Mismatch::Value {
-                subject: Subject::Spot(spot),
-                ty,
-                first,
-                ..
-            } => {
-                let range = match first.doubt {
-                    Doubt::Floats { low, high } => [low, high],
-                    Doubt::Integers { low, high } => [low as f64, high as f64],
-                    _ => [ty.scalar.decode(first.bits); 2],
-                };
-                Some((Source::of(spot, places), Datum::new(first.bits, ty), range))
-            }
-            _ => None,
-        };
         let values = self.variants.constants.iter().zip(&variant.specialization);
-        Witness {
-            model: pair.programs[0].model,
-            specialization: values
-                .map(|(constant, given)| (constant.id, Datum::new(given.1, constant.ty)))
-                .collect(),
-            subgroup_size: variant.subgroup_size,
-            values: inputs
-                .drawn
-                .iter()
-                .map(|&(wanted, bits)| {
-                    (Source::of(wanted.spot, places), Datum::new(bits, wanted.ty))
-                })
-                .collect(),
-            workgroups: pair.launch.grid_position(inputs).workgroups,
-            invocation: lane.unwrap_or(0) as u32,
-            result,
-        }
+        let values =
+            values.map(|(constant, given)| (constant.id, Datum::new(given.1, constant.ty)));
+        let descriptors = interface::descriptors(self.modules[0], entry.inst);
+        Witness::new(pair, inputs, found, descriptors, values.collect())
     }
 }
 

@@ -185,7 +185,14 @@ impl Launch {
         }
     }
 
-    fn invented(&self, program: &Program, port: &Port, lane: Lane, inputs: &mut Inputs<'_>) -> u64 {
+    /// The bits of an input that does not follow from the lane.
+    pub fn invented(
+        &self,
+        program: &Program,
+        port: &Port,
+        lane: Lane,
+        inputs: &mut Inputs<'_>,
+    ) -> u64 {
         let (ty, domain) = (port.ty.scalar, domain(port));
         let wanted = |lane: Lane| Wanted {
             spot: Spot::Port {

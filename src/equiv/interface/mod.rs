@@ -18,6 +18,7 @@ mod usage;
 use std::fmt::Display;
 
 use crate::ir::{Inst, Module};
+pub use resources::Descriptor;
 use usage::Usage;
 
 /// One thing about the interface that differs, in words.
@@ -50,6 +51,11 @@ pub(super) fn change(
         .and_then(|()| resources::compare(&first, &second))
         .and_then(|()| specialization::compare(&first, &second, may_freeze))
         .err()
+}
+
+/// The descriptors and push constants that the `OpEntryPoint` `entry` uses.
+pub(super) fn descriptors(module: &Module, entry: Inst) -> Vec<Descriptor> {
+    Usage::of(module, entry).map_or(Vec::new(), |usage| resources::list(&usage))
 }
 
 fn changed(subject: impl Display, first: impl Display, second: impl Display) -> Kept {

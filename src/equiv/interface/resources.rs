@@ -73,6 +73,36 @@ struct Part {
     qualities: Qualities,
 }
 
+/// What a pipeline must bind for one variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Descriptor {
+    /// The set and the binding. Push constants and shader records have none.
+    pub binding: Option<(u32, u32)>,
+    /// The descriptor type in Vulkan's words, such as `storage buffer`.
+    pub kind: &'static str,
+    /// How many descriptors, if that is fixed.
+    pub count: Option<u64>,
+    /// The type of one.
+    pub ty: Id,
+}
+
+pub(super) fn list(usage: &Usage<'_>) -> Vec<Descriptor> {
+    let describe = |resource: Resource<'_>| Descriptor {
+        binding: match resource.place {
+            Place::Descriptor { set, binding } => Some((set, binding)),
+            Place::PushConstants | Place::ShaderRecord => None,
+        },
+        kind: resource.kind(),
+        count: match resource.count {
+            Count::Fixed(count) => Some(count),
+            Count::Specialized | Count::Unbounded => None,
+        },
+        ty: resource.ty,
+    };
+    let resources = usage.variables().filter_map(|id| Resource::of(usage, id));
+    resources.map(describe).collect()
+}
+
 pub(super) fn compare(before: &Usage<'_>, after: &Usage<'_>) -> Kept {
     // Several variables may share a binding, each with its own view of it.
     let mut known: FxHashMap<Place, SmallVec<[Resource<'_>; 1]>> = FxHashMap::default();
