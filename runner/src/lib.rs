@@ -36,5 +36,5 @@ mod vulkan;
 pub use amber::Device;
 pub use harness::{Config, TestOutcome, TestResult};
 pub use library::{Runner, with_rspirv};
-pub use oracle::{Execution, Failure, FaultKind};
+pub use oracle::{Coverage, Execution, Failure, FaultKind, UncoveredBlock};
 pub use spvcheck_engine as engine;

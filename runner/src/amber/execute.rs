@@ -84,6 +84,9 @@ pub(super) struct Findings {
     /// What its first colour target holds in the end.
     #[serde(skip)]
     pub picture: Vec<u8>,
+    /// What each buffer holds in the end. A driver's process does not report it.
+    #[serde(skip)]
+    pub contents: Vec<Vec<u8>>,
 }
 
 impl Findings {
@@ -120,8 +123,9 @@ pub(super) fn run(
         run.carry_out(command)?;
     }
     if let Some(view) = run.findings.picture_view(script) {
-        run.findings.picture = run.contents.swap_remove(view.buffer);
+        run.findings.picture = run.contents[view.buffer].clone();
     }
+    run.findings.contents = run.contents;
     Ok(run.findings)
 }
 

@@ -4,6 +4,7 @@
 
 mod data;
 mod device;
+mod difference;
 #[cfg_attr(not(feature = "vulkan"), path = "no_driver.rs")]
 mod driver;
 mod execute;
@@ -25,9 +26,11 @@ use spvcheck_engine::interp::Limits;
 
 pub use device::Device;
 pub(crate) use device::{Child, DeviceArgs};
+pub(crate) use difference::script_of;
 pub(crate) use driver::run_as_child_if_asked;
 pub(crate) use outcome::Outcome;
 
+use self::execute::Findings;
 use self::interpreter::Interpreter;
 use self::script::{Command, Script};
 use crate::input::Input;
@@ -117,6 +120,11 @@ impl Amber {
         modules: &[Vec<u32>],
         show_progress: bool,
     ) -> Result<Outcome, Failure> {
+        let findings = self.findings(modules, show_progress)?;
+        Ok(Outcome::new(findings, &self.script, &self.source))
+    }
+
+    fn findings(&self, modules: &[Vec<u32>], show_progress: bool) -> Result<Findings, Failure> {
         let Self {
             source,
             script,
@@ -131,8 +139,7 @@ impl Amber {
             }
             Some(child) => driver::run(source.text(), &self.folder, modules, *limits, child)?,
         };
-        let findings = findings.map_err(|halt| halt.failure(source))?;
-        Ok(Outcome::new(findings, script, source))
+        findings.map_err(|halt| halt.failure(source))
     }
 }
 

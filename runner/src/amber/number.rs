@@ -85,7 +85,7 @@ impl Component {
         }
     }
 
-    fn decode(self, bits: u64) -> Number {
+    pub fn decode(self, bits: u64) -> Number {
         let unused = self.unused_bits();
         match (self.kind, self.bytes) {
             (Kind::Float, 2) => Number::Float(f16::from_bits(bits as u16).into()),
@@ -98,6 +98,19 @@ impl Component {
 
     fn unused_bits(self) -> usize {
         64 - 8 * self.bytes
+    }
+}
+
+/// The name that [`Component::parse`] reads.
+impl fmt::Display for Component {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.kind, 8 * self.bytes) {
+            (Kind::Float, 32) => write!(f, "float"),
+            (Kind::Float, 64) => write!(f, "double"),
+            (Kind::Float, bits) => write!(f, "float{bits}"),
+            (Kind::Signed, bits) => write!(f, "int{bits}"),
+            (Kind::Unsigned, bits) => write!(f, "uint{bits}"),
+        }
     }
 }
 

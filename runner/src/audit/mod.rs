@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 use spvcheck_engine::passes::{Pass, Step};
 
-use crate::case::{Case, Expectations, Keyword, Variant};
+use crate::case::{Case, Expectations, Keyword, TestLimits, Variant};
 use crate::oracle::{Engine, Execution};
 use crate::os::panic;
 use crate::report::diagnostic::{Diagnostic, Result};
@@ -42,9 +42,10 @@ pub(crate) struct Untested {
 }
 
 impl Audit {
-    pub(crate) fn of(tests: &[PathBuf], engine: &Engine) -> Self {
+    pub(crate) fn of(tests: &[PathBuf], engine: &Engine, limits: TestLimits) -> Self {
         let auditor = Auditor {
             engine,
+            limits,
             missed: Mutex::default(),
         };
         let progress = terminal::progress_bar(tests.len() as u64, "tests");
@@ -116,6 +117,7 @@ struct TestAudit {
 
 struct Auditor<'a> {
     engine: &'a Engine,
+    limits: TestLimits,
     /// The rewrites that some test fails without. Each needs to be shown only once.
     missed: Mutex<BTreeSet<&'static str>>,
 }
@@ -126,6 +128,7 @@ impl Auditor<'_> {
         let Some(case) = Case::expected_to_pass(path, Source::read(path)?)? else {
             return Ok(None);
         };
+        let case = case.with_limits(self.limits);
         let mut finding = TestAudit {
             holds_without_passes: None,
             changes_module: false,

@@ -9,7 +9,7 @@ use super::change::Change;
 use super::checks::{Existing, Mode};
 use super::golden;
 use super::transformed::Transformed;
-use crate::case::{Case, Keyword, TestKind, Variant};
+use crate::case::{Case, Keyword, TestKind, TestLimits, Variant};
 use crate::oracle::{Engine, Execution};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
@@ -28,8 +28,13 @@ pub(crate) struct Plan {
 
 impl Plan {
     /// `None` for a test that is not one of [`Case::expected_to_pass`].
-    pub(crate) fn for_file(path: &Path, engine: &Engine, mode: Mode) -> Result<Option<Self>> {
-        Self::for_source(path, Source::read(path)?, engine, mode)
+    pub(crate) fn for_file(
+        path: &Path,
+        engine: &Engine,
+        mode: Mode,
+        limits: TestLimits,
+    ) -> Result<Option<Self>> {
+        Self::for_source(path, Source::read(path)?, engine, mode, limits)
     }
 
     pub(crate) fn for_source(
@@ -37,11 +42,12 @@ impl Plan {
         source: Source,
         engine: &Engine,
         mode: Mode,
+        limits: TestLimits,
     ) -> Result<Option<Self>> {
         let Some(case) = Case::expected_to_pass(path, source)? else {
             return Ok(None);
         };
-        let mut plan = Self::default();
+        let (case, mut plan) = (case.with_limits(limits), Self::default());
         let giving_output = case
             .variants()
             .iter()
@@ -136,6 +142,7 @@ impl Plan {
         let change = Change::of(case.path(), case.source(), text);
         let saved = Arc::new(Source::decode(case.source().name(), &change.bytes));
         if let TestKind::Passes(blessed) = TestKind::parse(case.path(), &saved)? {
+            let blessed = blessed.with_limits(case.limits);
             match_checks(&blessed, outcomes)
                 .map_err(|error| error.context("the generated checks would not hold"))?;
             if outcomes

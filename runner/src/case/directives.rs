@@ -75,7 +75,9 @@ impl Keyword {
             Self::Dialect if !matches!(value, "llvm" | "effcee") => {
                 Some("takes `llvm` or `effcee`")
             }
-            Self::Behaviour if value != "changes" => Some("takes only `changes`"),
+            Self::Behaviour if !matches!(value, "changes" | "defined") => {
+                Some("takes `changes` or `defined`")
+            }
             _ => None,
         }
     }

@@ -70,7 +70,7 @@ pub(crate) struct Case {
     directives: Vec<Directive>,
     variants: Vec<Variant>,
     dialect: Dialect,
-    pub(super) limits: TestLimits,
+    pub(crate) limits: TestLimits,
 }
 
 /// The flags that bound the work of one test.
@@ -225,11 +225,18 @@ impl Case {
         let transform = engine
             .transform(variant.flags.clone())
             .map_err(|error| flag_error(&self.source, &variant.line, error))?;
-        let compares = self.directive(Keyword::Behaviour, variant).is_none();
         Ok(Oracle {
             transform,
-            comparison: compares.then(|| Comparison::quick(self.limits.execution)),
+            comparison: self.comparison(variant, Comparison::quick(self.limits.execution)),
         })
+    }
+
+    /// `usual`, as the `BEHAVIOUR` line of `variant` would have it.
+    pub(crate) fn comparison(&self, variant: &Variant, usual: Comparison) -> Option<Comparison> {
+        match self.directive(Keyword::Behaviour, variant) {
+            Some(line) if line.value == "changes" => None,
+            line => Some(usual.requiring_defined(line.is_some())),
+        }
     }
 
     /// What running `variant` before and after showed. A difference is a failure.
@@ -238,6 +245,12 @@ impl Case {
         variant: &Variant,
         judgement: &Judgement,
     ) -> Result<Execution, Failure> {
+        if let Some(line) = self.directive(Keyword::Behaviour, variant) {
+            let explain = |fault: Diagnostic| fault.at(&self.source, line.span.clone(), "");
+            return judgement
+                .execution("the output is not always defined, or computes something else")
+                .map_err(|failure| failure.with(explain));
+        }
         let explain = |difference: Diagnostic| {
             difference
                 .at(&self.source, variant.line.span.clone(), "")

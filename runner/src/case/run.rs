@@ -2,10 +2,11 @@
 
 use super::expectations::Expectations;
 use super::file::{Case, Variant};
-use crate::oracle::{Engine, Execution, Failure};
+use crate::oracle::{Coverage, Engine, Execution, Failure};
 use crate::report::diagnostic::Result;
 
-pub(crate) fn run(case: &Case, engine: &Engine) -> Result<Execution, Failure> {
+/// Also gives the coverage of the variant that ran the least of the module.
+pub(crate) fn run(case: &Case, engine: &Engine) -> Result<(Execution, Option<Coverage>), Failure> {
     // Every variant is looked over before any runs, so that an expected failure hides no slip.
     let prepare = |variant| {
         Ok((
@@ -19,7 +20,7 @@ pub(crate) fn run(case: &Case, engine: &Engine) -> Result<Execution, Failure> {
         .iter()
         .map(prepare)
         .collect::<Result<Vec<_>>>()?;
-    let mut overall = Execution::Waived;
+    let (mut overall, mut coverages) = (Execution::Waived, Vec::new());
     for (variant, oracle, expectations) in prepared {
         let judgement = oracle.judge(&case.input(variant)?);
         let execution = expectations
@@ -27,8 +28,12 @@ pub(crate) fn run(case: &Case, engine: &Engine) -> Result<Execution, Failure> {
             .and_then(|()| case.execution(variant, &judgement))
             .map_err(|failure| name_variant(failure, case, variant))?;
         overall = overall.max(execution);
+        coverages.extend(judgement.coverage());
     }
-    Ok(overall)
+    let thinnest = coverages
+        .into_iter()
+        .max_by_key(|it| it.blocks - it.blocks_run);
+    Ok((overall, thinnest))
 }
 
 fn name_variant(failure: Failure, case: &Case, variant: &Variant) -> Failure {

@@ -7,6 +7,7 @@ use spvcheck_engine::passes::Registry;
 
 use super::format::Format;
 use crate::audit::{Audit, Untested};
+use crate::case::TestLimits;
 use crate::harness;
 use crate::oracle::EngineArgs;
 use crate::report::diagnostic::Result;
@@ -36,6 +37,9 @@ pub(super) struct Args {
 
     #[command(flatten)]
     engine: EngineArgs,
+
+    #[command(flatten)]
+    limits: TestLimits,
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
@@ -43,7 +47,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
         .into_iter()
         .map(|test| test.path)
         .collect();
-    let audit = Audit::of(&tests, &args.engine.engine(registry));
+    let audit = Audit::of(&tests, &args.engine.engine(registry), args.limits);
     // Another tool's rewrites cannot be listed, or switched off.
     let passes = if args.engine.tool.is_some() {
         &[]

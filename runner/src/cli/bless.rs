@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use spvcheck_engine::passes::Registry;
 
 use crate::bless::{Mode, Plan};
+use crate::case::TestLimits;
 use crate::harness;
 use crate::oracle::EngineArgs;
 use crate::os::{files, panic};
@@ -43,6 +44,9 @@ pub(super) struct Args {
 
     #[command(flatten)]
     engine: EngineArgs,
+
+    #[command(flatten)]
+    limits: TestLimits,
 }
 
 #[derive(Default)]
@@ -73,7 +77,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     );
     let progress = terminal::progress_bar(tests.len() as u64, "tests");
     let plan_one = |test: &harness::TestFile| {
-        let plan = panic::isolate(|| Plan::for_file(&test.path, &engine, mode));
+        let plan = panic::isolate(|| Plan::for_file(&test.path, &engine, mode, args.limits));
         progress.inc(1);
         plan.unwrap_or_else(|panic| Err(Diagnostic::error(format!("spvcheck {panic}"))))
     };

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use spvcheck_engine::passes::Registry;
 
 use crate::bless::{self, Change, Mode, Plan};
+use crate::case::TestLimits;
 use crate::input::{Input, Spelling};
 use crate::oracle::{EngineArgs, Flags};
 use crate::os::files;
@@ -93,7 +94,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
         narrow: args.narrow,
         force: false,
     };
-    let mut plan = match Plan::for_source(path, source(), &engine, mode) {
+    let mut plan = match Plan::for_source(path, source(), &engine, mode, TestLimits::default()) {
         Ok(plan) => plan.unwrap_or_default(),
         Err(error) => {
             terminal::report(&error.note("no test was written"));

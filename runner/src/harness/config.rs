@@ -25,6 +25,8 @@ pub struct Config {
     pub timeout: Duration,
     /// Fail a test whose behaviour before and after could not be compared.
     pub require_execution: bool,
+    /// Count a test as inconclusive if less than this percentage of its blocks ran.
+    pub min_coverage: Option<u8>,
     /// Also run the tests that `REQUIRES` or `UNSUPPORTED` rule out.
     pub include_ignored: bool,
     /// Write or refresh each test's checks and goldens before running it.
@@ -52,6 +54,7 @@ impl Default for Config {
             device: Device::default(),
             timeout: DEFAULT_TIMEOUT,
             require_execution: false,
+            min_coverage: None,
             include_ignored: false,
             bless: false,
             max_steps: None,

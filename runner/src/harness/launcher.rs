@@ -40,6 +40,11 @@ impl Launcher {
                 .require_execution
                 .then(|| "--require-execution".to_owned()),
         );
+        words.extend(
+            config
+                .min_coverage
+                .map(|percent| format!("--min-coverage={percent}")),
+        );
         terminal::command_line(words)
     }
 

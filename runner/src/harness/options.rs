@@ -9,7 +9,7 @@ use super::config::{BLESS_VARIABLE, Config};
 use super::discover::Shard;
 use crate::amber::DeviceArgs;
 use crate::case::TestLimits;
-use crate::oracle::EngineArgs;
+use crate::oracle::{CoverageArgs, EngineArgs};
 
 /// The flags of a test run, on the command line or after `cargo test --`.
 #[derive(clap::Args, Clone, Debug)]
@@ -23,6 +23,9 @@ pub(crate) struct Options {
     /// Fail a test whose behaviour before and after could not be compared
     #[arg(long)]
     require_execution: bool,
+
+    #[command(flatten)]
+    pub(super) coverage: CoverageArgs,
 
     /// Write a JUnit XML report
     #[arg(long, value_name = "FILE")]
@@ -54,6 +57,7 @@ impl Options {
             device: self.device.device.unwrap_or(config.device),
             timeout: self.engine.timeout.unwrap_or(config.timeout),
             require_execution: config.require_execution || self.require_execution,
+            min_coverage: self.coverage.min_coverage.or(config.min_coverage),
             include_ignored: config.include_ignored
                 || self.libtest.ignored
                 || self.libtest.include_ignored,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::oracle::{Execution, Failure};
+use crate::oracle::{Coverage, Execution, Failure};
 
 /// One test that has ended.
 #[derive(Clone, Debug)]
@@ -15,6 +15,8 @@ pub struct TestResult {
     pub path: PathBuf,
     /// How it ended.
     pub outcome: TestOutcome,
+    /// How much of its module ran, if that gave the same results before and after.
+    pub coverage: Option<Coverage>,
     /// How long it took.
     pub time: Duration,
     /// Whether it failed by the fault of some pass or rewrite, which `bisect` can find.

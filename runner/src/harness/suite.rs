@@ -87,6 +87,9 @@ impl Suite {
             junit::write(path, &records)?;
         }
         if libtest.format != Some(FormatSetting::Json) {
+            if self.options.coverage.uncovered {
+                terminal::print(&summary::uncovered(&records))?;
+            }
             terminal::print(&summary::of(&records))?;
         }
         let has_failed = records.iter().any(|record| record.failure().is_some());

@@ -1,7 +1,8 @@
 //! What libtest's own summary cannot say: how many of the tests that passed were executed.
 
 use super::results::{TestOutcome, TestResult};
-use crate::oracle::Execution;
+use crate::oracle::{Coverage, Execution};
+use crate::os::files;
 
 /// One line and an empty one, or nothing if no test passed.
 pub(super) fn of(records: &[TestResult]) -> String {
@@ -11,10 +12,20 @@ pub(super) fn of(records: &[TestResult]) -> String {
             .filter(|record| is_counted(&record.outcome))
             .count()
     };
+    let is_thin = |record: &&TestResult| {
+        matches!(record.outcome, TestOutcome::Passed(Execution::Same))
+            && (record.coverage.as_ref()).is_some_and(|it| it.is_below(Coverage::THIN_PERCENT))
+    };
+    let same = match records.iter().filter(is_thin).count() {
+        0 => "the same before and after".to_owned(),
+        thin => format!(
+            "the same before and after, {thin} of them thinly covered (--uncovered says where)"
+        ),
+    };
     let counts = [
         (
             count(|outcome| matches!(outcome, TestOutcome::Passed(Execution::Same))),
-            "the same before and after",
+            &*same,
         ),
         (
             count(|outcome| matches!(outcome, TestOutcome::Passed(Execution::Scripted))),
@@ -47,4 +58,17 @@ pub(super) fn of(records: &[TestResult]) -> String {
     } else {
         format!("execution: {}\n\n", parts.join("; "))
     }
+}
+
+/// A line for each block that never ran.
+pub(super) fn uncovered(records: &[TestResult]) -> String {
+    let list = |record: &TestResult| {
+        Some(
+            record
+                .coverage
+                .as_ref()?
+                .list_uncovered(&files::input_name(&record.path)),
+        )
+    };
+    records.iter().filter_map(list).collect()
 }

@@ -14,7 +14,7 @@ use crate::bless::{Change, Mode, Plan};
 use crate::case::{self, TestKind};
 use crate::conditions::Conditions;
 use crate::lit::{self, Host};
-use crate::oracle::{Engine, Execution, Failure, FaultKind};
+use crate::oracle::{Coverage, Engine, Execution, Failure, FaultKind};
 use crate::os::{files, panic};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
@@ -33,22 +33,29 @@ impl Tester {
 
     pub(crate) fn run(&self, name: String, path: &Path) -> TestResult {
         let started = Instant::now();
-        let mut can_bisect = false;
-        let outcome = panic::isolate(|| self.outcome(path, &mut can_bisect))
+        let (mut can_bisect, mut coverage) = (false, None);
+        let outcome = panic::isolate(|| self.outcome(path, &mut can_bisect, &mut coverage))
             .unwrap_or_else(|panic| Err(Diagnostic::error(format!("spvcheck {panic}")).into()));
         TestResult {
             name,
             path: path.to_owned(),
             outcome: outcome.unwrap_or_else(TestOutcome::Failed),
+            coverage,
             time: started.elapsed(),
             can_bisect,
         }
     }
 
-    fn outcome(&self, path: &Path, can_bisect: &mut bool) -> Result<TestOutcome, Failure> {
+    fn outcome(
+        &self,
+        path: &Path,
+        can_bisect: &mut bool,
+        coverage: &mut Option<Coverage>,
+    ) -> Result<TestOutcome, Failure> {
         if self.config.bless
             && !files::is_standard_stream(path)
-            && let Some(plan) = Plan::for_file(path, &self.engine, Mode::default())?
+            && let Some(plan) =
+                Plan::for_file(path, &self.engine, Mode::default(), self.config.limits())?
         {
             plan.changes.iter().try_for_each(Change::write)?;
         }
@@ -60,7 +67,10 @@ impl Tester {
             return Ok(TestOutcome::Skipped(reason));
         }
         let has_passes = !matches!(kind, Some(TestKind::Run { .. }));
-        match (self.execute(path, &source, kind), conditions.xfail) {
+        match (
+            self.execute(path, &source, kind, coverage),
+            conditions.xfail,
+        ) {
             (Ok(_), Some(line)) => Err(Failure::unmet(
                 Diagnostic::error("the test passed, but is marked XFAIL").at_line(
                     &source,
@@ -92,6 +102,7 @@ impl Tester {
         path: &Path,
         source: &Arc<Source>,
         kind: Option<TestKind>,
+        coverage: &mut Option<Coverage>,
     ) -> Result<Execution, Failure> {
         let limits = self.config.limits();
         match kind {
@@ -102,7 +113,17 @@ impl Tester {
                 self.config.child(),
             )?
             .test(&self.engine),
-            Some(TestKind::Passes(case)) => case::run(&case.with_limits(limits), &self.engine),
+            Some(TestKind::Passes(case)) => {
+                let (execution, found) = case::run(&case.with_limits(limits), &self.engine)?;
+                let shortfall = found
+                    .as_ref()
+                    .and_then(|it| it.shortfall(self.config.min_coverage));
+                *coverage = found;
+                Ok(shortfall
+                    .map(Execution::Inconclusive)
+                    .into_iter()
+                    .fold(execution, Ord::max))
+            }
             Some(TestKind::Run { comments }) => {
                 let host = Host {
                     program: self.config.program(),

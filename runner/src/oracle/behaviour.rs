@@ -1,16 +1,18 @@
 //! Whether two modules compute the same. No other file calls the engine's comparison.
 
-use spvcheck_engine::interp::{self, Options, Reason, Verdict};
+use spvcheck_engine::equiv::witness::Witness;
+use spvcheck_engine::equiv::{self, Options, Reason, Report, Settings, Verdict};
 use spvcheck_engine::ir::Module;
 use spvcheck_engine::verify::verify;
 
+use super::coverage::Reach;
 use super::limits::{self, LimitArgs};
 use crate::input::Spirv;
 
 /// How hard two modules are compared.
 #[derive(Clone, Debug)]
 pub(crate) struct Comparison {
-    options: Options,
+    pub(crate) settings: Settings,
     /// Whether to run modules that may be invalid. A test does not: they have no meaning to keep.
     runs_invalid: bool,
 }
@@ -18,12 +20,9 @@ pub(crate) struct Comparison {
 /// What running a module before and after showed.
 #[derive(Debug)]
 pub(crate) enum Behaviour {
-    /// The same results, on this many inputs.
-    Same {
-        inputs: u32,
-    },
+    Same(Reach),
     Inconclusive(Doubt),
-    Different(Difference),
+    Different(Box<Difference>),
 }
 
 /// Why two modules could not be compared.
@@ -34,9 +33,13 @@ pub(crate) enum Doubt {
     Undecided(Reason),
 }
 
-/// An input on which two modules disagree.
+/// How two modules disagree.
 #[derive(Debug)]
-pub(crate) struct Difference(Box<interp::Difference>);
+pub(crate) struct Difference {
+    pub(crate) found: equiv::Difference,
+    /// The input that shows it, unless it shows without a run.
+    pub(crate) witness: Option<Witness>,
+}
 
 impl Comparison {
     /// For every test of a corpus.
@@ -51,19 +54,17 @@ impl Comparison {
 
     fn new(mut options: Options, limits: LimitArgs, runs_invalid: bool) -> Self {
         options.limits = limits.over(options.limits);
+        let mut settings = Settings::default();
+        settings.options = options;
         Self {
-            options,
+            settings,
             runs_invalid,
         }
     }
 
-    /// How many inputs it tries at least.
-    pub(crate) fn inputs(&self) -> u32 {
-        self.options.inputs
-    }
-
-    pub(crate) fn with_inputs(mut self, inputs: u32, seed: u64) -> Self {
-        (self.options.inputs, self.options.seed) = (inputs, seed);
+    /// The same comparison, which may also require the output to end and to have no hazard.
+    pub(crate) fn requiring_defined(mut self, must_be_defined: bool) -> Self {
+        self.settings.must_be_defined = must_be_defined;
         self
     }
 
@@ -79,15 +80,25 @@ impl Comparison {
         match [input, output].map(|spirv| spirv.module().ok().filter(can_run)) {
             [None, _] => Behaviour::Inconclusive(Doubt::InvalidInput),
             [_, None] => Behaviour::Inconclusive(Doubt::InvalidOutput),
-            [Some(before), Some(after)] => self.of_modules(before, after),
+            [Some(before), Some(after)] => Behaviour::of(self.examine(before, after), before),
         }
     }
 
-    pub(crate) fn of_modules(&self, before: &Module, after: &Module) -> Behaviour {
-        match interp::compare(before, after, &self.options) {
-            Verdict::Same { inputs, .. } => Behaviour::Same { inputs },
-            Verdict::Inconclusive(reason) => Behaviour::Inconclusive(Doubt::Undecided(reason)),
-            Verdict::Different(difference) => Behaviour::Different(Difference(difference.into())),
+    pub(crate) fn examine(&self, before: &Module, after: &Module) -> Report {
+        equiv::examine(before, after, &self.settings)
+    }
+}
+
+impl Behaviour {
+    /// What `report` says of the module `before`.
+    pub(crate) fn of(report: Report, before: &Module) -> Self {
+        match report.verdict {
+            Verdict::Same { .. } => Self::Same(Reach::of(&report, before)),
+            Verdict::Inconclusive(reason) => Self::Inconclusive(Doubt::Undecided(reason)),
+            Verdict::Different(found) => Self::Different(Box::new(Difference {
+                found,
+                witness: report.witness,
+            })),
         }
     }
 }
@@ -117,6 +128,6 @@ impl Doubt {
 
 impl Difference {
     pub(crate) fn describe(&self) -> String {
-        self.0.to_string()
+        self.found.to_string()
     }
 }

@@ -1,6 +1,7 @@
 //! A transform, and the comparison of what goes in with what comes out.
 
 use super::behaviour::{Behaviour, Comparison};
+use super::coverage::Coverage;
 use super::fault::Fault;
 use super::probed::Probing;
 use super::transform::{Output, Transform};
@@ -45,7 +46,12 @@ impl Oracle {
         let output = self.transform.apply(input);
         let compared = match (&self.comparison, &output) {
             (None, _) | (_, Err(_)) => Compared::Waived,
-            (_, Ok(output)) if output.words() == input.words() => Compared::Untouched,
+            // A pass that is to harden the module may be wrong to leave it alone.
+            (Some(comparison), Ok(output))
+                if output.words() == input.words() && !comparison.settings.must_be_defined =>
+            {
+                Compared::Untouched
+            }
             (Some(comparison), Ok(output)) => {
                 let are_verified = !self.transform.flags().skip_validation;
                 Compared::Ran(comparison.of_transform(input.spirv(), &output.spirv, are_verified))
@@ -56,6 +62,16 @@ impl Oracle {
             output,
             compared,
             probed_fault: None,
+        }
+    }
+}
+
+impl Judgement {
+    /// What a verdict of "the same" rests on.
+    pub(crate) fn coverage(&self) -> Option<Coverage> {
+        match &self.compared {
+            Compared::Ran(Behaviour::Same(reach)) => Some(reach.within(&self.input)),
+            _ => None,
         }
     }
 }

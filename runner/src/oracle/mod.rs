@@ -6,6 +6,7 @@
 //! Code that has no inputs or outputs is judged again in a `probed` copy.
 
 mod behaviour;
+mod coverage;
 mod failure;
 mod fault;
 pub(crate) mod flags;
@@ -17,7 +18,9 @@ mod tool;
 mod transform;
 pub(crate) mod verification;
 
-pub(crate) use behaviour::{Behaviour, Comparison};
+pub(crate) use behaviour::{Behaviour, Comparison, Difference};
+pub use coverage::{Coverage, UncoveredBlock};
+pub(crate) use coverage::{CoverageArgs, Reach};
 pub use failure::Failure;
 pub(crate) use fault::Fault;
 pub use fault::FaultKind;

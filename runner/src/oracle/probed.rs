@@ -68,7 +68,12 @@ impl Oracle {
         if flags.skip_validation {
             verify_input(&copy, flags.assembly.target_env).ok()?;
         }
-        let probed = self.judge_as_written(&copy);
+        // The copy may have hazards that the test is not about. They count only if nothing else was judged.
+        let mut oracle = self.clone();
+        if matches!(plain.compared, Compared::Ran(Behaviour::Same(_))) {
+            oracle.comparison = oracle.comparison.map(|it| it.requiring_defined(false));
+        }
+        let probed = oracle.judge_as_written(&copy);
         // A stand-in for a tool may write one prepared module, whatever it is given.
         let outputs =
             [plain, &probed].map(|it| it.output.as_ref().ok().map(|output| output.words()));

@@ -29,10 +29,30 @@ pub(crate) fn find_culprit(probe: &Probe, job: &Job, symptom: Failure) -> Result
     if let Some(own) = probe.examine_input(job)? {
         return Err(own.diagnostic.context("the input already has the fault"));
     }
+    let hardened = match job.must_be_defined() {
+        true => Some(last_defined(&probe, job, &symptom)?),
+        false => None,
+    };
     match probe.engine {
-        Engine::Builtin(_) => find_rewrite(&probe, job, symptom),
-        Engine::Tool(_) => find_pass(&probe, job),
+        Engine::Builtin(_) => find_rewrite(&probe, job, symptom, hardened),
+        Engine::Tool(_) => find_pass(&probe, job, hardened),
     }
+}
+
+/// The job with as many of its passes as leave the module defined. A later one brings the hazard back.
+fn last_defined(probe: &Probe, job: &Job, symptom: &Failure) -> Result<Job> {
+    let passes = single_passes(&probe.engine, &job.flags)?;
+    for count in (1..passes.len()).rev() {
+        let start = job.with_passes(&passes[..count]);
+        if probe.examine(&start, None)?.is_none() {
+            return Ok(start);
+        }
+    }
+    let error = symptom
+        .diagnostic
+        .clone()
+        .context("no pass makes the module defined, so no one step is at fault");
+    Err(error.help("`spvcheck reduce` shrinks the module to the hazard that is left"))
 }
 
 /// A binary search that remembers the symptom at its upper end.
@@ -65,7 +85,7 @@ impl<F: FnMut(u64) -> Result<Option<Failure>>> Search<F> {
     }
 }
 
-fn find_pass(probe: &Probe, job: &Job) -> Result<Culprit> {
+fn find_pass(probe: &Probe, job: &Job, hardened: Option<Job>) -> Result<Culprit> {
     let passes = single_passes(&probe.engine, &job.flags)?;
     let prefix = |count: u64| job.with_passes(&passes[..count as usize]);
     let mut search = Search {
@@ -76,7 +96,8 @@ fn find_pass(probe: &Probe, job: &Job) -> Result<Culprit> {
         Diagnostic::error("the fault does not show when the passes are named one by one")
             .help("is the tool repeatable?")
     })?;
-    let (count, symptom) = search.least(0, passes.len() as u64, symptom)?;
+    let sound = hardened.map_or(0, |start| start.flags.passes.len() as u64);
+    let (count, symptom) = search.least(sound, passes.len() as u64, symptom)?;
     let Some(guilty) = count.checked_sub(1) else {
         return Err(symptom
             .diagnostic
@@ -98,27 +119,36 @@ fn find_pass(probe: &Probe, job: &Job) -> Result<Culprit> {
     })
 }
 
-fn find_rewrite(probe: &Probe, job: &Job, symptom: Failure) -> Result<Culprit> {
+fn find_rewrite(
+    probe: &Probe,
+    job: &Job,
+    symptom: Failure,
+    hardened: Option<Job>,
+) -> Result<Culprit> {
     let mut search = Search {
         examine: |fuel| probe.examine(job, Some(fuel)),
         trials: 0,
     };
     let whole = replay(probe, job, None)?;
-    let (low, high, symptom) = match whole.failed_in {
-        None => (0, whole.rewrites, symptom),
+    let (high, symptom) = match whole.failed_in {
+        None => (whole.rewrites, symptom),
         // A pass that fails does not say how far it got, so look for an amount that is enough.
         Some(_) => {
             let mut amounts = (0..u64::BITS - 1).map(|power| whole.rewrites + (1 << power));
             let found = amounts.find_map(|fuel| {
                 search
                     .at(fuel)
-                    .map(|found| Some((0, fuel, found?)))
+                    .map(|found| Some((fuel, found?)))
                     .transpose()
             });
             found.unwrap_or_else(|| {
                 Err(Diagnostic::error("the fault does not show a second time"))
             })?
         }
+    };
+    let low = match hardened {
+        Some(start) => replay(probe, &start, None)?.rewrites,
+        None => 0,
     };
     let (fuel, symptom) = search.least(low, high, symptom)?;
     let after = replay(probe, job, Some(fuel))?;

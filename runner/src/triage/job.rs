@@ -47,7 +47,8 @@ pub(crate) struct Job {
     /// What tells it from the file's other jobs, if there are any.
     pub(crate) label: Option<String>,
     pub(super) origin: Origin,
-    pub(super) comparison: Comparison,
+    /// `None` if the passes may change results.
+    pub(super) comparison: Option<Comparison>,
 }
 
 #[derive(Clone)]
@@ -96,7 +97,7 @@ impl SubjectArgs {
             flags,
             label: None,
             origin,
-            comparison: Comparison::thorough(self.limits),
+            comparison: Some(Comparison::thorough(self.limits)),
         }
     }
 
@@ -114,6 +115,7 @@ impl SubjectArgs {
             let label = variant.name().map(|name| format!("variant {name}"));
             Ok(Job {
                 label,
+                comparison: case.comparison(variant, Comparison::thorough(self.limits)),
                 ..self.job(case.input(variant)?, variant.flags.clone(), origin)
             })
         };
@@ -205,6 +207,22 @@ impl Job {
         match self.origin {
             Origin::Probed(probing) => Some(probing),
             _ => None,
+        }
+    }
+
+    /// Whether its test says `BEHAVIOUR: defined`.
+    pub(super) fn must_be_defined(&self) -> bool {
+        (self.comparison.as_ref()).is_some_and(|it| it.settings.must_be_defined)
+    }
+
+    /// The same job, whose passes may leave the hazards that the input has.
+    pub(super) fn allowing_hazards(&self) -> Job {
+        Job {
+            comparison: self
+                .comparison
+                .clone()
+                .map(|it| it.requiring_defined(false)),
+            ..self.clone()
         }
     }
 

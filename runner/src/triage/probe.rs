@@ -77,7 +77,7 @@ impl Probe {
                     if let Some((probing, copy)) = judgement.faulty_copy() {
                         job = job.probed(probing, copy);
                     }
-                    return Ok(Ok((job, symptom)));
+                    return self.simplest(job, symptom).map(Ok);
                 }
                 Finding::Unsure(reason) => doubt = Some(reason),
                 Finding::Sound => {}
@@ -96,6 +96,18 @@ impl Probe {
         })
     }
 
+    /// `job` and its `symptom`, but without `BEHAVIOUR: defined` if a fault shows even so. That of a
+    /// hazard which the passes leave shows before any of them too, and would hide the other.
+    fn simplest(&self, job: Job, symptom: Failure) -> Result<(Job, Failure)> {
+        if !job.must_be_defined() {
+            return Ok((job, symptom));
+        }
+        let plain = job.allowing_hazards();
+        Ok(self
+            .examine(&plain, None)?
+            .map_or((job, symptom), |found| (plain, found)))
+    }
+
     /// The fault that the job's module has before any pass.
     pub(super) fn examine_input(&self, job: &Job) -> Result<Option<Failure>> {
         self.unmet_expectation(job, job.input.words())
@@ -110,12 +122,10 @@ impl Probe {
     }
 
     fn oracle(&self, job: &Job, fuel: Option<u64>) -> Result<Oracle> {
-        let compares = self.command.is_none()
-            && self.focus != Some(FaultKind::Expectation)
-            && !job.says(Keyword::Behaviour);
+        let compares = self.command.is_none() && self.focus != Some(FaultKind::Expectation);
         Ok(Oracle {
             transform: self.transform(job, fuel)?,
-            comparison: compares.then(|| job.comparison.clone()),
+            comparison: job.comparison.clone().filter(|_| compares),
         })
     }
 
@@ -144,7 +154,11 @@ impl Probe {
         if let Some(failure) = self.unmet_expectation(job, output.words())? {
             return faulty(failure);
         }
-        match judgement.execution("the module computes something else") {
+        let headline = match job.must_be_defined() {
+            true => "the module is not always defined, or computes something else",
+            false => "the module computes something else",
+        };
+        match judgement.execution(headline) {
             Ok(Execution::Inconclusive(reason)) => Ok(Finding::Unsure(reason)),
             Ok(_) => Ok(Finding::Sound),
             Err(failure) => faulty(failure),

@@ -1,6 +1,6 @@
-//! `spvcheck run` and `spvcheck equiv`.
+//! `spvcheck run`.
 
-use crate::support::{MODULE, Sandbox};
+use crate::support::Sandbox;
 
 /// Doubles the first word of a buffer. Commands that are added start on line 36.
 const COMPUTE: &str = r#"#!amber
@@ -284,31 +284,4 @@ fn a_misspelt_passes_line_is_an_error() {
         "# Passes when it doubles.\nEXPECT data IDX 0 EQ 42",
     )
     .exits(0);
-}
-
-#[test]
-fn equiv_has_three_answers() {
-    let sandbox = Sandbox::new();
-    let equiv = |before: &str, after: &str| {
-        sandbox
-            .write("a.spvasm", before)
-            .write("b.spvasm", after)
-            .run(&["equiv", "a.spvasm", "b.spvasm"])
-    };
-    equiv(MODULE, &MODULE.replace("%n %three", "%three %n"))
-        .exits(0)
-        .shows("same on 480 inputs");
-    equiv(MODULE, &MODULE.replace("%n %three", "%n %n"))
-        .exits(1)
-        .shows("output location 0, component 0:\n  before: 3\n  after:  1")
-        .shows("input location 0, component 0 = 1");
-    let silent = MODULE.replace("OpStore %colour %tripled", "");
-    equiv(MODULE, &silent).exits(1).shows("not written");
-    equiv(&silent, MODULE)
-        .exits(3)
-        .shows("inconclusive: it writes no defined value");
-    equiv(&silent, &silent)
-        .exits(0)
-        .shows("neither has an output");
-    equiv(MODULE, "OpNonsense").exits(2).shows("b.spvasm:1");
 }

@@ -3,8 +3,11 @@
 mod audit;
 mod bless;
 mod corpora;
+mod coverage;
 mod diff;
+mod difference_scripts;
 mod dumps;
+mod equiv;
 mod execution;
 mod library;
 mod matching;

@@ -188,7 +188,7 @@ fn a_test_that_would_check_nothing_fails() {
         ),
         (
             &[IDLE, "; UNCHANGED", "; BEHAVIOUR: same"],
-            "only `changes`",
+            "`changes` or `defined`",
         ),
         (&[IDLE, "; UNCHANGED", "; GOLDEN a.golden"], "needs a colon"),
         (

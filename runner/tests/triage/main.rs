@@ -5,6 +5,8 @@
 
 #[path = "../../examples/faulty_pass/pass.rs"]
 mod faulty_pass;
+#[path = "../../examples/index_clamp/pass.rs"]
+mod index_clamp;
 #[path = "../cli/support.rs"]
 #[allow(dead_code, reason = "the command's own tests use the rest")]
 mod support;
@@ -12,6 +14,7 @@ mod support;
 mod bisect;
 #[cfg(unix)]
 mod commits;
+mod hardening;
 mod reduce;
 mod trace;
 
@@ -109,6 +112,9 @@ fn main() -> ExitCode {
     if env::var_os(AS_COMMAND).is_some() {
         let runner = Runner::new()
             .pass(faulty_pass::MASK_REMAINDERS)
+            .pass(index_clamp::CLAMP_INDICES)
+            .pass(hardening::LOOSEN)
+            .pass(hardening::TIGHTEN)
             .pass(BREAK)
             .pass(CRASH);
         return match env::args().nth(1).as_deref() {
@@ -116,7 +122,7 @@ fn main() -> ExitCode {
             _ => runner.main(),
         };
     }
-    let mut all = [bisect::all(), reduce::all(), trace::all()]
+    let mut all = [bisect::all(), hardening::all(), reduce::all(), trace::all()]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>();

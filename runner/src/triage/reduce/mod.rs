@@ -89,7 +89,8 @@ impl Reducer {
     pub(crate) fn run(&mut self, mut improved: impl FnMut(&Reducer) -> Result<()>) -> Result<()> {
         loop {
             let start = (self.size(), self.job.flags.passes.len());
-            if self.symptom.is_some() && self.shorten_passes()? {
+            // A hazard that the passes should remove shows all the better without them.
+            if self.symptom.is_some() && !self.job.must_be_defined() && self.shorten_passes()? {
                 improved(self)?;
             }
             for family in FAMILIES {

@@ -66,10 +66,15 @@ fn as_text(reducer: &Reducer, ids: IdStyle<'_>, keep_numbers: bool) -> Result<St
         .or(version.and_then(TargetEnv::from_version));
     let mut words = flags.for_optimizer();
     words.extend(keep_numbers.then(|| "--preserve-numeric-ids".to_owned()));
+    let behaviour = if job.must_be_defined() {
+        "; BEHAVIOUR: defined\n"
+    } else {
+        ""
+    };
     Ok(format!(
         "; Written by `spvcheck reduce`. It fails while the fault is there. Once that is mended,\n\
          ; `spvcheck bless --force` replaces the check below by a full set.\n\
-         ; PASSES: {}\n; CHECK: OpMemoryModel\n{listing}",
+         ; PASSES: {}\n{behaviour}; CHECK: OpMemoryModel\n{listing}",
         terminal::command_line(words)
     ))
 }
