@@ -20,6 +20,7 @@ use walkdir::WalkDir;
 
 const AS_COMMAND: &str = "SPVCHECK_DRIVER_COMMAND";
 const SCRIPTS: &str = "../corpus/amber";
+const MISCOMPILES: &str = "tests/verdicts/miscompiles";
 const STRIPES: &str = include_str!("../examples/faulty_pass/stripes.amber");
 const NO_SHADERS: &str = "#!amber\nBUFFER b DATA_TYPE int8 DATA 1 END\nEXPECT b IDX 0 EQ 1\n";
 
@@ -117,6 +118,28 @@ fn a_crash_or_a_hang_fails_the_script_at_its_command() {
     }
 }
 
+fn differences_that_equiv_saves_are_confirmed() {
+    let sandbox = Sandbox::new();
+    let files = WalkDir::new(Path::new(MISCOMPILES).canonicalize().unwrap());
+    let paths = files
+        .into_iter()
+        .map(|entry| entry.unwrap().path().display().to_string());
+    let wrong: Vec<_> = paths
+        .filter(|path| path.ends_with(".after.spvasm"))
+        .collect();
+    assert!(!wrong.is_empty());
+    for after in wrong {
+        let before = after.replace(".after.", ".before.");
+        sandbox
+            .run(&["equiv", &before, &after, "--amber", "a.amber"])
+            .shows("wrote a.amber");
+        run(&sandbox, &["run", "a.amber"])
+            .exits(1)
+            .shows("`after_")
+            .lacks("`before_");
+    }
+}
+
 fn trial(name: &str, test: fn()) -> Trial {
     Trial::test(name, move || {
         test();
@@ -135,6 +158,7 @@ fn main() -> ExitCode {
     );
     let lacks_driver = probe.stderr.contains("no usable Vulkan driver");
     let mut trials = vec![
+        trial("differences", differences_that_equiv_saves_are_confirmed),
         trial("wrong_pixel", a_wrong_pixel_is_bisected_and_reduced),
         trial(
             "missing_feature",
