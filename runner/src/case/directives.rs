@@ -76,7 +76,7 @@ impl Keyword {
                 Some("takes `llvm` or `effcee`")
             }
             Self::Behaviour if !matches!(value, "changes" | "defined") => {
-                Some("takes `changes` or `defined`")
+                Some("takes `changes`, `defined` or `inconclusive because …`")
             }
             _ => None,
         }

@@ -82,6 +82,10 @@ pub(crate) struct TestLimits {
     /// Fail a test whose checks take the matcher more work than this [default: 300000000]
     #[arg(long, value_name = "N")]
     pub(crate) max_match_steps: Option<u64>,
+
+    /// The percentage of blocks that must run for a verdict. Only `test` has that flag.
+    #[arg(skip)]
+    pub(crate) min_coverage: Option<u8>,
 }
 
 /// One `PASSES` line.
@@ -245,21 +249,24 @@ impl Case {
         variant: &Variant,
         judgement: &Judgement,
     ) -> Result<Execution, Failure> {
-        if let Some(line) = self.directive(Keyword::Behaviour, variant) {
-            let explain = |fault: Diagnostic| fault.at(&self.source, line.span.clone(), "");
-            return judgement
-                .execution("the output is not always defined, or computes something else")
-                .map_err(|failure| failure.with(explain));
-        }
-        let explain = |difference: Diagnostic| {
-            difference
-                .at(&self.source, variant.line.span.clone(), "")
-                .help("if these passes are meant to change results, add `; BEHAVIOUR: changes`")
+        let hardening = self.directive(Keyword::Behaviour, variant);
+        let headline = match hardening {
+            Some(_) => "the output is not always defined, or computes something else",
+            None => "the passes changed what the module computes",
         };
-        judgement
-            .execution("the passes changed what the module computes")
-            .map(|execution| self.excuse(variant, execution))
-            .map_err(|failure| failure.with(explain))
+        let explain = |difference: Diagnostic| match hardening {
+            Some(line) => difference.at(&self.source, line.span.clone(), ""),
+            None => difference
+                .at(&self.source, variant.line.span.clone(), "")
+                .help("if these passes are meant to change results, add `; BEHAVIOUR: changes`"),
+        };
+        let execution = (judgement.execution(headline)).map_err(|failure| failure.with(explain))?;
+        let shortfall =
+            (self.limits.min_coverage).and_then(|percent| judgement.coverage()?.shortfall(percent));
+        Ok(self.excuse(
+            variant,
+            shortfall.map_or(execution, Execution::Inconclusive),
+        ))
     }
 
     /// A test that says why it has no verdict counts as not compared.

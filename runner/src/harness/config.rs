@@ -84,6 +84,7 @@ impl Config {
                 max_invocations: self.max_invocations,
             },
             max_match_steps: self.max_match_steps,
+            min_coverage: self.min_coverage,
         }
     }
 }

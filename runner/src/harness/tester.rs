@@ -115,14 +115,8 @@ impl Tester {
             .test(&self.engine),
             Some(TestKind::Passes(case)) => {
                 let (execution, found) = case::run(&case.with_limits(limits), &self.engine)?;
-                let shortfall = found
-                    .as_ref()
-                    .and_then(|it| it.shortfall(self.config.min_coverage));
                 *coverage = found;
-                Ok(shortfall
-                    .map(Execution::Inconclusive)
-                    .into_iter()
-                    .fold(execution, Ord::max))
+                Ok(execution)
             }
             Some(TestKind::Run { comments }) => {
                 let host = Host {

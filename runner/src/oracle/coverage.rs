@@ -93,14 +93,13 @@ impl Coverage {
     }
 
     /// Why the verdict is inconclusive, if `--min-coverage` makes it so.
-    pub(crate) fn shortfall(&self, minimum: Option<u8>) -> Option<String> {
-        let minimum = minimum.filter(|&percent| self.is_below(percent))?;
+    pub(crate) fn shortfall(&self, minimum: u8) -> Option<String> {
         let Self {
             blocks, blocks_run, ..
         } = self;
-        Some(format!(
-            "{blocks_run} of {blocks} blocks ran, and --min-coverage asks for {minimum}%"
-        ))
+        self.is_below(minimum).then(|| {
+            format!("{blocks_run} of {blocks} blocks ran, and --min-coverage asks for {minimum}%")
+        })
     }
 
     /// A line for each block of the file `name` that never ran, which starts as a compiler's would.

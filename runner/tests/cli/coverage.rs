@@ -79,7 +79,7 @@ fn the_summary_counts_thinly_covered_tests() {
     test(&["--min-coverage=90", "--require-execution"])
         .exits(1)
         .shows("3 of 5 blocks ran")
-        .shows("--require-execution '--min-coverage=90'");
+        .shows("--require-execution --min-coverage=90");
 }
 
 #[test]

@@ -188,7 +188,7 @@ fn a_test_that_would_check_nothing_fails() {
         ),
         (
             &[IDLE, "; UNCHANGED", "; BEHAVIOUR: same"],
-            "`changes` or `defined`",
+            "takes `changes`, `defined` or",
         ),
         (&[IDLE, "; UNCHANGED", "; GOLDEN a.golden"], "needs a colon"),
         (

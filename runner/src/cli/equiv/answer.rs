@@ -28,10 +28,8 @@ impl Answer {
             Reach::of(&report, module).within(before),
             report.unjudged.clone(),
         );
-        let verdict = match (
-            Behaviour::of(report, module),
-            coverage.shortfall(args.min_coverage),
-        ) {
+        let shortfall = args.min_coverage.and_then(|it| coverage.shortfall(it));
+        let verdict = match (Behaviour::of(report, module), shortfall) {
             (Behaviour::Different(difference), _) => Verdict::Different(difference),
             (Behaviour::Inconclusive(doubt), _) if !doubt.is_lack_of_effects() => {
                 Verdict::Inconclusive(doubt.describe(&Spellings::default()))
