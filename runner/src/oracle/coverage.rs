@@ -59,10 +59,9 @@ impl Reach {
         let uncovered = |module: &Module| {
             let line = |inst| Some(input.line_of(module.input_position(inst)?)?.1);
             let describe = |block| {
-                let (number, first) = (module.number(block), module.def(block).and_then(line));
-                let name = input.names().and_then(|names| names.get(number));
+                let first = module.def(block).and_then(line);
                 UncoveredBlock {
-                    label: name.map_or(format!("%{number}"), |name| format!("%{name}")),
+                    label: module.show_id(block),
                     lines: first
                         .zip(line(module.terminator(block)))
                         .map(|(first, last)| first..=last),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use spvcheck_engine::equiv::Report;
 
-use crate::input::{Input, Spellings};
+use crate::input::Input;
 use crate::oracle::{Behaviour, Coverage, CoverageArgs, Difference, Reach};
 use crate::report::diagnostic::Result;
 use crate::report::status::Status;
@@ -32,7 +32,7 @@ impl Answer {
         let verdict = match (Behaviour::of(report, module), shortfall) {
             (Behaviour::Different(difference), _) => Verdict::Different(difference),
             (Behaviour::Inconclusive(doubt), _) if !doubt.is_lack_of_effects() => {
-                Verdict::Inconclusive(doubt.describe(&Spellings::default()))
+                Verdict::Inconclusive(doubt.describe())
             }
             (_, Some(shortfall)) => Verdict::Inconclusive(shortfall),
             (Behaviour::Same(_), None) => Verdict::Same(None),
