@@ -24,6 +24,9 @@ pub(crate) const OPTIONS: [OptionHelp; 11] = [
 /// Passes after which the spellings of the input belong to other ids.
 const RENUMBERING: [&str; 2] = ["--canonicalize-ids", "--compact-ids"];
 
+/// Passes that fix specialization constants, or give them other defaults.
+const FREEZING: [&str; 2] = ["--freeze-spec-const", "--set-spec-const-default-value"];
+
 /// Whether `flag`, given without `=`, takes the next word as its value.
 pub(crate) fn takes_value(flag: &str) -> bool {
     OPTIONS
@@ -109,6 +112,12 @@ impl Flags {
             _ => self.passes.push(word),
         }
         Ok(())
+    }
+
+    /// Whether the passes are meant to take specialization constants out of the application's hands.
+    pub(crate) fn freezes_constants(&self) -> bool {
+        let mut names = self.passes.iter().filter_map(|pass| pass.split('=').next());
+        names.any(|name| FREEZING.contains(&name))
     }
 
     /// How to spell the ids of the output.

@@ -53,7 +53,9 @@ impl Oracle {
                 Compared::Untouched
             }
             (Some(comparison), Ok(output)) => {
-                let are_verified = !self.transform.flags().skip_validation;
+                let (flags, mut comparison) = (self.transform.flags(), comparison.clone());
+                comparison.settings.may_freeze |= flags.freezes_constants();
+                let are_verified = !flags.skip_validation;
                 Compared::Ran(comparison.of_transform(input.spirv(), &output.spirv, are_verified))
             }
         };

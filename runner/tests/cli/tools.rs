@@ -123,3 +123,33 @@ fn a_hangup_stays_ignored_under_nohup() {
         .exits(0)
         .shows("1 passed");
 }
+
+#[test]
+fn only_a_freezing_pass_may_fix_a_specialization_constant() {
+    let module = MODULE
+        .replace("OpConstant", "OpSpecConstant")
+        .replace("%void = ", "OpDecorate %three SpecId 7\n%void = ");
+    let (sandbox, ours) = (Sandbox::new(), env!("CARGO_BIN_EXE_spvcheck"));
+    sandbox.script(
+        "tool",
+        &format!(r#"'{ours}' opt --freeze-spec-const "$1" -o "$3""#),
+    );
+    for (pass, status, text) in [
+        ("--freeze-spec-const", 0, "1 the same before and after"),
+        (
+            "--set-spec-const-default-value=7:3",
+            0,
+            "1 the same before and after",
+        ),
+        ("--ccp", 1, "SpecId 7"),
+    ] {
+        sandbox
+            .write(
+                "a.spvasm",
+                format!("; PASSES: {pass}\n; CHECK-NOT: SpecId\n{module}"),
+            )
+            .run(&["test", "a.spvasm", "--tool", "./tool"])
+            .exits(status)
+            .shows(text);
+    }
+}
