@@ -243,7 +243,8 @@ impl<'a> Comparison<'a> {
                 .map(|access| access.ty)
                 .chain(shared_outputs.map(|port| port.ty))
                 .fold(4, |least, ty| least.min(ty.bytes())),
-            has_volatile: accesses().any(|access| access.is_volatile == Some(true)),
+            has_volatile: a.volatile_texels
+                || accesses().any(|access| access.is_volatile == Some(true)),
             has_pointers: accesses().any(|access| access.region == Region::Physical),
             has_special_floats: a.special_floats,
             max_memory: limits.memory,

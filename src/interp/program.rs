@@ -315,6 +315,7 @@ pub(crate) struct Uses {
     pub stores: bool,
     /// Atomics on buffers or images, through which workgroups see each other.
     pub atomics: bool,
+    pub volatile_texels: bool,
     pub discards: bool,
     /// Questions of [`Topic::Effect`](super::world::Topic::Effect).
     pub effects: bool,

@@ -247,6 +247,8 @@ pub(crate) enum Role {
     Sample,
     /// The component that a gather reads.
     Component,
+    /// Whether a read or a write is sure to be volatile. It is left out where it is sure not to be.
+    Volatile,
     /// What is written.
     Texel(u8),
     /// The scalar at this position among the operands of any other instruction.

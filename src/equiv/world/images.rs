@@ -179,7 +179,11 @@ impl Invented<'_, '_> {
             region: Region::Image,
             offset: 0,
             field: component.into(),
-            is_volatile: Some(false),
+            is_volatile: question
+                .find(operands, Role::Volatile)
+                .map_or(Some(false), |(is_sure, _)| {
+                    (is_sure.bits != 0).then_some(true)
+                }),
             atomicity: None,
             pc: question.pc,
         };

@@ -173,6 +173,16 @@ impl Lowering<'_> {
             .take(query.texel_coordinates() as usize);
         query.add_all(Role::Coordinate, coordinates);
         self.image_operands(&mut query, image_operands)?;
+        let is_marked = image_operands.mask.contains(ImageOperands::VolatileTexel);
+        let is_volatile = if is_marked {
+            Some(true)
+        } else {
+            self.provenance(&handle).is_volatile
+        };
+        if self.is_observed() && topic != ImageTopic::Fetch && is_volatile != Some(false) {
+            self.program.uses.volatile_texels |= is_volatile.is_some();
+            query.add(Role::Volatile, self.word(is_volatile.is_some().into()));
+        }
         let Some(texel) = texel else {
             return self.answer(topic, query);
         };

@@ -84,3 +84,19 @@ fn image_instructions_that_mean_the_same_are_the_same() {
         assert_same(&images(before), &images(after));
     }
 }
+
+#[test]
+fn two_volatile_reads_of_a_texel_stay_two() {
+    let reads = |operand: &str, second: &str| {
+        images(&format!(
+            "%s = OpImageRead %vec4 %canvas %at {operand}; %t = {second}; %r = OpFAdd %vec4 %s %t"
+        ))
+    };
+    let (again, reused) = ("OpImageRead %vec4 %canvas %at", "OpCopyObject %vec4 %s");
+    assert_same(&reads("", again), &reads("", reused));
+    let found = difference(
+        &reads("VolatileTexel", &format!("{again} VolatileTexel")),
+        &reads("VolatileTexel", reused),
+    );
+    assert_eq!([found.first, found.second], ["2", "1"]);
+}
