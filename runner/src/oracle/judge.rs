@@ -3,7 +3,7 @@
 use super::behaviour::{Behaviour, Comparison};
 use super::coverage::Coverage;
 use super::fault::Fault;
-use super::probed::Probing;
+use super::probing::Probing;
 use super::transform::{Output, Transform};
 use crate::input::Input;
 

@@ -1,46 +1,16 @@
 //! Further trials of the passes: on probed copies of a module, whose code has inputs and outputs.
 
-use spvcheck_engine::equiv;
-
 use super::behaviour::{Behaviour, Doubt};
 use super::failure::Failure;
 use super::fault::FaultKind;
 use super::judge::{Compared, Judgement, Oracle};
+use super::probing::Probing;
 use super::transform::verify_input;
 use crate::input::{Input, Spelling};
 use crate::report::diagnostic::first_lines;
 
 /// How much of the probed copy a failure shows.
 const LINES_SHOWN: usize = 300;
-
-/// One way to give a module inputs and outputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Probing {
-    /// Undefined values come from a buffer, and unused ones go to one.
-    Values,
-    /// So do the constants that stand in for inputs.
-    Constants,
-}
-
-impl Probing {
-    /// The probed copy of `input`, if that would show more than `input` does.
-    pub(crate) fn copy(self, input: &Input) -> Option<Input> {
-        let module = input.spirv().module().ok()?;
-        let copy = match self {
-            Self::Values => equiv::probe(module),
-            Self::Constants => equiv::probe_constants(module),
-        };
-        Some(input.derive("the probed copy of", &copy?))
-    }
-
-    /// The arguments with which `spvcheck` writes that copy.
-    pub(crate) fn command(self) -> &'static [&'static str] {
-        match self {
-            Self::Values => &["probe"],
-            Self::Constants => &["probe", "--constants"],
-        }
-    }
-}
 
 impl Oracle {
     /// Adds to `plain` what the passes do to the probed copies of its input: a fault, or a verdict
@@ -133,7 +103,7 @@ impl Judgement {
                     .note("this shows on the probed copy, which has a buffer of inputs and one of results")
                     .block(format!(
                         "\nthe probed copy, which `spvcheck {}` writes:\n{}",
-probing.command().join(" "),
+                        probing.command().join(" "),
                         first_lines(&listing, LINES_SHOWN)
                     ))
             })
