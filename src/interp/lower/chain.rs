@@ -86,7 +86,7 @@ impl Lowering<'_> {
             | Class::IncomingRayPayloadKHR | Class::CallableDataKHR | Class::IncomingCallableDataKHR
             | Class::HitAttributeKHR | Class::HitObjectAttributeNV | Class::HitObjectAttributeEXT => (Space::Registers, None),
             Class::Uniform | Class::StorageBuffer | Class::PushConstant | Class::UniformConstant
-            | Class::ShaderRecordBufferKHR | Class::AtomicCounter => (Space::Explicit, Some(Region::Buffer)),
+            | Class::ShaderRecordBufferKHR | Class::AtomicCounter | Class::TileAttachmentQCOM => (Space::Explicit, Some(Region::Buffer)),
             Class::PhysicalStorageBuffer => (Space::Explicit, Some(Region::Physical)),
             Class::Workgroup if self.modes.has_workgroup_blocks => (Space::Explicit, Some(Region::Workgroup)),
             Class::Workgroup | Class::TaskPayloadWorkgroupEXT => (Space::Natural, Some(Region::Workgroup)),

@@ -100,3 +100,18 @@ fn two_volatile_reads_of_a_texel_stay_two() {
     );
     assert_eq!([found.first, found.second], ["2", "1"]);
 }
+
+#[test]
+fn a_tile_attachment_is_read_like_any_image() {
+    let read = |at: &str| {
+        let declarations = "OpDecorate %tile Binding 4\n%Tile = OpTypeImage %float 2D 0 0 0 2 Rgba32f
+            %Tile_ptr = OpTypePointer TileAttachmentQCOM %Tile\n%tile = OpVariable %Tile_ptr TileAttachmentQCOM";
+        let code = format!(
+            "%image = OpLoad %Tile %tile\n%at = OpCompositeConstruct %ivec2 {at}
+            %r = OpImageRead %vec4 %image %at\nOpStore %colour %r"
+        );
+        fragment(declarations, &code)
+    };
+    assert_same(&read("%i0 %i1"), &read("%i0 %i1"));
+    difference(&read("%i0 %i1"), &read("%i1 %i0"));
+}
