@@ -44,10 +44,11 @@ impl Oracle {
             oracle.comparison = oracle.comparison.map(|it| it.requiring_defined(false));
         }
         let probed = oracle.judge_as_written(&copy);
-        // A stand-in for a tool may write one prepared module, whatever it is given.
+        // A program that writes one prepared module, whatever it is given, has not seen the copy.
+        // The verdict on the test as written then stands, and is inconclusive if it was.
         let outputs =
             [plain, &probed].map(|it| it.output.as_ref().ok().map(|output| output.words()));
-        (outputs[0] != outputs[1]).then_some(probed)
+        (outputs[0] != outputs[1] || !self.transform.is_external()).then_some(probed)
     }
 
     fn settle_doubt(&self, plain: &mut Judgement, probed: Judgement) {

@@ -129,6 +129,11 @@ impl Transform {
         }
     }
 
+    /// Whether another program does the work.
+    pub(crate) fn is_external(&self) -> bool {
+        matches!(self.executor, Executor::Tool(_))
+    }
+
     /// The same transform, but never making the rewrite of this name.
     pub(crate) fn without_rewrite(mut self, rewrite: &str) -> Self {
         self.disabled.push(rewrite.to_owned());
@@ -180,12 +185,30 @@ impl Transform {
         watch: impl FnMut(&Step, &PassRecord, &Module),
     ) -> Result<Output, Fault> {
         let fault = |cause| Fault::new(input, cause);
-        let (words, report, saver) = match &self.executor {
+        let save = |words: Vec<u32>, saver: &str| {
+            let is_changed = words != input.words();
+            let spirv = input.spirv().transformed(words);
+            if verifies && is_changed {
+                self.verify(input, &spirv, saver)?;
+            }
+            Ok(spirv)
+        };
+        match &self.executor {
             Executor::Pipeline(pipeline) => {
                 let mut module = self.load(input)?.clone();
                 let report = self.run_passes(pipeline, &mut module, verifies, watch);
                 let report = report.map_err(fault)?;
-                (module.to_words(), report, "saving the output".into())
+                // What the last pass left is verified as it is saved, and again only to place the blame.
+                let blame_last_pass = || {
+                    let invalid = verification::check(&module, self.target()).err()?;
+                    Some(Cause::InvalidOutput(
+                        pipeline.steps().last()?.flag(),
+                        invalid,
+                    ))
+                };
+                let spirv = save(module.to_words(), "saving the output")
+                    .map_err(|unsaved| blame_last_pass().map_or(unsaved, fault))?;
+                Ok(Output { spirv, report })
             }
             Executor::Tool(tool) => {
                 // A tool may know instructions that our IR refuses.
@@ -193,16 +216,12 @@ impl Transform {
                     self.load(input)?;
                 }
                 let words = tool.run(input.words(), self.flags.for_optimizer());
-                let words = words.map_err(fault)?;
-                (words, Report::default(), tool.program.to_string_lossy())
+                Ok(Output {
+                    spirv: save(words.map_err(fault)?, &tool.program.to_string_lossy())?,
+                    report: Report::default(),
+                })
             }
-        };
-        let is_changed = words != input.words();
-        let spirv = input.spirv().transformed(words);
-        if verifies && is_changed {
-            self.verify(input, &spirv, &saver)?;
         }
-        Ok(Output { spirv, report })
     }
 
     fn run_passes(
@@ -233,7 +252,8 @@ impl Transform {
                 Err(panic) => return Err(Cause::Panic(step.flag(), panic, progress())),
             };
             watch(step, &record, run.module());
-            if verifies && record.rewrites() > 0 {
+            let is_last = report.passes.len() + 1 == pipeline.steps().len();
+            if verifies && record.rewrites() > 0 && !is_last {
                 verification::check(run.module(), self.target())
                     .map_err(|invalid| Cause::InvalidOutput(step.flag(), invalid))?;
             }
