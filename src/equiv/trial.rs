@@ -15,6 +15,7 @@ use crate::interp::precision::Tracking;
 use crate::interp::program::{Pc, Program};
 use crate::interp::value::Value;
 use crate::interp::world::Hazard;
+use crate::ir::Inst;
 
 /// The second program is taken not to end once it needs this many times the steps of the first, and the
 /// floor on top.
@@ -123,28 +124,29 @@ impl Pair {
         }
     }
 
-    /// The [branches](super::world::Effects::branches) that the input takes, if both programs branch on the same expressions,
-    /// and compute the same ones.
-    pub fn common_path(&mut self, inputs: &mut Inputs<'_>, allowance: u64) -> Option<(u64, u32)> {
+    /// How many branches lie on the path that `turns` chooses, if both programs branch on the same
+    /// expressions there, and compute the same ones.
+    pub fn common_path(&mut self, inputs: &mut Inputs<'_>, steps: u64, turns: u32) -> Option<u32> {
         for side in 0..self.programs.len() {
-            self.run(
-                side,
-                inputs,
-                allowance,
-                Tracking::Expressions,
-                Fork::default(),
-            )
-            .ok()?;
+            let fork = Fork { lane: 0, turns };
+            self.run(side, inputs, steps, Tracking::Expressions, fork)
+                .ok()?;
             let effects = &self.outcomes[side].effects;
             (effects.paths.is_firm() && effects.hazards.is_empty() && effects.atomics.is_empty())
                 .then_some(())?;
         }
         let ruling = self.judge(inputs, &mut Ledger::default());
-        let [ours, theirs] = self
-            .outcomes
-            .each_ref()
-            .map(|outcome| outcome.effects.branches);
-        (ruling.is_identical && ruling.mismatches.is_empty() && ours == theirs).then_some(ours)
+        let [ours, theirs] = self.outcomes.each_ref().map(|it| it.effects.route);
+        let is_common = ruling.is_identical
+            && ruling.mismatches.is_empty()
+            && ours.conditions == theirs.conditions;
+        ours.branches().filter(|_| is_common)
+    }
+
+    /// The label of each block that the last run of the first program entered.
+    pub fn blocks_run(&self) -> impl Iterator<Item = Inst> {
+        let starts = self.traces[0].blocks.iter();
+        starts.map(|&pc| self.programs[0].origins[pc as usize])
     }
 
     fn reads_clock_less(&self) -> bool {

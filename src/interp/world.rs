@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::error::Error;
-use super::machine::{Column, Lane, Mask};
+use super::machine::{Column, Lane, Mask, Values};
 use super::place::Address;
 use super::program::{Operation, Pc, Reg, Span};
 use super::value::{Number, Value};
@@ -52,6 +52,9 @@ pub(crate) trait Observer {
 
     /// Each of the lanes has seen the values, or the presence, of the others among `span` in a row.
     fn cooperated(&mut self, _lanes: &Mask, _span: u32) {}
+
+    /// The lanes have got `values` from each other.
+    fn exchanged(&mut self, _values: &Values, _lanes: &Mask) {}
 
     /// The lanes have cooperated where the specification does not say which of them are together.
     fn guessed_convergence(&mut self, _lanes: &Mask) {}

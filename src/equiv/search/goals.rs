@@ -200,6 +200,16 @@ impl Goals {
         Some(&self.open[chosen])
     }
 
+    /// An input that reaches a block which few others do, and one that first reached another block.
+    pub fn two_paths(&mut self, rng: &mut Rng) -> Option<[Rc<Kept>; 2]> {
+        let rare = self.rare_input(rng)?;
+        let inputs = self.reached.iter().map(|block| &block.input);
+        let others: Vec<_> = inputs.filter(|other| !Rc::ptr_eq(other, &rare)).collect();
+        let mut both = [Rc::clone(rng.choice(others)?), rare];
+        rng.shuffle(&mut both);
+        Some(both)
+    }
+
     /// An input that reaches a block which few others do.
     pub fn rare_input(&mut self, rng: &mut Rng) -> Option<Rc<Kept>> {
         let rivals = (0..RIVALS + self.reached.len().isqrt())

@@ -73,6 +73,8 @@ struct Search<'a, 'c> {
     effort: Effort,
     goals: Goals,
     crowds: Crowds,
+    /// Whether invocations could race, which only a crowd of them shows.
+    shares_memory: bool,
     fresh: u64,
     allowance: u64,
     /// The work of runs that were cut short, or had more than the usual allowance.
@@ -91,6 +93,7 @@ pub(super) fn search(
     let mut search = Search {
         goals: Goals::new(&pair.programs),
         crowds: Crowds::new(&pair.launch, &pair.programs[0], has_stores, effort.inputs),
+        shares_memory: has_stores || pair.programs[0].has_workgroups(),
         allowance: FIRST_ALLOWANCE.min(pair.limits.steps),
         pair,
         campaign,
@@ -141,17 +144,12 @@ impl Search<'_, '_> {
                 ),
                 self.pair.work - before,
             );
-            let is_new = matches!(finding, Finding::Agree { .. })
-                && self.goals.learn(&mut self.pair.traces, inputs);
+            let has_agreed = matches!(finding, Finding::Agree { .. });
+            let is_new = has_agreed && self.goals.learn(&mut self.pair.traces, inputs);
             if is_new {
                 news = (trials, self.pair.work);
                 let known = blocks.len();
-                blocks.extend(
-                    self.pair.traces[0]
-                        .blocks
-                        .iter()
-                        .map(|&pc| self.pair.programs[0].origins[pc as usize]),
-                );
+                blocks.extend(self.pair.blocks_run());
                 if blocks.len() > known || !tally.has_agreed() {
                     self.allowance = self
                         .allowance
@@ -161,15 +159,16 @@ impl Search<'_, '_> {
             }
             tally.record(finding, &self.pair.outcomes[0].effects);
             has_read |= !inputs.drawn.is_empty();
-            if is_new && has_read {
-                proof.extend(self.pair, inputs, allowance);
+            if has_agreed && has_read {
+                proof.attempt(self.pair, inputs);
             }
+            let is_proved = tally.has_agreed() && proof.is_complete(blocks) && ledger.is_settled();
 
             let is_done = self.goals.are_met() && ledger.is_settled();
             let patience = match tally.has_agreed() {
                 // Every input is then the same, apart from whether resources overlap.
                 _ if !has_read => u32::from(self.campaign.may_overlap) * OPENING as u32,
-                true if proof.is_complete() && ledger.is_settled() => 0,
+                true if is_proved => 0,
                 false if is_done || !self.pair.may_have_effects() && !self.pair.must_be_defined => {
                     IDLE_INPUTS
                 }
@@ -181,7 +180,7 @@ impl Search<'_, '_> {
                 patience <= OPENING as u32 || self.fresh >= u64::from(batch - batch / 3);
             let is_stale = trials - news.0 >= patience && has_had_styles
                 || self.pair.work - news.1 > budget / 2;
-            if is_stale && self.crowds.are_all_tried()
+            if is_stale && (self.crowds.are_all_tried() || is_proved && !self.shares_memory)
                 || self.pair.work > budget && (tally.has_agreed() || trials >= IDLE_INPUTS)
             {
                 break;
@@ -216,6 +215,10 @@ impl Search<'_, '_> {
                 .latest
                 .as_ref()
                 .map(|input| mutate::reseed(input, rng)),
+            // A derivative in a branch shows only where the lanes of a quad part.
+            7 | 8 if self.pair.launch.has_quads => goals
+                .two_paths(rng)
+                .map(|[input, other]| mutate::splice(&input, &other, rng)),
             _ => None,
         };
         if let Some(mut recipe) = changed {
@@ -264,10 +267,7 @@ impl Search<'_, '_> {
             // It has fewer if it ran out of work first.
             let is_last = allowance >= limit || steps < allowance;
             self.wasted += cost;
-            let is_new = self.pair.traces[0]
-                .blocks
-                .iter()
-                .any(|&block| !blocks.contains(&self.pair.programs[0].origins[block as usize]));
+            let is_new = self.pair.blocks_run().any(|block| !blocks.contains(&block));
             // Without a new block, it may still show what happens late in a loop.
             let is_affordable = self.wasted + cost * ALLOWANCE_GROWTH < self.effort.work / 3;
             if is_last || !(is_new && *endless < MAX_ENDLESS_INPUTS || is_affordable) {

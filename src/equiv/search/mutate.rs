@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::goals::{Kept, Open};
-use crate::equiv::input::{Recipe, Style, Wanted};
+use crate::equiv::input::{Recipe, Spot, Style, Wanted};
 use crate::eval::Scalar;
 
 /// An input that may turn a comparison, by moving one value by the distance between its operands.
@@ -90,6 +90,20 @@ pub(super) fn refill(input: &Kept, rng: &mut Rng) -> Recipe {
             recipe.fixed.insert(wanted.spot, bits);
         }
     }
+    recipe
+}
+
+/// An input in which one neighbour in the quad has the values of `other`, and so may take its path.
+pub(super) fn splice(input: &Kept, other: &Kept, rng: &mut Rng) -> Recipe {
+    let mut recipe = input.recipe.clone();
+    // Across or down.
+    let neighbour = recipe.solo.unwrap_or(0) ^ rng.u32(1..=2);
+    let is_theirs = |spot| matches!(spot, Spot::Port { lane, .. } if lane == neighbour);
+    let theirs = other.values.iter().filter(|value| is_theirs(value.0.spot));
+    let values = input.values.iter().chain(theirs);
+    recipe
+        .fixed
+        .extend(values.map(|&(wanted, bits, _)| (wanted.spot, bits)));
     recipe
 }
 

@@ -5,6 +5,7 @@ mod images;
 mod memory;
 mod paths;
 mod races;
+mod route;
 mod wave;
 
 use rustc_hash::FxHashMap;
@@ -14,12 +15,13 @@ pub(super) use memory::{Memory, Stored};
 pub(super) use paths::{Fork, Paths};
 
 use self::races::Races;
+use self::route::Route;
 use super::input::{Domain, Inputs, Spot, Texel, Wanted};
 use super::trace::Trace;
 use crate::eval::Scalar;
 use crate::grammar::Op;
 use crate::interp::error::Error;
-use crate::interp::machine::{Column, Lane, Mask};
+use crate::interp::machine::{Column, Lane, Mask, Values};
 use crate::interp::place::{Address, Place, Places};
 use crate::interp::precision::Tracking;
 use crate::interp::program::{Operation, Pc, Program};
@@ -64,8 +66,7 @@ pub(super) struct Effects {
     /// The lane of each atomic, with its [family](crate::interp::world::Atomicity::commutes_as).
     pub atomics: Vec<(Lane, Option<Op>)>,
     pub clock_reads: u64,
-    /// A hash of the expressions that it has branched on and the ways that it went, and how many there were.
-    pub branches: (u64, u32),
+    pub route: Route,
     pub work: u64,
     races: Races,
     /// By lane, its events and its reads of the clock so far.
@@ -85,7 +86,7 @@ impl Effects {
         self.races.restart(program, width);
         self.counts.clear();
         self.texels.clear();
-        (self.clock_reads, self.branches, self.work) = (0, (0, 0), 0);
+        (self.clock_reads, self.route, self.work) = (0, Route::new(fork.turns), 0);
     }
 
     pub fn has(&self, hazard: Hazard) -> bool {
@@ -390,9 +391,7 @@ impl Observer for Invented<'_, '_> {
                 self.inputs.recipe.seed & 1
             }
             (Doubt::Expression(hash), Purpose::Branch) => {
-                let (path, count) = self.effects.branches;
-                self.effects.branches = (mix((path, hash, value.bits)), count + 1);
-                value.bits
+                self.effects.route.turn(lane, hash).unwrap_or(value.bits)
             }
             (Doubt::Integers { .. }, Purpose::Branch) => {
                 value.bits ^ u64::from(self.effects.paths.fork(lane))
@@ -406,6 +405,12 @@ impl Observer for Invented<'_, '_> {
 
     fn cooperated(&mut self, _: &Mask, span: u32) {
         self.effects.paths.spread(span as usize);
+    }
+
+    fn exchanged(&mut self, values: &Values, lanes: &Mask) {
+        if self.tracking == Tracking::Expressions {
+            self.effects.route.exchange(values, lanes);
+        }
     }
 
     fn guessed_convergence(&mut self, lanes: &Mask) {

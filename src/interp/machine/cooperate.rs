@@ -61,6 +61,7 @@ impl Run<'_> {
                 false => value.with(Doubt::of_choice(&[from])),
             }
         });
+        self.world.exchanged(&values, &registers.active.mask);
         registers.set(dst, values);
     }
 

@@ -56,3 +56,51 @@ fn the_search_stops_early_only_when_every_path_computes_the_same_expressions() {
     };
     difference(&bounded("%m"), &bounded("%a"));
 }
+
+/// A fragment shader that runs `in_arm` where its input is negative, and `at_merge` everywhere.
+fn with_branch(in_arm: &str, at_merge: &str) -> Module {
+    let code = format!(
+        "%t = OpLoad %vec4 %tint\n%x = OpCompositeExtract %float %t 0\n%low = OpFOrdLessThan %bool %x %f0
+        OpSelectionMerge %join None\nOpBranchConditional %low %then %join\n%then = OpLabel\n{in_arm}\nOpBranch %join
+        %join = OpLabel\n{at_merge}\nOpStore %colour %r"
+    );
+    fragment(
+        "OpDecorate %tint Location 0\n%tint = OpVariable %in_vec4 Input\n%nothing = OpConstantNull %vec4",
+        &code,
+    )
+}
+
+#[test]
+fn a_derivative_that_every_path_meets_lets_the_search_stop_early() {
+    let module = with_branch("", "%r = OpDPdx %vec4 %t");
+    let report = examine(&module, &module, &Settings::default());
+    assert!(report.inputs <= 8, "{report:?}");
+    assert_eq!(report.blocks_not_run, []);
+}
+
+#[test]
+fn a_derivative_that_moves_into_a_branch_is_a_difference() {
+    let choose = "%r = OpPhi %vec4 %d %then %t %entry";
+    let before = with_branch("", "%d = OpDPdx %vec4 %t\n%r = OpSelect %vec4 %low %d %t");
+    let after = with_branch("%d = OpDPdx %vec4 %t", choose);
+    let mut options = Options::default();
+    for seed in 0..20 {
+        options.seed = seed;
+        let verdict = compare(&before, &after, &options);
+        assert!(matches!(verdict, Verdict::Different(_)), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_derivative_needs_what_a_neighbour_on_the_other_path_holds() {
+    // Only lanes that take the branch use the derivative, and only the others hold another value.
+    let shader = |other| {
+        let at_merge = format!(
+            "%v = OpPhi %vec4 %t %then {other} %entry\n%d = OpDPdx %vec4 %v
+            OpSelectionMerge %end None\nOpBranchConditional %low %use %end\n%use = OpLabel\nOpBranch %end
+            %end = OpLabel\n%r = OpPhi %vec4 %d %use %t %join"
+        );
+        with_branch("", &at_merge)
+    };
+    difference(&shader("%t"), &shader("%nothing"));
+}
