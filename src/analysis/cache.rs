@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::features::declarations;
-use super::{Cfg, Constructs, Dominators, Features, Loops};
+use super::{Aliasing, Cfg, Constructs, Dominators, Features, Loops};
 use crate::ir::{Id, Module};
 
 /// The analyses of one module, each computed when it is first asked for.
@@ -15,6 +15,8 @@ pub(crate) struct Analyses {
     functions: RefCell<FxHashMap<Id, Rc<ControlFlow>>>,
     /// The features, with the words that they were read from.
     features: RefCell<Option<(Vec<u32>, Rc<Features>)>>,
+    /// This one lasts for a pass.
+    pub aliasing: Rc<Aliasing>,
 }
 
 /// The analyses of one revision of a function's blocks and branches.

@@ -1,6 +1,6 @@
 //! Which functions call which.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::grammar::Op;
 use crate::ir::{Id, IdSet, Module};
@@ -61,7 +61,7 @@ impl CallGraph {
 
     /// `starts` and all that they call, each once, breadth first.
     pub(crate) fn reachable_from(&self, starts: impl IntoIterator<Item = Id>) -> Vec<Id> {
-        let mut seen = IdSet::default();
+        let mut seen = FxHashSet::default();
         let mut found: Vec<Id> = starts
             .into_iter()
             .filter(|&start| seen.insert(start))

@@ -3,8 +3,9 @@
 //! Every answer errs on the safe side. An instruction that the engine does not know, and a call, may
 //! do anything.
 
-use super::{TypeShape, is_fixed_address};
-use crate::grammar::{Class, MemoryAccess, Op, StorageClass};
+use super::uniformity::{assumes_uniform_index, is_declared_uniform};
+use super::{Sharing, TypeShape, constant_path, is_fixed_address, sharing};
+use crate::grammar::{Capability, Class, Decoration, MemoryAccess, Op, StorageClass};
 use crate::ir::{Effect, Id, Inst, Module, Type, View, ops};
 
 /// Whether the result of `inst` depends on its operands alone, and it does nothing else.
@@ -22,10 +23,14 @@ pub fn is_removable(module: &Module, inst: Inst) -> bool {
 
 /// Whether `inst` may move to a block that its own dominates, as long as it still dominates its uses.
 ///
-/// It is pure, and it is neither an `OpSampledImage` nor a user of one, which must share a block.
+/// It is pure, and it is neither an `OpSampledImage` nor a user of one, which must share a block. Nor
+/// does it rely on a value being uniform, which may not hold behind the end of a loop.
 pub fn is_sinkable(module: &Module, inst: Inst) -> bool {
     let mut ids = module.id_operands(inst).chain([module.result(inst)]);
-    is_pure(module, inst) && !ids.any(|id| module.op_of(id) == Op::SampledImage)
+    is_pure(module, inst)
+        && !ids.any(|id| module.op_of(id) == Op::SampledImage)
+        && !is_declared_uniform(module, inst)
+        && !assumes_uniform_index(module, inst)
 }
 
 /// Whether `inst` may read memory that can change, a storage image included.
@@ -44,39 +49,38 @@ pub fn may_write(module: &Module, inst: Inst) -> bool {
     !only_steers && !module.is_removable(inst) && !module.is_non_semantic(inst)
 }
 
-/// Whether `inst` is itself a subgroup or group operation, whose result depends on which
-/// invocations run it together.
-pub(crate) fn is_group_operation(module: &Module, inst: Inst) -> bool {
-    let info = module.op(inst).info();
-    info.is_some_and(|info| matches!(info.class, Class::NonUniform | Class::Group))
-}
-
-/// Whether the memory operands of the load or store `access` ask nothing of the memory model.
+/// Whether the load or store `access` asks nothing of the memory model, by its operands or by a decoration.
 pub(crate) fn is_plain_access(module: &Module, access: Inst) -> bool {
     let hints = MemoryAccess::Aligned | MemoryAccess::Nontemporal;
     module
         .load_or_store(access)
-        .is_some_and(|(_, operands)| hints.contains(operands.mask))
+        .is_some_and(|(pointer, operands)| {
+            hints.contains(operands.mask)
+                && !module.reaches_marked(pointer, Decoration::Volatile)
+                && !module.reaches_marked(pointer, Decoration::Coherent)
+        })
 }
 
-/// Whether `op` has a divisor or an index, for some values of which it is undefined behaviour, even
-/// where nothing reads the result. An undefined operand may be such a value.
-pub(crate) fn needs_operand_in_range(op: Op) -> bool {
-    matches!(
-        op,
-        Op::UDiv
-            | Op::SDiv
-            | Op::UMod
-            | Op::SRem
-            | Op::SMod
-            | Op::VectorExtractDynamic
-            | Op::VectorInsertDynamic
-    )
-}
-
-/// Whether `inst` is harmless on a path that a call would have ended before reaching it.
-pub(crate) fn cannot_fault(module: &Module, inst: Inst) -> bool {
+/// Whether `inst` is undefined behaviour for some values of its operands, even where nothing reads
+/// the result. An undefined operand may be such a value.
+pub(crate) fn needs_operand_in_range(module: &Module, inst: Inst) -> bool {
     match module.op(inst) {
+        Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => true,
+        Op::VectorExtractDynamic | Op::VectorInsertDynamic => true,
+        Op::ConvertFToS | Op::ConvertFToU | Op::PtrDiff => true,
+        _ => promises_no_wrap(module, inst),
+    }
+}
+
+pub(crate) fn promises_no_wrap(module: &Module, inst: Inst) -> bool {
+    let promises = |decoration| module.has_decoration(module.result(inst), decoration);
+    promises(Decoration::NoSignedWrap) || promises(Decoration::NoUnsignedWrap)
+}
+
+/// Whether `inst` is harmless in front of the branch that led to it, if the other arm computes the
+/// same. A call may have ended either path before it got there.
+pub(crate) fn cannot_fault(module: &Module, inst: Inst) -> bool {
+    let is_harmless = match module.op(inst) {
         Op::Load => module
             .get(inst)
             .is_some_and(|load: ops::Load| is_fixed_address(module, load.pointer)),
@@ -84,16 +88,21 @@ pub(crate) fn cannot_fault(module: &Module, inst: Inst) -> bool {
             let accesses = op
                 .info()
                 .is_some_and(|info| matches!(info.class, Class::Image | Class::Memory));
-            !accesses && !needs_operand_in_range(op) && is_pure(module, inst)
+            !accesses && !needs_operand_in_range(module, inst) && is_pure(module, inst)
         }
-    }
+    };
+    is_harmless && !is_declared_uniform(module, inst)
 }
 
 /// Whether `inst` may run on paths where the input did not run it, as when it moves out of a loop
 /// or a branch: it has no effect and cannot fault, whatever its operands.
+///
+/// Its result may be poison on those paths, as that of an oversized shift is. Only a select or a phi
+/// keeps that from what follows.
 pub fn is_speculatable(module: &Module, inst: Inst) -> bool {
     let divisor = || module.get(inst).map(|division: ops::Binary| division.right);
     match module.op(inst) {
+        _ if is_declared_uniform(module, inst) => false,
         Op::Load => module.get(inst).is_some_and(|load: ops::Load| {
             !module.is_volatile(inst) && is_fixed_input(module, load.pointer)
         }),
@@ -102,14 +111,7 @@ pub fn is_speculatable(module: &Module, inst: Inst) -> bool {
         Op::SDiv | Op::SRem | Op::SMod => {
             divisor().and_then(|by| module.constant_index(by)) > Some(0)
         }
-        Op::VectorExtractDynamic | Op::VectorInsertDynamic | Op::ConvertFToS | Op::ConvertFToU => {
-            false
-        }
-        // This only computes an address. The other one promises that it is in bounds.
-        Op::AccessChain => true,
-        Op::InBoundsAccessChain => module.get(inst).is_some_and(|chain: ops::AnyAccessChain| {
-            chain.indices.iter().all(|index| module.is_constant(index))
-        }),
+        Op::AccessChain | Op::InBoundsAccessChain => cannot_stray(module, inst),
         op => {
             let is_image = op.info().is_some_and(|info| info.class == Class::Image);
             let ty = module.result_type(inst);
@@ -118,29 +120,37 @@ pub fn is_speculatable(module: &Module, inst: Inst) -> bool {
                     module.ty(ty),
                     Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. }
                 );
-            is_data && !is_image && op != Op::ArrayLength && is_pure(module, inst)
+            is_data
+                && !is_image
+                && op != Op::ArrayLength
+                && !needs_operand_in_range(module, inst)
+                && is_pure(module, inst)
         }
     }
 }
 
-/// Whether `pointer` is a fixed place in memory that always exists and that no shader writes.
+/// Whether the access chain `chain` is defined wherever it runs. A logical pointer must stay in bounds.
+fn cannot_stray(module: &Module, chain: Inst) -> bool {
+    let View::AccessChain { base, indices } = module.view(chain) else {
+        return false;
+    };
+    let is_address = module.storage_class(base) == Some(StorageClass::PhysicalStorageBuffer)
+        || module.declares(Capability::Addresses);
+    let stays_inside = |ty| constant_path(module, ty, indices.iter()).is_some();
+    is_address && module.op(chain) == Op::AccessChain
+        || module.pointee(base).is_some_and(stays_inside)
+}
+
+/// Whether `pointer` is a fixed place in memory that always exists and that nothing changes.
 ///
 /// A uniform buffer does not count: it may be unbound, or shorter than its type, on paths that do not
 /// read it.
 fn is_fixed_input(module: &Module, pointer: Id) -> bool {
-    let variable = match module.view_of(pointer) {
-        View::AccessChain { base, indices }
-            if indices.iter().all(|index| module.is_constant(index)) =>
-        {
-            base
-        }
-        _ => pointer,
-    };
-    matches!(
-        module.view_of(variable),
-        View::Variable {
-            storage: StorageClass::Input | StorageClass::PushConstant,
-            ..
-        }
-    )
+    let is_given = matches!(
+        module.storage_class(pointer),
+        Some(StorageClass::Input | StorageClass::PushConstant)
+    );
+    is_given
+        && is_fixed_address(module, pointer)
+        && sharing(module, module.base_pointer(pointer)) == Sharing::ReadOnly
 }

@@ -1,5 +1,6 @@
 //! How far floating-point arithmetic may be rewritten, by capabilities and decorations.
 
+use super::invariance::may_feed_invariant;
 use crate::grammar::{Capability, Decoration, FPFastMathMode};
 use crate::ir::{Inst, Module};
 
@@ -10,11 +11,35 @@ pub(crate) enum FloatRules {
     Opaque,
     /// It may be evaluated, as IEEE 754 defines it.
     Exact,
-    /// It may be treated as real arithmetic, without NaNs, infinities or signed zeros.
+    /// It may be regrouped, and need not keep NaNs, infinities or the sign of zero.
+    Associative,
+    /// It may be treated as real arithmetic, in which products distribute too.
     Real,
 }
 
+/// What a rewrite takes for granted. Integers obey all of them, and later variants ask for more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Law {
+    /// Nothing: it holds for every float.
+    Exact,
+    /// That there are no NaNs or infinities, and that zeros are alike.
+    Finite,
+    /// That it does not matter where the rounding happens.
+    Associative,
+    Distributive,
+}
+
 impl FloatRules {
+    /// Whether `inst`, whose rules these are, may be rewritten by `law`.
+    pub(crate) fn allow(self, law: Law, module: &Module, inst: Inst) -> bool {
+        let needed = match law {
+            Law::Exact => return true,
+            Law::Finite | Law::Associative => FloatRules::Associative,
+            Law::Distributive => FloatRules::Real,
+        };
+        self >= needed && (law == Law::Finite || !may_feed_invariant(module, module.result(inst)))
+    }
+
     /// The rules for `inst`, in a module whose `default` rules are those.
     #[inline]
     pub(super) fn of(module: &Module, default: FloatRules, inst: Inst) -> FloatRules {
@@ -59,14 +84,16 @@ impl FloatRules {
 
 fn in_mode(mode: FPFastMathMode) -> FloatRules {
     use FPFastMathMode as Mode;
-    let real = Mode::NotNaN
+    let associative = Mode::NotNaN
         | Mode::NotInf
         | Mode::NSZ
         | Mode::AllowRecip
         | Mode::AllowContract
         | Mode::AllowReassoc;
-    if mode.contains(Mode::Fast) || mode.contains(real) {
+    if mode.contains(Mode::Fast) || mode.contains(associative | Mode::AllowTransform) {
         FloatRules::Real
+    } else if mode.contains(associative) {
+        FloatRules::Associative
     } else {
         FloatRules::Exact
     }

@@ -60,6 +60,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod aliasing;
 mod cache;
 mod calls;
 mod cfg;
@@ -70,15 +71,17 @@ pub mod effects;
 mod features;
 mod floats;
 mod induction;
+mod invariance;
 mod layout;
 mod loops;
 mod pointers;
-mod read_only;
+mod poison;
 mod shape;
 mod storage;
 mod summaries;
 #[cfg(test)]
 mod tests;
+mod uniformity;
 
 pub use cfg::Cfg;
 pub use constants::{Constant, ConstantValue, constant_components, signed_constant, spec_id};
@@ -91,15 +94,17 @@ pub use loops::{Loop, Loops};
 pub use pointers::{ChainStep, base_pointer, chain_steps};
 pub use shape::{Components, ScalarKind, TypeShape};
 
+pub(crate) use aliasing::Aliasing;
 pub(crate) use cache::Analyses;
 pub(crate) use calls::CallGraph;
 pub(crate) use constants::constant_lanes;
-pub(crate) use floats::FloatRules;
+pub(crate) use floats::{FloatRules, Law};
 pub(crate) use layout::{has_explicit_layout, is_literal_layout};
 pub(crate) use pointers::{
     MAX_DERIVATIONS, access_path, constant_path, is_fixed_address, type_after, whole_source,
 };
-pub(crate) use read_only::ReadOnlyMemory;
+pub(crate) use poison::may_be_poison;
 pub(crate) use shape::lane_shape;
-pub(crate) use storage::{Sharing, block_type, sharing};
+pub(crate) use storage::{Sharing, shades_per_sample, sharing};
 pub(crate) use summaries::TypeSummaries;
+pub(crate) use uniformity::{is_convergent, is_group_operation, is_uniform, uniform_indices};

@@ -1,7 +1,7 @@
-//! Who else can change a variable, by its storage class and decorations.
+//! What a variable's storage class and decorations mean: who else can change it, and what it turns on.
 
-use crate::grammar::{BuiltIn, Decoration, Op, StorageClass};
-use crate::ir::{Id, Module, Type};
+use crate::grammar::{BuiltIn, Capability, Decoration, Op, StorageClass};
+use crate::ir::{Decorated, Id, Module};
 
 /// How a variable relates to other memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub(crate) fn sharing(module: &Module, variable: Id) -> Sharing {
     else {
         return Sharing::Unpredictable;
     };
-    let block = block_type(module, variable);
+    let block = module.block_type(variable);
     let mut sharing = match storage {
         StorageClass::Uniform if module.has_decoration(block, Decoration::BufferBlock) => {
             Sharing::Overlapping
@@ -53,7 +53,7 @@ pub(crate) fn sharing(module: &Module, variable: Id) -> Sharing {
                 if found
                     .arguments
                     .iter()
-                    .any(|&name| can_change(BuiltIn(name))) =>
+                    .any(|&name| can_change(module, BuiltIn(name))) =>
             {
                 return Sharing::Unpredictable;
             }
@@ -65,16 +65,30 @@ pub(crate) fn sharing(module: &Module, variable: Id) -> Sharing {
 }
 
 /// Whether this input can change, which older modules need not say with `Volatile`.
-fn can_change(built_in: BuiltIn) -> bool {
-    matches!(built_in, BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR)
+#[rustfmt::skip]
+fn can_change(module: &Module, built_in: BuiltIn) -> bool {
+    match built_in {
+        BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR | BuiltIn::HitTNV => true,
+        // An invocation may go on in another subgroup once it has traced a ray or called a shader.
+        BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId | BuiltIn::SubgroupEqMask | BuiltIn::SubgroupGeMask
+        | BuiltIn::SubgroupGtMask | BuiltIn::SubgroupLeMask | BuiltIn::SubgroupLtMask | BuiltIn::SMIDNV
+        | BuiltIn::WarpIDNV => module.declares(Capability::RayTracingKHR) || module.declares(Capability::RayTracingNV),
+        _ => false,
+    }
 }
 
-/// The type of `variable`, or of each element if it is an array of descriptors or vertices.
-pub(crate) fn block_type(module: &Module, variable: Id) -> Id {
-    const MAX_DIMENSIONS: usize = 64;
-    let elements = std::iter::successors(module.pointee(variable), |&ty| match module.ty(ty) {
-        Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
-        _ => None,
-    });
-    elements.take(MAX_DIMENSIONS).last().unwrap_or(Id::NONE)
+/// Whether the input `variable`, used or not, makes a fragment shader run once for each sample.
+pub(crate) fn shades_per_sample(module: &Module, variable: Id) -> bool {
+    let block = module.block_type(variable);
+    let mut decorations = [variable, block]
+        .into_iter()
+        .flat_map(|id| module.decorations(id));
+    let forces = |found: Decorated<'_>| match (found.decoration, found.arguments) {
+        (Decoration::BuiltIn, &[which]) => {
+            matches!(BuiltIn(which), BuiltIn::SampleId | BuiltIn::SamplePosition)
+        }
+        (decoration, _) => decoration == Decoration::Sample,
+    };
+    module.storage_class(variable) == Some(StorageClass::Input)
+        && (decorations.any(forces) || module.holds_marked(block, Decoration::Sample))
 }

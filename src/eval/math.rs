@@ -98,9 +98,15 @@ fn any_nan<F: Float>(lanes: impl IntoIterator<Item = u64>) -> bool {
     lanes.into_iter().any(|bits| F::load(bits).is_nan())
 }
 
+/// The order of `min` and `max`, in which -0 is below +0.
+#[inline]
+fn is_below<F: Float>(x: u64, y: u64) -> bool {
+    F::load(x) < F::load(y) || x == F::SIGN && y == 0
+}
+
 #[inline]
 fn min<F: Float>(x: u64, y: u64) -> u64 {
-    if F::load(y) < F::load(x) || F::load(x).is_nan() {
+    if is_below::<F>(y, x) || F::load(x).is_nan() {
         y
     } else {
         x
@@ -109,7 +115,7 @@ fn min<F: Float>(x: u64, y: u64) -> u64 {
 
 #[inline]
 fn max<F: Float>(x: u64, y: u64) -> u64 {
-    if F::load(x) < F::load(y) || F::load(x).is_nan() {
+    if is_below::<F>(x, y) || F::load(x).is_nan() {
         y
     } else {
         x

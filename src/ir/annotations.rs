@@ -17,13 +17,24 @@ pub struct Decorated<'a> {
     pub arguments: &'a [u32],
 }
 
+/// Its place in a set of decorations. The rarer ones share the last.
+pub(super) fn bit(decoration: Decoration) -> u64 {
+    1 << decoration.0.min(u64::BITS - 1)
+}
+
 impl Module {
+    /// False if the module has never had `decoration`. Most modules can skip looking for most.
+    #[inline]
+    pub(crate) fn may_mention(&self, decoration: Decoration) -> bool {
+        self.mentioned & bit(decoration) != 0
+    }
+
     /// The decorations of `id` and of its members.
     pub fn decorations(&self, id: Id) -> impl Iterator<Item = Decorated<'_>> + '_ {
-        self.weak_uses(id).flat_map(|used| {
+        self.annotations(id).flat_map(|used| {
             let (group, member) = self.applied_group(used);
             let of_group = self
-                .weak_uses(group)
+                .annotations(group)
                 .filter_map(|used| self.direct_decoration(used.user));
             let inherited = of_group.map(move |found| Decorated { member, ..found });
             self.direct_decoration(used.user)
@@ -66,7 +77,7 @@ impl Module {
     /// Whether `id` or a member of it has any decoration.
     #[inline]
     pub fn is_decorated(&self, id: Id) -> bool {
-        self.id_data(id).weak != 0 && self.decorations(id).next().is_some()
+        self.id_data(id).annotations != 0 && self.decorations(id).next().is_some()
     }
 
     /// The arguments of `decoration`, if `id` itself has it.
@@ -93,7 +104,7 @@ impl Module {
         member: Option<u32>,
         decoration: Decoration,
     ) -> Option<&[u32]> {
-        if self.id_data(id).weak == 0 {
+        if self.id_data(id).annotations == 0 || !self.may_mention(decoration) {
             return None;
         }
         let found = self
@@ -112,7 +123,7 @@ impl Module {
 
     /// The first `OpName` string of `id`.
     pub fn name(&self, id: Id) -> Option<Vec<u8>> {
-        let name: ops::Name = self.weak_uses(id).find_map(|used| self.get(used.user))?;
+        let name: ops::Name = self.annotations(id).find_map(|used| self.get(used.user))?;
         Some(name.name.to_bytes())
     }
 }

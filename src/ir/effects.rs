@@ -1,7 +1,7 @@
 //! What an instruction does besides computing its result. The editor needs this much;
 //! `analysis::effects` builds on it the questions that passes ask.
 
-use super::{Id, Inst, Module, Type, ops};
+use super::{Id, Inst, Module, ops};
 use crate::grammar::{Class, Decoration, ExtSet, Glsl, ImageOperands, MemoryAccess, Op};
 
 /// How freely an instruction can be removed, merged or moved. Later variants allow less.
@@ -91,7 +91,7 @@ impl Op {
     }
 }
 
-/// Pointer chains and type nests are followed this far, so that a cycle in a malformed module ends.
+/// Pointer chains are followed this far, so that a cycle in a malformed module ends.
 const MAX_STEPS: usize = 1024;
 
 impl Module {
@@ -147,15 +147,26 @@ impl Module {
     }
 
     fn image_effect(&self, inst: Inst) -> Effect {
+        let access = self.get::<ops::ImageAccess>(inst);
+        let says = |operand| {
+            access
+                .as_ref()
+                .is_some_and(|it| it.image_operands.mask.contains(operand))
+        };
         match self.op(inst) {
+            _ if says(ImageOperands::VolatileTexel) => Effect::Acts,
             Op::ImageRead | Op::ImageSparseRead => {
-                let is_volatile = self.get(inst).is_some_and(|read: ops::ImageAccess| {
-                    let is_volatile_load = |image| self.op(image) == Op::Load && self.is_volatile(image);
-                    read.image_operands.mask.contains(ImageOperands::VolatileTexel)
-                        || self.def(read.image).is_some_and(is_volatile_load)
-                });
-                if is_volatile { Effect::Acts } else { Effect::Reads }
+                let is_volatile = |image| {
+                    self.def(image).is_some_and(|load| self.is_volatile(load))
+                        || self.reaches_marked(image, Decoration::Volatile)
+                };
+                match access.is_some_and(|read| is_volatile(read.image)) {
+                    true => Effect::Acts,
+                    false => Effect::Reads,
+                }
             }
+            // The texel takes part in the memory model, so a barrier may bring a new value.
+            _ if says(ImageOperands::NonPrivateTexel) => Effect::Reads,
             Op::ImageSampleImplicitLod
             | Op::ImageSampleDrefImplicitLod
             | Op::ImageSampleProjImplicitLod
@@ -210,33 +221,14 @@ impl Module {
     pub(crate) fn is_volatile(&self, access: Inst) -> bool {
         if let Some((pointer, operands)) = self.load_or_store(access) {
             return operands.mask.contains(MemoryAccess::Volatile)
-                || self.points_to_volatile(pointer);
+                || self.reaches_marked(pointer, Decoration::Volatile);
         }
         self.get(access).is_some_and(|copy: ops::AnyCopyMemory| {
             // A copy may have a second mask, for its source. Assume the worst of it.
             copy.memory_access.mask.contains(MemoryAccess::Volatile)
                 || copy.source_memory_access.is_present()
-                || self.points_to_volatile(copy.target)
-                || self.points_to_volatile(copy.source)
-        })
-    }
-
-    fn points_to_volatile(&self, pointer: Id) -> bool {
-        if !self.mentions_volatile {
-            return false;
-        }
-        let base = self.base_pointer(pointer);
-        let mut block = self.pointee(base).unwrap_or(Id::NONE);
-        for _ in 0..MAX_STEPS {
-            let (Type::Array { element, .. } | Type::RuntimeArray { element }) = self.ty(block)
-            else {
-                break;
-            };
-            block = element;
-        }
-        [base, block].iter().any(|&id| {
-            self.decorations(id)
-                .any(|found| found.decoration == Decoration::Volatile)
+                || self.reaches_marked(copy.target, Decoration::Volatile)
+                || self.reaches_marked(copy.source, Decoration::Volatile)
         })
     }
 }

@@ -1,7 +1,7 @@
 //! What a module offers and asks of its environment: entry points, interfaces and capabilities.
 
 use super::{Id, Inst, Module, Section, ops};
-use crate::grammar::{Capability, StorageClass};
+use crate::grammar::{Capability, ExecutionMode, StorageClass};
 
 impl Module {
     /// Whether the module declares `capability` itself. Implied ones do not count.
@@ -41,7 +41,18 @@ impl Module {
                 .get(entry)
                 .map(|entry: ops::ConditionalEntryPointINTEL| entry.interface),
         };
-        listed.unwrap_or_default().iter()
+        listed.unwrap_or_default().iter().filter_map(Id::some)
+    }
+
+    /// Whether some entry point has the mode `MaximallyReconvergesKHR`.
+    pub(crate) fn reconverges_maximally(&self) -> bool {
+        let mut modes = self.section(Section::ExecutionModes);
+        self.mentions_reconvergence && modes.any(|inst| self.asks_to_reconverge(inst))
+    }
+
+    pub(super) fn asks_to_reconverge(&self, inst: Inst) -> bool {
+        self.get(inst)
+            .is_some_and(|it: ops::ExecutionMode| it.mode == ExecutionMode::MaximallyReconvergesKHR)
     }
 
     /// Whether entry points list every global variable that they use, and each only once.

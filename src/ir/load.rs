@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 
 use super::module::{IdData, InstData};
 use super::operand::Link;
-use super::{Id, Inst, Location, Module, Section, ops};
+use super::{Id, Inst, Location, Module, Section, annotations, ops};
 use crate::binary::{BinaryError, Instruction, Reader, by_number};
-use crate::grammar::{Decoration, ExtSet, Op};
+use crate::grammar::{ExtSet, Op};
 
 /// Why words are no module. A `position` counts the instructions before the one at fault.
 #[derive(Debug, thiserror::Error)]
@@ -88,11 +88,9 @@ impl Module {
             {
                 self.ext_sets.insert(self.result(inst), set);
             }
-            Op::Decorate | Op::MemberDecorate => {
-                let decoration = self
-                    .get(inst)
-                    .map(|found: ops::AnyDecorate| found.decoration);
-                self.mentions_volatile |= decoration == Some(Decoration::Volatile);
+            Op::ExecutionMode => self.mentions_reconvergence |= self.asks_to_reconverge(inst),
+            _ if let Some(ops::AnyDecorate { decoration, .. }) = self.get(inst) => {
+                self.mentioned |= annotations::bit(decoration);
             }
             _ => {}
         }

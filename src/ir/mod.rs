@@ -22,6 +22,7 @@ mod entity;
 mod entries;
 mod flow;
 mod layout;
+mod lineage;
 mod load;
 mod location;
 mod module;

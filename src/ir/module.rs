@@ -1,5 +1,6 @@
 //! The storage of a module, and access to single instructions.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
@@ -36,8 +37,12 @@ pub struct Module {
     pub(super) misplaced: Option<Inst>,
     pub(super) oversized: Option<Inst>,
     pub(super) globals_unsorted: bool,
-    /// Whether a `Volatile` decoration was ever seen. Most modules can skip looking for one.
-    pub(super) mentions_volatile: bool,
+    /// The long lists that ids were taken from since the module last settled.
+    pub(super) lists_with_gaps: BTreeSet<Inst>,
+    /// See [`Module::may_mention`].
+    pub(super) mentioned: u64,
+    /// Whether a `MaximallyReconvergesKHR` mode was ever seen.
+    pub(super) mentions_reconvergence: bool,
     pub(super) clock: u64,
     pub(super) revisions: IdMap<Revision>,
     pub(super) globals_revision: u64,
@@ -84,9 +89,12 @@ impl InstData {
 pub(super) struct IdData {
     pub def: Inst,
     pub number: u32,
-    /// The pool slots that head the two rings of uses; 0 for an empty ring.
+    /// The pool slots that head the rings of uses; 0 for an empty ring.
     pub strong: u32,
-    pub weak: u32,
+    /// Names and decorations.
+    pub annotations: u32,
+    /// Interface lists and debug records, of which there may be thousands.
+    pub mentions: u32,
 }
 
 /// When a function last changed, on the module's clock.
@@ -115,7 +123,9 @@ impl Module {
             misplaced: None,
             oversized: None,
             globals_unsorted: false,
-            mentions_volatile: false,
+            lists_with_gaps: BTreeSet::new(),
+            mentioned: 0,
+            mentions_reconvergence: false,
             clock: 0,
             revisions: IdMap::default(),
             globals_revision: 0,

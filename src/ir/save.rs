@@ -33,7 +33,7 @@ impl Module {
         let mut numbers = vec![0; self.ids.len()];
         let mut bound = 1;
         for (number, id) in numbers.iter_mut().zip(&self.ids).skip(1) {
-            if id.def != Inst::NONE || id.strong != 0 || id.weak != 0 {
+            if id.def != Inst::NONE || id.strong | id.annotations | id.mentions != 0 {
                 *number = bound;
                 bound += 1;
             }

@@ -1,4 +1,4 @@
-//! The uses of each id: two rings threaded through the operand pool, one strong and one weak.
+//! The uses of each id: rings threaded through the operand pool, one of strong uses and two of weak ones.
 
 use super::entity::Entity;
 use super::operand::Link;
@@ -25,7 +25,13 @@ impl Module {
 
     /// The names, decorations, interface lists and debug records that mention `id`.
     pub fn weak_uses(&self, id: Id) -> impl Iterator<Item = Use> + Clone + '_ {
-        self.ring(self.id_data(id).weak)
+        self.annotations(id)
+            .chain(self.ring(self.id_data(id).mentions))
+    }
+
+    /// The names and decorations among those.
+    pub(super) fn annotations(&self, id: Id) -> impl Iterator<Item = Use> + Clone + '_ {
+        self.ring(self.id_data(id).annotations)
     }
 
     /// The ids that `inst` needs: its result type and the operands that are not weak.
@@ -127,10 +133,19 @@ impl Module {
 
     #[inline]
     fn link(&mut self, slot: usize, weak: bool) {
+        let is_mention = weak
+            && matches!(
+                self.op(self.links[slot].user),
+                Op::EntryPoint | Op::ExtInst | Op::ExtInstWithForwardRefsKHR
+            );
         let Some(id) = self.ids.get_mut(Id(self.pool[slot]).index()) else {
             return;
         };
-        let head = if weak { &mut id.weak } else { &mut id.strong };
+        let head = match (weak, is_mention) {
+            (false, _) => &mut id.strong,
+            (true, false) => &mut id.annotations,
+            (true, true) => &mut id.mentions,
+        };
         let this = slot as u32;
         let (prev, next) = match *head {
             0 => {
@@ -155,7 +170,7 @@ impl Module {
         self.links[slot] = Link::id(user);
         let this = slot as u32;
         let id = &mut self.ids[self.pool[slot] as usize];
-        for head in [&mut id.strong, &mut id.weak] {
+        for head in [&mut id.strong, &mut id.annotations, &mut id.mentions] {
             if *head == this {
                 *head = if next == this { 0 } else { next };
             }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::options::PassArguments;
 use super::{Applied, Options, Rewrite};
-use crate::analysis::{Analyses, Cfg, Constructs, Dominators, Features, Loops};
+use crate::analysis::{Aliasing, Analyses, Cfg, Constructs, Dominators, Features, Loops};
 use crate::ir::{Editor, Id, Inst, Module};
 
 /// How many rewrites a run may make.
@@ -178,6 +178,11 @@ impl<'a> Context<'a> {
     /// The module's version, capabilities, extensions and memory model.
     pub fn features(&self) -> Rc<Features> {
         self.state.analyses.features(self.module)
+    }
+
+    /// What can write each piece of memory. It holds as long as the pass writes none that was only read.
+    pub(crate) fn aliasing(&self) -> Rc<Aliasing> {
+        self.state.analyses.aliasing.clone()
     }
 
     /// The control-flow graph of `function`. Like each [analysis](crate::analysis), it is a snapshot:

@@ -12,11 +12,12 @@ const FLATTEN_PROGRAM: &[&str] = &[
     "--eliminate-dead-functions",
     "--private-to-local",
     "--promote-locals",
+    "--narrow-logical-copies",
     "--optimize-values",
 ];
 
 /// Unrolling turns indices into constants, which frees the arrays that they index.
-const UNROLL: &[&str] = &["--loop-unroll", "--optimize-values"];
+const UNROLL: &[&str] = &["--unroll-where-useful", "--optimize-values"];
 
 /// Most shaders have no local left for these, and then the folding is skipped too.
 const PROMOTE_AGAIN: &[&str] = &[
@@ -25,16 +26,19 @@ const PROMOTE_AGAIN: &[&str] = &[
     "--optimize-values",
 ];
 
+/// Values that were on different paths, or in different blocks, can be shared once those are joined.
 const SIMPLIFY: &[&str] = &[
     "--combine-access-chains",
     "--simplify-cfg",
     "--flatten-branches",
+    "--optimize-values",
 ];
 
 const SWEEP: &[&str] = &[
     "--initialize-locals",
     "--eliminate-dead-code",
     "--merge-blocks",
+    "--prune-debug-values",
 ];
 
 /// These find little in real shaders. With a second round they save a few percent of the size and
@@ -58,7 +62,6 @@ pub(super) fn find(flag: &str) -> Option<Vec<&'static str>> {
             THOROUGH,
             PROMOTE_AGAIN,
             SIMPLIFY,
-            &["--optimize-values"],
             SWEEP,
         ],
         _ => return None,

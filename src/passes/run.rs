@@ -1,5 +1,6 @@
 //! Running a pipeline, pass by pass, and the record of what it did.
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
@@ -167,6 +168,7 @@ impl<'a> Run<'a> {
     }
 
     fn apply(&mut self, step: &Step) -> PassResult {
+        self.state.analyses.aliasing = Rc::default();
         let mut cx = Context {
             module: self.module,
             options: self.pipeline.options(),

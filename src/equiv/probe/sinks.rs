@@ -9,7 +9,7 @@
 
 use super::leaves::Leaves;
 use super::locals::{is_local, local_store};
-use crate::analysis::effects;
+use crate::analysis::{effects, is_group_operation};
 use crate::grammar::Op;
 use crate::ir::{Id, IdSet, Inst, Module, Use, View, ops};
 
@@ -63,9 +63,7 @@ fn seen_values(module: &Module, functions: &[Id]) -> IdSet {
                 View::ReturnValue { value } => edges.push((function, value)),
                 View::BranchConditional { condition, .. } => conditions.push(condition),
                 View::Switch { selector, .. } => conditions.push(selector),
-                _ if effects::may_write(module, inst)
-                    && !effects::is_group_operation(module, inst) =>
-                {
+                _ if effects::may_write(module, inst) && !is_group_operation(module, inst) => {
                     open.extend(module.id_operands(inst));
                 }
                 _ => {}

@@ -71,6 +71,19 @@ impl Editor<'_> {
         }
     }
 
+    /// Gives `to` the `NonUniform` of `from`, if it has that and invocations can differ in `to`.
+    pub(crate) fn copy_non_uniform(&mut self, from: Id, to: Id) {
+        let can_differ = |inst| {
+            self.function_of(inst).is_some()
+                && !self.op(inst).is_variable()
+                && self.op(inst) != Op::Undef
+        };
+        if self.has_decoration(from, Decoration::NonUniform) && self.def(to).is_some_and(can_differ)
+        {
+            self.copy_decorations(from, to, |kind| kind == Decoration::NonUniform);
+        }
+    }
+
     /// Gives `to` the `RelaxedPrecision` of `from`, if it has that.
     pub(crate) fn copy_precision(&mut self, from: Id, to: Id) {
         self.copy_decorations(from, to, |kind| kind == Decoration::RelaxedPrecision);

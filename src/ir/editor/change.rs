@@ -126,10 +126,13 @@ impl Editor<'_> {
     }
 
     /// Makes every use of `old` one of `new`, debug records included. Names, decorations and
-    /// interface lists stay with `old`.
+    /// interface lists stay with `old`. Its users rely on a `NonUniform`, so `new` gets that too.
     pub fn replace_uses(&mut self, old: Id, new: Id) {
         if old == new {
             return;
+        }
+        if self.is_used(old) {
+            self.copy_non_uniform(old, new);
         }
         while let Some(used) = { self.uses(old).next() }.filter(|used| self.is_live(used.user)) {
             self.set_use(used, new);

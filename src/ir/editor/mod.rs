@@ -8,6 +8,7 @@ mod environment;
 mod fields;
 mod indices;
 mod insert;
+mod lists;
 mod remove;
 mod settle;
 mod types;

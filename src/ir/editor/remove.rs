@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{At, Editor};
 use crate::grammar::{DebugOp, Op};
 use crate::ir::entity::Entity;
-use crate::ir::{Id, Inst, Use, ops};
+use crate::ir::{Id, Inst, Use};
 
 type Pending = SmallVec<[Inst; 8]>;
 
@@ -43,11 +43,8 @@ impl Editor<'_> {
     /// Deals with the instructions that describe `id`, which is gone.
     fn release(&mut self, id: Id, pending: &mut Pending) {
         while let Some(used) = { self.weak_uses(id).next() } {
-            let at = used.operand.unwrap_or(0);
             match self.op(used.user) {
-                Op::EntryPoint => self.remove_operands(used.user, at..at + 1),
-                Op::GroupDecorate => self.leave_group(used.user, at..at + 1, pending),
-                Op::GroupMemberDecorate => self.leave_group(used.user, at..at + 2, pending),
+                Op::EntryPoint | Op::GroupDecorate | Op::GroupMemberDecorate => self.unlist(used),
                 _ if self.debug_op(used.user).is_some()
                     && self.function_of(used.user).is_none() =>
                 {
@@ -69,17 +66,6 @@ impl Editor<'_> {
             self.users(id)
                 .filter(|user| describes(user) || self.is_non_semantic(*user)),
         );
-    }
-
-    fn leave_group(&mut self, inst: Inst, target: std::ops::Range<usize>, pending: &mut Pending) {
-        self.remove_operands(inst, target);
-        if self.position(inst, ops::GroupDecorate::targets).is_none()
-            && self
-                .position(inst, ops::GroupMemberDecorate::targets)
-                .is_none()
-        {
-            pending.push(inst);
-        }
     }
 
     /// Points the subject of a global debug record at `DebugInfoNone`.

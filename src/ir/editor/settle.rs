@@ -4,8 +4,12 @@ use crate::grammar::{DebugOp, Op};
 use crate::ir::{Inst, InstSet, Module, Section};
 
 impl Module {
-    /// Puts globals before their uses, and drops the lines and scopes that cover nothing.
+    /// Closes the gaps in lists, puts globals before their uses, and drops the lines and scopes that
+    /// cover nothing.
     pub(crate) fn settle(&mut self) {
+        for list in std::mem::take(&mut self.lists_with_gaps) {
+            self.editor().close_gaps(list);
+        }
         if std::mem::take(&mut self.globals_unsorted) {
             self.sort_globals();
         }

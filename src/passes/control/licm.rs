@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::effects::is_speculatable;
+use crate::analysis::effects::{is_speculatable, promises_no_wrap};
 use crate::analysis::{Loop, Loops, ScalarKind, Sharing, TypeShape, sharing};
 use crate::grammar::Op;
 use crate::ir::{At, Editor, Id, Inst, Module, View, ops};
@@ -21,7 +21,7 @@ pub(super) const ADD_PREHEADER: Rewrite = Rewrite::new(
 /// the loops around them.
 const MAX_NESTING: u32 = 255;
 
-/// How many instructions at the start of a loop are searched for loads that are sure to run.
+/// How many instructions at the start of a loop are searched for those that are sure to run.
 const MAX_LEAD: usize = 64;
 
 pub(super) fn hoist_invariants(cx: &mut Context<'_>, function: Id) -> PassResult {
@@ -64,16 +64,28 @@ fn can_hoist(module: &Module, found: &Loop, inst: Inst) -> bool {
         && module
             .id_operands(inst)
             .all(|id| found.is_invariant(module, id))
-        && (is_speculatable(module, inst) || is_certain_read(module, found.header, inst))
+        && (is_speculatable(module, inst)
+            || may_run_sooner(module, inst) && is_sure_to_run(module, found.header, inst))
 }
 
-/// Whether `inst` loads memory that nothing writes, and runs whenever the loop is entered.
-fn is_certain_read(module: &Module, header: Id, inst: Inst) -> bool {
-    let View::Load { pointer } = module.view(inst) else {
-        return false;
-    };
+/// Whether `inst` is an access chain, arithmetic that promises not to wrap, or a load of memory that
+/// nothing writes.
+fn may_run_sooner(module: &Module, inst: Inst) -> bool {
     let shape = TypeShape::of(module, module.result_type(inst));
-    let is_number = shape.is_plain() && shape.kind != ScalarKind::Bool;
+    match module.view(inst) {
+        View::AccessChain { .. } => module.op(inst) == Op::AccessChain,
+        View::Load { pointer } => {
+            shape.is_plain()
+                && shape.kind != ScalarKind::Bool
+                && !module.is_volatile(inst)
+                && sharing(module, module.base_pointer(pointer)) == Sharing::ReadOnly
+        }
+        _ => promises_no_wrap(module, inst),
+    }
+}
+
+/// Whether `inst` runs whenever the loop is entered.
+fn is_sure_to_run(module: &Module, header: Id, inst: Inst) -> bool {
     // Compilers put the loop's test in the header or in the block after it.
     let test = match module.view(module.terminator(header)) {
         View::Branch { target } => Some(target),
@@ -86,10 +98,7 @@ fn is_certain_read(module: &Module, header: Id, inst: Inst) -> bool {
         .take(MAX_LEAD);
     // A call may not return.
     let mut certain = lead.take_while(|&earlier| module.op(earlier) != Op::FunctionCall);
-    is_number
-        && !module.is_volatile(inst)
-        && sharing(module, module.base_pointer(pointer)) == Sharing::ReadOnly
-        && certain.any(|earlier| earlier == inst)
+    certain.any(|earlier| earlier == inst)
 }
 
 /// Makes `header` an empty block in front of the loop, which keeps its part in the constructs outside.

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::effects::is_group_operation;
-use crate::grammar::{ExecutionMode, Op};
-use crate::ir::{At, Editor, Id, Inst, Module, Section, View, ops};
+use crate::analysis::{is_convergent, is_group_operation};
+use crate::grammar::Op;
+use crate::ir::{At, Editor, Id, Inst, Module, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const MERGE: Rewrite =
@@ -39,6 +39,8 @@ pub(super) fn absorb_successors(cx: &mut Context<'_>, block: Id) -> PassResult {
 #[derive(Default)]
 pub(super) struct BlockRoles {
     pub is_merge: bool,
+    /// Invocations that left in different trips meet here.
+    pub ends_loop: bool,
     pub is_continue: bool,
     pub is_case: bool,
 }
@@ -51,7 +53,8 @@ impl BlockRoles {
                 Op::LoopMerge if module.is_operand(used, ops::LoopMerge::continue_target) => {
                     roles.is_continue = true
                 }
-                Op::SelectionMerge | Op::LoopMerge => roles.is_merge = true,
+                Op::LoopMerge => (roles.is_merge, roles.ends_loop) = (true, true),
+                Op::SelectionMerge => roles.is_merge = true,
                 Op::Switch => roles.is_case = true,
                 _ => {}
             }
@@ -90,16 +93,11 @@ fn can_merge(module: &Module, block: Id, next: Id) -> bool {
     // A block can have one structural role, and its code would run after the invocations reconverge.
     let ours = BlockRoles::of(module, block);
     let has_role = ours.is_merge || ours.is_case || ours.is_continue;
-    let must_stay_apart = theirs.is_merge && reconverges_maximally(module);
-    let is_convergent = |inst| is_group_operation(module, inst);
-    !(has_role || must_stay_apart || module.block(block).any(is_convergent))
-}
-
-fn reconverges_maximally(module: &Module) -> bool {
-    module
-        .section(Section::ExecutionModes)
-        .filter_map(|inst| module.get::<ops::ExecutionMode>(inst))
-        .any(|declared| declared.mode == ExecutionMode::MaximallyReconvergesKHR)
+    let is_on_group = |inst| is_group_operation(module, inst);
+    !(has_role
+        || theirs.is_merge && module.reconverges_maximally()
+        || theirs.ends_loop && is_convergent(module, block)
+        || module.block(block).any(is_on_group))
 }
 
 fn merge(edit: &mut Editor<'_>, block: Id, next: Id) {

@@ -77,6 +77,12 @@ pub(super) const PASSES: &[Pass] = &[
     )
     .with_argument("the most instructions that one unrolled loop may have; 100000 by default"),
     Pass::per_function(
+        "unroll-where-useful",
+        "the same, but leaves a large loop to the driver unless its counter is an index",
+        &[unroll::UNROLL],
+        unroll::unroll_where_useful,
+    ),
+    Pass::per_function(
         "loop-invariant-code-motion",
         "moves computations that do not change out of loops",
         &[licm::HOIST, licm::ADD_PREHEADER],

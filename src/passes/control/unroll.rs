@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::analysis::Loop;
+use crate::analysis::effects::is_pure;
 use crate::grammar::{LoopControl, Op};
 use crate::ir::{At, Editor, Id, Inst, Module, Use, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -15,11 +16,54 @@ pub(super) const UNROLL: Rewrite = Rewrite::new(
 
 const DEFAULT_MAX_SIZE: u64 = 100_000;
 
+/// Past this size, saving the branches is not worth the copies.
+const MAX_SIZE_WITHOUT_INDEX: u64 = 1_000;
+
 /// Each round unrolls the innermost loops.
 const MAX_NESTING: usize = 32;
 
 pub(super) fn unroll_loops(cx: &mut Context<'_>, function: Id) -> PassResult {
     let max_size = cx.argument().map_or(DEFAULT_MAX_SIZE, |size| size as u64);
+    unroll(cx, function, |_, _| max_size)
+}
+
+pub(super) fn unroll_where_useful(cx: &mut Context<'_>, function: Id) -> PassResult {
+    unroll(cx, function, |module, found| {
+        match counts_an_index(module, found) {
+            true => DEFAULT_MAX_SIZE,
+            false => MAX_SIZE_WITHOUT_INDEX,
+        }
+    })
+}
+
+/// Whether unrolling may make an index constant, since it is computed from a counter.
+fn counts_an_index(module: &Module, found: &Loop) -> bool {
+    let mut pending: Vec<Id> = found
+        .induction_variables(module)
+        .map(|it| it.value)
+        .collect();
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        let is_inside = |&user: &Inst| module.block_of(user).is_some_and(|it| found.contains(it));
+        for user in module.users(value).filter(is_inside) {
+            match module.op(user) {
+                Op::VectorExtractDynamic | Op::VectorInsertDynamic => return true,
+                _ if module.get::<ops::AnyAccessChain>(user).is_some() => return true,
+                _ if is_pure(module, user) && seen.insert(user) => {
+                    pending.push(module.result(user))
+                }
+                _ => {}
+            }
+        }
+    }
+    false
+}
+
+fn unroll(
+    cx: &mut Context<'_>,
+    function: Id,
+    max_size: impl Fn(&Module, &Loop) -> u64,
+) -> PassResult {
     for _ in 0..MAX_NESTING {
         let headers: Vec<Id> = cx
             .blocks(function)
@@ -31,9 +75,9 @@ pub(super) fn unroll_loops(cx: &mut Context<'_>, function: Id) -> PassResult {
         let (loops, start) = (cx.loops(function), cx.clock());
         // Outer loops first: they see that they hold a loop, and wait for the next round.
         for header in headers {
-            let Some(counted) = loops
+            let Some((found, counted)) = loops
                 .with_header(header)
-                .and_then(|found| CountedLoop::find(cx, found))
+                .and_then(|found| Some((found, CountedLoop::find(cx, found)?)))
             else {
                 continue;
             };
@@ -44,7 +88,7 @@ pub(super) fn unroll_loops(cx: &mut Context<'_>, function: Id) -> PassResult {
                 .sum::<u64>();
             let unrolled_size = size.saturating_mul(counted.trips);
             // Unroll is a hint, so a loop that would be too large stays.
-            if unrolled_size <= max_size && cx.check_growth(unrolled_size).is_ok() {
+            if unrolled_size <= max_size(cx, found) && cx.check_growth(unrolled_size).is_ok() {
                 cx.rewrite(UNROLL, cx.before_exit(header), |edit| counted.unroll(edit))?;
             }
         }
@@ -237,12 +281,11 @@ impl CountedLoop {
     }
 
     /// The values of the header's phis on the trip after `previous`.
-    fn next_trip(&self, module: &Module, phis: &[Inst], previous: &Renaming) -> Renaming {
+    fn next_trip(&self, edit: &mut Editor<'_>, phis: &[Inst], previous: &Renaming) -> Renaming {
         let carried = |&phi: &Inst| {
-            Some((
-                module.result(phi),
-                renamed(previous, module.phi_input(phi, self.latch)?),
-            ))
+            let value = renamed(previous, edit.phi_input(phi, self.latch)?);
+            edit.copy_non_uniform(edit.result(phi), value);
+            Some((edit.result(phi), value))
         };
         phis.iter().filter_map(carried).collect()
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::{TypeShape, array_stride, type_after};
-use crate::grammar::{Decoration, Op};
+use crate::grammar::Op;
 use crate::ir::{At, Editor, Id, Inst, Module, Type, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
@@ -124,9 +124,7 @@ fn can_add_element(module: &Module, inner: &Chain, element: Id) -> bool {
 }
 
 fn combine(edit: &mut Editor<'_>, mut inner: Chain, outer: &Chain) {
-    edit.copy_decorations(outer.base, edit.result(outer.inst), |kept| {
-        kept == Decoration::NonUniform
-    });
+    edit.copy_non_uniform(outer.base, edit.result(outer.inst));
     let Some(last) = inner.steps.last_mut() else {
         return edit.set(outer.inst, ops::AnyAccessChain::base, inner.base);
     };

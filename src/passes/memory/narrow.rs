@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::accesses::is_aggregate;
-use crate::grammar::{Decoration, Op, StorageClass};
+use crate::grammar::{Op, StorageClass};
 use crate::ir::{At, Editor, Id, Inst, Module, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
@@ -86,7 +86,7 @@ fn narrow(edit: &mut Editor<'_>, extract: Inst, load: Inst, base: Id, storage: S
     operands.extend(indices.into_iter().map(|index| edit.uint_constant(index)));
     // The memory may have changed by the time of the extract, so the member is read with the whole.
     let pointer = edit.add_value(At::Before(load), Op::AccessChain, ty, operands);
-    edit.copy_decorations(base, pointer, |kept| kept == Decoration::NonUniform);
+    edit.copy_non_uniform(base, pointer);
     edit.replace(extract, Op::Load, [pointer]);
     edit.move_to(extract, At::Before(load));
     edit.set_location(extract, edit.location(load));

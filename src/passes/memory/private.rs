@@ -132,8 +132,8 @@ fn localize(edit: &mut Editor<'_>, inst: Inst, accesses: &[Access], prologue: &m
         .into_iter()
         .rev()
     {
-        if let (Op::EntryPoint, Some(at)) = (edit.op(used.user), used.operand) {
-            edit.remove_operands(used.user, at..at + 1);
+        if edit.op(used.user) == Op::EntryPoint {
+            edit.unlist(used);
         } else if edit.debug_op(used.user) == Some(DebugOp::DebugGlobalVariable) {
             let at = prologue.end(edit);
             debug::localize(edit, at, used.user, variable);

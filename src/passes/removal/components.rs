@@ -86,7 +86,7 @@ impl<'m> ComponentReads<'m> {
             LookThrough::VectorOperations => {
                 TypeShape::of(module, module.result_type(inst)).is_plain()
                     && module.is_removable(inst)
-                    && !effects::needs_operand_in_range(module.op(inst))
+                    && !effects::needs_operand_in_range(module, inst)
             }
         }
     }

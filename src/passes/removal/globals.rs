@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::grammar::{BuiltIn, DebugOp, Decoration, Op, StorageClass};
+use crate::analysis::shades_per_sample;
+use crate::grammar::{DebugOp, Decoration, Op, StorageClass};
 use crate::ir::{Id, Inst, InstSet, Module, Section};
 use crate::passes::{Context, Options, PassResult, Rewrite};
 
@@ -205,16 +206,6 @@ fn matters_unused(module: &Module, variable: Id, also: AlsoRemove) -> bool {
         }
         _ => false,
     }
-}
-
-fn shades_per_sample(module: &Module, input: Id) -> bool {
-    let built_in = module
-        .decoration(input, Decoration::BuiltIn)
-        .and_then(|arguments| arguments.first());
-    module.has_decoration(input, Decoration::Sample)
-        || built_in.is_some_and(|&which| {
-            matches!(BuiltIn(which), BuiltIn::SampleId | BuiltIn::SamplePosition)
-        })
 }
 
 fn is_spare_declaration(module: &Module, inst: Inst, also: AlsoRemove) -> bool {

@@ -2,6 +2,7 @@
 
 mod components;
 mod dead_code;
+mod debug_values;
 mod globals;
 mod interface;
 mod liveness;
@@ -70,6 +71,12 @@ pub(super) const PASSES: &[Pass] = &[
         "makes each entry point list just the variables that it uses",
         &[interface::TRIM_INTERFACE],
         interface::trim_interfaces,
+    ),
+    Pass::per_function(
+        "prune-debug-values",
+        "removes each DebugValue that repeats the last",
+        &[debug_values::DROP_REPEAT],
+        debug_values::prune,
     ),
     Pass::new(
         "strip-debug",

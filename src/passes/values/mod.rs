@@ -11,6 +11,7 @@ mod folded;
 mod globals;
 mod hoist;
 mod lanes;
+mod logical_copies;
 mod numbering;
 mod optimize;
 mod policy;
@@ -22,23 +23,25 @@ mod term;
 mod tests;
 
 use super::{Pass, Rewrite};
-use rules::names::{BASIC_RULES, FULL_RULES};
+use policy::RuleSet;
 
 const NUMBERING: &[Rewrite] = &[numbering::REUSE_VALUE, numbering::REUSE_LOAD];
 const WALK_RULES: &[Rewrite] = &[
+    numbering::REUSE_VALUE,
+    numbering::REUSE_LOAD,
     optimize::USE_BRANCH_FACT,
     optimize::HOIST,
     optimize::SHARE_UNDEFINED,
 ];
-const OPTIMIZING: [Rewrite;
-    BASIC_RULES.len() + FULL_RULES.len() + NUMBERING.len() + WALK_RULES.len()] =
-    concat(&[BASIC_RULES, FULL_RULES, NUMBERING, WALK_RULES]);
+const SIMPLIFYING: [Rewrite; rules::count(RuleSet::Basic)] = rules::rewrites(RuleSet::Basic, &[]);
+const OPTIMIZING: [Rewrite; rules::count(RuleSet::Full) + WALK_RULES.len()] =
+    rules::rewrites(RuleSet::Full, WALK_RULES);
 
 pub(super) const PASSES: &[Pass] = &[
     Pass::per_function(
         "simplify-instructions",
         "folds constants and applies algebraic identities",
-        BASIC_RULES,
+        &SIMPLIFYING,
         simplify::simplify,
     ),
     Pass::per_function(
@@ -46,6 +49,12 @@ pub(super) const PASSES: &[Pass] = &[
         "simplifies, shares and forwards values in one walk, as -O does",
         &OPTIMIZING,
         optimize::optimize,
+    ),
+    Pass::per_function(
+        "narrow-logical-copies",
+        "copies only the parts that are extracted from an OpCopyLogical",
+        &[logical_copies::COPY_PART],
+        logical_copies::narrow,
     ),
     Pass::per_function(
         "ccp",
@@ -90,17 +99,3 @@ pub(super) const PASSES: &[Pass] = &[
         globals::unify,
     ),
 ];
-
-const fn concat<const N: usize>(lists: &[&[Rewrite]]) -> [Rewrite; N] {
-    let mut all = [lists[0][0]; N];
-    let (mut list, mut filled) = (0, 0);
-    while list < lists.len() {
-        let (_, rest) = all.split_at_mut(filled);
-        rest.split_at_mut(lists[list].len())
-            .0
-            .copy_from_slice(lists[list]);
-        filled += lists[list].len();
-        list += 1;
-    }
-    all
-}

@@ -5,13 +5,14 @@
 //! copied or undone between blocks.
 
 use std::hash::BuildHasher;
+use std::rc::Rc;
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rustc_hash::FxBuildHasher;
 
 use super::comparison::as_less;
-use crate::analysis::ReadOnlyMemory;
+use crate::analysis::Aliasing;
 use crate::grammar::{Decoration, MemoryAccess, Op};
 use crate::ir::{Decorated, Effect, Id, Inst, Module, Type, ops};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -41,7 +42,7 @@ pub(super) fn eliminate_locally(cx: &mut Context<'_>, function: Id) -> PassResul
 
 /// Each block comes with the position at which its values go out of scope.
 fn number_blocks(cx: &mut Context<'_>, blocks: impl Iterator<Item = (Id, usize)>) -> PassResult {
-    let mut table = ValueTable::default();
+    let mut table = ValueTable::new(cx);
     let mut insts = Vec::new();
     for (position, (block, end)) in blocks.enumerate() {
         insts.extend(cx.block(block));
@@ -97,13 +98,19 @@ struct Numbered {
     end: usize,
 }
 
-#[derive(Default)]
 pub(super) struct ValueTable {
     entries: HashTable<Numbered>,
-    read_only: ReadOnlyMemory,
+    aliasing: Rc<Aliasing>,
 }
 
 impl ValueTable {
+    pub fn new(cx: &Context<'_>) -> ValueTable {
+        ValueTable {
+            entries: HashTable::new(),
+            aliasing: cx.aliasing(),
+        }
+    }
+
     /// Looks `inst` up, and enters it unless an equal in scope can stand for it.
     pub fn enter(
         &mut self,
@@ -138,17 +145,12 @@ impl ValueTable {
     }
 
     /// The position up to which `inst` can stand for its equals, if it can at all.
-    fn end_of_scope(
-        &mut self,
-        module: &Module,
-        inst: Inst,
-        scope: DominanceScope,
-    ) -> Option<usize> {
+    fn end_of_scope(&self, module: &Module, inst: Inst, scope: DominanceScope) -> Option<usize> {
         let effect = match module.op(inst) {
             _ if module.result(inst).is_none() => return None,
             Op::Load => self
-                .read_only
-                .is_read_by(module, inst)
+                .aliasing
+                .is_constant_load(module, inst)
                 .then_some(Effect::Pure)?,
             Op::Phi => Effect::Pure,
             _ => module.effect(inst),

@@ -7,10 +7,10 @@ use super::hoist::common_home;
 use super::lanes::Lanes;
 use super::numbering::{self, DominanceScope, EarlierValue, ValueTable};
 use super::policy::RuleSet;
-use super::rules::Site;
-use super::rules::names::CHOOSE_UNDEFINED;
+use super::rules::{CHOOSE_UNDEFINED, Site};
 use super::simplify::Simplifier;
 use super::term::Term;
+use crate::analysis::may_be_poison;
 use crate::grammar::Op;
 use crate::ir::{At, Id, Inst, Module};
 use crate::passes::{Context, PassResult, Rewrite};
@@ -34,7 +34,7 @@ const MAX_WALKS: usize = 3;
 pub(super) fn optimize(cx: &mut Context<'_>, function: Id) -> PassResult {
     let mut walk = ValueWalk {
         simplifier: Simplifier::new(cx, function, RuleSet::Full),
-        table: ValueTable::default(),
+        table: ValueTable::new(cx),
         conditions: KnownConditions::default(),
     };
     for _ in 0..MAX_WALKS {
@@ -120,7 +120,8 @@ impl ValueWalk {
             && inputs.clone().any(|value| module.op_of(value) == Op::Undef);
         let is_available =
             |home| home != block && self.simplifier.dominators.dominates(home, block);
-        (is_candidate && module.defining_block(first).is_none_or(is_available)).then_some(first)
+        let is_ready = is_candidate && module.defining_block(first).is_none_or(is_available);
+        (is_ready && !may_be_poison(module, first)).then_some(first)
     }
 
     fn under_conditions(&self, module: &Module, inst: Inst) -> Option<Term> {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::folded::Folded;
 use super::lanes::Lanes;
 use crate::analysis::lane_shape;
-use crate::grammar::{Decoration, Op};
+use crate::grammar::{Class, Decoration, Op};
 use crate::ir::{At, Editor, Id, Inst, Module, Operand};
 
 #[derive(Clone, Debug)]
@@ -124,7 +124,15 @@ impl Term {
             Term::Undef(ty) => edit.undef(ty),
             Term::Op(op, ty, operands) => {
                 let operands = build_all(operands, edit, user);
-                edit.add_value(At::Before(user), op, ty, operands)
+                let value = edit.add_value(At::Before(user), op, ty, operands);
+                if op
+                    .info()
+                    .is_some_and(|info| info.class == Class::Arithmetic)
+                {
+                    let is_mode = |kind| kind == Decoration::FPFastMathMode;
+                    edit.copy_decorations(edit.result(user), value, is_mode);
+                }
+                value
             }
             Term::Swizzle(vector, components) => {
                 let ty = edit.vector_type(

@@ -5,6 +5,7 @@
 
 mod debug;
 mod loops;
+mod marks;
 mod plan;
 mod same_block;
 mod splice;

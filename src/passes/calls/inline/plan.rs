@@ -1,5 +1,6 @@
 //! Which functions are inlined, and how much code that makes.
 
+use super::marks;
 use crate::analysis::CallGraph;
 use crate::grammar::{Decoration, FunctionParameterAttribute, Op};
 use crate::ir::{Id, IdMap, IdSet, Inst, Module, ops};
@@ -130,6 +131,9 @@ fn permits_inlining(module: &Module, function: Id) -> bool {
     module.entry_block(function).is_some()
         && !forbids_inlining(module, function)
         && !module.parameters(function).any(is_by_value)
+        && module
+            .parameters(function)
+            .all(|it| marks::can_be_handed_on(module, it))
 }
 
 /// Whether the caller's code can follow that of `function`: it has at most one return, which lies

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::debug::{self, InlinedScopes};
-use super::{loops, may_name_function, same_block};
+use super::{loops, marks, may_name_function, same_block};
 use crate::grammar::{DebugOp, Decoration, Op};
 use crate::ir::{At, Editor, Id, IdMap, Inst, Location, Module, Type, ops};
 use crate::passes::calls::{Style, keep_definition_in_entry, returned_value, types};
@@ -111,9 +111,8 @@ impl Splicer {
         let parameters: SmallVec<[Id; 8]> = edit.parameters(callee).collect();
         for (parameter, argument) in parameters.into_iter().zip(arguments) {
             self.ids[parameter] = argument;
-            if edit.defining_block(argument).is_some() {
-                edit.copy_decorations(parameter, argument, |kind| kind == Decoration::NonUniform);
-            }
+            edit.copy_non_uniform(parameter, argument);
+            marks::hand_to_variables(edit, parameter, argument);
         }
     }
 

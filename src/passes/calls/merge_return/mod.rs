@@ -56,6 +56,7 @@ fn run(cx: &mut Context<'_>, style: Style) -> PassResult {
                 })?;
             }
             [only] if !structured || is_final(cx, function, only, style) => {}
+            [_, ..] if repair::would_strand_narrow_value(cx, function) => {}
             [first, ..] => {
                 let constructs = cx.constructs(function);
                 cx.rewrite(BREAK, first, |edit| {

@@ -8,9 +8,10 @@ use smallvec::SmallVec;
 
 use super::routes::BreakRoutes;
 use super::{Undefs, add_unlocated};
-use crate::analysis::{Cfg, Dominators};
-use crate::grammar::{Capability, Decoration, Op, StorageClass};
-use crate::ir::{At, Editor, Id, Inst, Module, Use, ops};
+use crate::analysis::{Cfg, Dominators, TypeShape};
+use crate::grammar::{Capability, Op, StorageClass};
+use crate::ir::{At, Editor, Id, Inst, Module, Type, Use, ops};
+use crate::passes::Context;
 use crate::passes::calls::recompute::Copies;
 use crate::passes::calls::types;
 
@@ -98,6 +99,13 @@ impl DominanceRepair<'_> {
             .find(|&merge| self.dominators.dominates(merge, place));
         let recomputes = must_recompute(edit, value, self.has_variable_pointers);
         match join {
+            Some(join) if recomputes && !self.is_harmless_in(edit, value, join) => {
+                let anchor = match edit.op(user) {
+                    Op::Phi => edit.before_exit(place),
+                    _ => user,
+                };
+                self.recompute(edit, value, anchor, &mut Copies::default())
+            }
             Some(join) if recomputes => {
                 let fresh = || (edit.after_prologue(join), Copies::default());
                 let (anchor, mut copies) = self.copies.remove(&join).unwrap_or_else(fresh);
@@ -112,6 +120,23 @@ impl DominanceRepair<'_> {
             }
             None => self.undefs.of(edit, edit.type_of(value)),
         }
+    }
+
+    /// Whether the pointer or the handle `value` may be computed in `join`, which also runs once the
+    /// function has returned. An index that gets a phi is zero then, which every variable but a resource has room for.
+    fn is_harmless_in(&self, module: &Module, value: Id, join: Id) -> bool {
+        let sources = module.lineage(value).ids.into_iter();
+        let mut chains = sources.filter_map(|id| module.get_def::<ops::AnyAccessChain>(id));
+        chains.all(|chain| {
+            let is_own = matches!(
+                module.storage_class(chain.base),
+                Some(StorageClass::Function | StorageClass::Private)
+            );
+            chain.indices.iter().all(|index| {
+                module.is_constant_or_spec(index)
+                    || is_own && is_lost(module, self.dominators, index, join)
+            })
+        })
     }
 
     fn recompute(
@@ -138,17 +163,22 @@ impl DominanceRepair<'_> {
             true => self.spill(edit, value, join),
             false => self.add_phi(edit, value, join),
         };
-        edit.copy_decorations(value, merged, |kind| kind == Decoration::NonUniform);
+        edit.copy_non_uniform(value, merged);
         self.merged.insert((value, join), merged);
         merged
     }
 
     fn add_phi(&mut self, edit: &mut Editor<'_>, value: Id, join: Id) -> Id {
         let ty = edit.type_of(value);
-        let undef = self.undefs.of(edit, ty);
+        let is_index =
+            { edit.uses(value) }.any(|used| edit.is_operand(used, ops::AnyAccessChain::indices));
+        let filler = match is_index {
+            true => edit.constant(ty, 0),
+            false => self.undefs.of(edit, ty),
+        };
         let inputs = self.dominators.cfg().predecessors(join).flat_map(|parent| {
             let bypasses = self.routes.is_new_edge(parent, join);
-            [if bypasses { undef } else { value }, parent]
+            [if bypasses { filler } else { value }, parent]
         });
         let phi = add_unlocated(edit, At::Start(join), Op::Phi, ty, inputs);
         self.pending.extend(edit.def(phi));
@@ -181,6 +211,29 @@ fn is_lost(module: &Module, dominators: &Dominators, value: Id, place: Id) -> bo
     module.defining_block(value).is_some_and(|origin| {
         !dominators.dominates(origin, place) && dominators.cfg().is_reachable(place)
     })
+}
+
+/// Whether a number that the module may only store, and so no phi may hold, is used outside the
+/// loop or switch that defines it.
+pub(super) fn would_strand_narrow_value(cx: &Context<'_>, function: Id) -> bool {
+    let features = cx.features();
+    let is_stranded = |inst: Inst| {
+        let ty = match cx.ty(cx.result_type(inst)) {
+            Type::Matrix { column, .. } => column,
+            _ => cx.result_type(inst),
+        };
+        let leaves_its_construct = |user| {
+            let constructs = cx.constructs(function);
+            let nesting = constructs.of(cx.block_of(inst)?);
+            let header = nesting.enclosing_loop.or(nesting.enclosing_switch)?;
+            Some(!constructs.contains(cx, header, cx.block_of(user)?))
+        };
+        features.is_storage_only(TypeShape::of(cx, ty))
+            && cx
+                .users(cx.result(inst))
+                .any(|user| leaves_its_construct(user) == Some(true))
+    };
+    cx.body(function).any(is_stranded)
 }
 
 /// Whether no phi may hold `value`, and running its instruction again gives the same result.

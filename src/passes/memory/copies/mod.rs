@@ -11,9 +11,8 @@ use super::accesses::{
 };
 use super::debug;
 use super::timeline::Timeline;
-use crate::analysis::{Sharing, sharing};
-use crate::analysis::{access_path, type_after};
-use crate::grammar::{Decoration, Op, StorageClass};
+use crate::analysis::{Sharing, access_path, is_uniform, sharing, type_after, uniform_indices};
+use crate::grammar::{Op, StorageClass};
 use crate::ir::{At, Editor, Id, Inst, Module, Operand, Type, Use, View};
 use crate::passes::{Context, PassResult, Rewrite};
 
@@ -52,6 +51,7 @@ pub(super) fn copy_propagate_arrays(cx: &mut Context<'_>, function: Id) -> PassR
             |access: &Access| access.inst == store || timeline.precedes(store, access.inst);
         if is_steady
             && accesses.iter().all(follows_store)
+            && keeps_indices_uniform(cx, &original, accesses)
             && let Some(redirect) = Redirect::plan(cx, variable, store, original, accesses)
         {
             cx.rewrite(READ_ORIGINAL, store, |edit| redirect.apply(edit))?;
@@ -60,25 +60,38 @@ pub(super) fn copy_propagate_arrays(cx: &mut Context<'_>, function: Id) -> PassR
     Ok(())
 }
 
-fn never_changes(module: &Module, buffer: &mut Accesses, variable: Id) -> bool {
-    let is_reachable_otherwise = [Decoration::Aliased, Decoration::LinkageAttributes]
-        .into_iter()
-        .any(|decoration| module.has_decoration(variable, decoration));
-    let is_buffer = matches!(
-        module.storage_class(variable),
-        Some(StorageClass::Uniform | StorageClass::StorageBuffer)
-    );
-    match sharing(module, variable) {
-        Sharing::ReadOnly => true,
-        Sharing::Unpredictable => false,
-        Sharing::Overlapping if !is_buffer => false,
-        _ => {
-            !is_reachable_otherwise
-                && buffer
-                    .of(module, variable)
-                    .is_some_and(|accesses| !accesses.iter().any(Access::writes))
-        }
-    }
+fn never_changes(cx: &Context<'_>, buffer: &mut Accesses, variable: Id) -> bool {
+    sharing(cx, variable) == Sharing::ReadOnly
+        || !cx.aliasing().has_other_writer(cx, variable)
+            && buffer
+                .of(cx, variable)
+                .is_some_and(|accesses| !accesses.iter().any(Access::writes))
+}
+
+/// Whether each of the `accesses` to a copy could use `original` with no index that has to be uniform
+/// there and may not be.
+fn keeps_indices_uniform(cx: &Context<'_>, original: &Original, accesses: &[Access]) -> bool {
+    let needed = uniform_indices(cx, original.variable);
+    let Some(function) = cx.function_of(original.load).filter(|_| needed > 0) else {
+        return true;
+    };
+    let loops = cx.loops(function);
+    let loaded_in = cx
+        .block_of(original.load)
+        .and_then(|it| loops.innermost(it));
+    let mut reads = accesses.iter().filter(|access| access.reads());
+    reads.all(|read| {
+        let block = cx.block_of(read.inst).unwrap_or(Id::NONE);
+        // Those who loaded it together are still together, or fewer, until they leave the loop.
+        let is_as_loaded = loaded_in.is_none_or(|found| found.contains(block));
+        let given = original.path.iter().map(|&index| match index {
+            PathIndex::Id(id) if !is_as_loaded => Some(id),
+            _ => None,
+        });
+        let added = access_path(cx, read.pointer).1.into_iter().map(Some);
+        let mut doubtful = given.chain(added).take(needed).flatten();
+        doubtful.all(|index| is_uniform(cx, index, loops.innermost(block)))
+    })
 }
 
 struct Redirect {
@@ -172,7 +185,9 @@ impl Redirect {
     }
 
     fn point_to_original(&self, edit: &mut Editor<'_>) -> Id {
-        let Original { variable, ref path } = self.original;
+        let Original {
+            variable, ref path, ..
+        } = self.original;
         if path.is_empty() {
             return variable;
         }

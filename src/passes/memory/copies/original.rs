@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
+use crate::analysis::effects::is_plain_access;
 use crate::analysis::{access_path, type_after};
 use crate::grammar::Decoration;
-use crate::ir::{Id, Module, View, ops};
+use crate::ir::{Id, Inst, Module, View, ops};
 use crate::passes::memory::accesses::has_memory_operands;
 
 /// Values are traced through at most this many levels of instructions.
@@ -38,6 +39,8 @@ impl PathIndex {
 pub(super) struct Original {
     pub variable: Id,
     pub path: SmallVec<[PathIndex; 4]>,
+    /// The load that read it, or its first member.
+    pub load: Inst,
 }
 
 impl Original {
@@ -75,15 +78,16 @@ fn trace(module: &Module, value: Id, depth: u32) -> Option<Original> {
     let (inst, depth) = (module.def(value)?, depth.checked_sub(1)?);
     match module.view(inst) {
         View::Load { pointer } => {
+            let is_non_uniform = |&id: &Id| module.has_decoration(id, Decoration::NonUniform);
             let is_plain = !has_memory_operands(module, inst)
-                && !module.is_volatile(inst)
-                && [pointer, value]
-                    .iter()
-                    .all(|&id| !module.has_decoration(id, Decoration::NonUniform));
+                && is_plain_access(module, inst)
+                && !is_non_uniform(&value)
+                && !module.lineage(pointer).ids.iter().any(is_non_uniform);
             let (variable, path) = access_path(module, pointer);
             is_plain.then(|| Original {
                 variable,
                 path: path.into_iter().map(PathIndex::Id).collect(),
+                load: inst,
             })
         }
         View::CompositeExtract { composite, indices } => {

@@ -142,7 +142,7 @@ fn forward_store(
     stored: Option<(Address, Id)>,
 ) -> PassResult<bool> {
     // Robust buffer access drops a store that is out of bounds, and the load then sees that.
-    let stored = stored.filter(|_| kind != RegionKind::Overlapping || address.is_fixed());
+    let stored = stored.filter(|_| kind != RegionKind::Overlapping || address.is_in_bounds(cx));
     let Some((indices, value)) =
         stored.and_then(|(around, value)| Some((around.way_to(address)?, value)))
     else {

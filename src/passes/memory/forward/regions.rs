@@ -55,6 +55,18 @@ impl Address {
             .all(|step| matches!(step, AddressStep::Constant(_)))
     }
 
+    /// Whether it lies within the part of its variable whose size the type fixes.
+    pub fn is_in_bounds(&self, module: &Module) -> bool {
+        let step = |ty, step: &AddressStep| match *step {
+            AddressStep::Constant(index) if u64::from(index) < module.member_count(ty)? => {
+                module.member_type(ty, index)
+            }
+            _ => None,
+        };
+        let whole = module.pointee(self.variable);
+        whole.is_some_and(|ty| self.path.iter().try_fold(ty, step).is_some())
+    }
+
     pub fn contains(&self, part: &Address) -> bool {
         self.variable == part.variable && part.path.starts_with(&self.path)
     }

@@ -1,12 +1,20 @@
 //! Operands of stores and image instructions.
 
 use super::Site;
-use crate::grammar::{ImageOperands, Op};
+use super::rule::{Rule, rule};
+use crate::grammar::{Class, ImageOperands, Op};
 use crate::ir::ops;
 use crate::passes::values::term::Term;
 
+#[rustfmt::skip]
+pub(super) const RULES: &[Rule] = &[
+    rule("drop-undefined-store", "removes the store of an undefined value", &[Op::Store], undefined_store),
+    rule("constant-image-offset", "turns a constant Offset image operand into a ConstOffset", &[], constant_offset)
+        .on(|op| op.info().is_some_and(|info| info.class == Class::Image)),
+];
+
 /// What memory held before is as good as an undefined value.
-pub(super) fn undefined_store(site: &Site<'_>) -> Option<Term> {
+fn undefined_store(site: &Site<'_>) -> Option<Term> {
     let store: ops::Store = site.named()?;
     (site.op_of(store.object) == Op::Undef
         && !store.memory_access.is_present()
@@ -15,7 +23,7 @@ pub(super) fn undefined_store(site: &Site<'_>) -> Option<Term> {
 }
 
 /// A constant `Offset` becomes a `ConstOffset`, or goes if it is zero.
-pub(super) fn constant_offset(site: &Site<'_>) -> Option<Term> {
+fn constant_offset(site: &Site<'_>) -> Option<Term> {
     use ImageOperands as Mask;
     let tail = site.named::<ops::ImageAccess>()?.image_operands;
     let (mask, offset) = (tail.mask, tail.position(Mask::Offset)?);

@@ -1,65 +1,111 @@
 //! Masks and shifts.
 
 use super::Site;
+use super::operand_hints::OperandHints;
+use super::rule::{Rule, rule};
 use crate::grammar::Op;
 use crate::ir::Id;
 use crate::passes::values::lanes::Lanes;
 use crate::passes::values::term::Term;
 
-/// Leaves out an operation that changes no bit which a mask keeps, or a mask that clears no bit.
-pub(super) fn mask(site: &Site<'_>) -> Option<Term> {
-    let (value, mask) = site
-        .either_order()
-        .into_iter()
-        .find_map(|(value, mask)| Some((value, site.lanes(mask)?)))?;
-    let op = site.op_of(value);
-    let (x, y) = site.inner(value, op)?;
-    let kept = |bits: &Lanes| mask.combine(Op::BitwiseAnd, bits);
-    let masked = |x: Id| Some(site.binary(Op::BitwiseAnd, x, mask.clone()));
-    let with_constant = || {
-        site.lanes(y)
-            .map(|constant| (x, constant))
-            .or_else(|| Some((y, site.lanes(x)?)))
-    };
-    match op {
-        Op::BitwiseOr | Op::BitwiseXor => {
-            let (x, constant) = with_constant()?;
-            match kept(&constant)? {
-                changed if changed.is(0) => masked(x),
-                changed if changed == mask && op == Op::BitwiseOr => Some(
-                    Lanes {
-                        ty: site.result_ty,
-                        ..changed
-                    }
-                    .into(),
-                ),
-                _ => None,
-            }
+pub(super) const SHIFTS: &[Op] = &[
+    Op::ShiftLeftLogical,
+    Op::ShiftRightLogical,
+    Op::ShiftRightArithmetic,
+];
+
+const fn masking(
+    name: &'static str,
+    summary: &'static str,
+    find: fn(&Site<'_>) -> Option<Term>,
+) -> Rule {
+    rule(name, summary, &[Op::BitwiseAnd], find).when(OperandHints::CONSTANT)
+}
+
+#[rustfmt::skip]
+pub(super) const RULES: &[Rule] = &[
+    masking("mask-hides-bits", "turns (x | 16) & 15 or (x ^ 16) & 15 into x & 15", hidden_bits),
+    masking("mask-keeps-set-bits", "turns (x | 15) & 3 into 3", set_bits),
+    masking("mask-hides-sum", "turns (x + 16) & 15 into x & 15", hidden_sum),
+    masking("mask-hides-shift", "turns (x << 4) & 15 into 0", hidden_shift),
+    masking("mask-hides-nothing", "turns (x >> 28) & 15 into x >> 28", idle_mask),
+    rule("merge-shifts", "turns two shifts by constants into one", SHIFTS, merge_shifts),
+];
+
+/// An operation whose result is masked by a constant.
+struct Masked {
+    value: Id,
+    op: Op,
+    operands: (Id, Id),
+    mask: Lanes,
+}
+
+impl Masked {
+    fn of(site: &Site<'_>, opcodes: &[Op]) -> Option<Masked> {
+        let (value, mask) = site.with_constant(site.a, site.b)?;
+        let op = Some(site.op_of(value)).filter(|op| opcodes.contains(op))?;
+        Some(Masked {
+            value,
+            op,
+            operands: site.inner(value, op)?,
+            mask,
+        })
+    }
+
+    fn kept(&self, bits: &Lanes) -> Option<Lanes> {
+        self.mask.combine(Op::BitwiseAnd, bits)
+    }
+
+    fn with_constant(&self, site: &Site<'_>) -> Option<(Id, Lanes)> {
+        let (x, y) = self.operands;
+        match self.op {
+            Op::ISub => Some((x, site.lanes(y)?)),
+            _ => site.with_constant(x, y),
         }
-        Op::IAdd | Op::ISub => {
-            let (x, constant) = if op == Op::IAdd {
-                with_constant()?
-            } else {
-                (x, site.lanes(y)?)
-            };
-            // Carries run upward, from the lowest bit that is added.
-            kept(&constant.map(|bits| bits | bits.wrapping_neg()))?
-                .is(0)
-                .then(|| masked(x))?
-        }
-        Op::ShiftLeftLogical | Op::ShiftRightLogical => {
-            let possible = mask.map(|_| u64::MAX).combine(op, &site.lanes(y)?)?;
-            match kept(&possible)? {
-                left if left.is(0) => site.number(0),
-                left => (left == possible).then_some(value.into()),
-            }
-        }
-        _ => None,
+    }
+
+    /// The bits that a logical shift may leave set.
+    fn shifted(&self, site: &Site<'_>) -> Option<Lanes> {
+        let amount = site.lanes(self.operands.1)?;
+        self.mask.map(|_| u64::MAX).combine(self.op, &amount)
     }
 }
 
-/// `(x << 1) << 2` becomes `x << 3`.
-pub(super) fn merge_shifts(site: &Site<'_>) -> Option<Term> {
+fn hidden_bits(site: &Site<'_>) -> Option<Term> {
+    let masked = Masked::of(site, &[Op::BitwiseOr, Op::BitwiseXor])?;
+    let (x, constant) = masked.with_constant(site)?;
+    let is_hidden = masked.kept(&constant)?.is(0);
+    is_hidden.then(|| site.binary(Op::BitwiseAnd, x, masked.mask))
+}
+
+fn set_bits(site: &Site<'_>) -> Option<Term> {
+    let masked = Masked::of(site, &[Op::BitwiseOr])?;
+    let (ty, set) = (site.result_ty, masked.kept(&masked.with_constant(site)?.1)?);
+    (set == masked.mask).then(|| Lanes { ty, ..set }.into())
+}
+
+fn hidden_sum(site: &Site<'_>) -> Option<Term> {
+    let masked = Masked::of(site, &[Op::IAdd, Op::ISub])?;
+    let (x, constant) = masked.with_constant(site)?;
+    // Carries run upward, from the lowest bit that is added.
+    let changed = constant.map(|bits| bits | bits.wrapping_neg());
+    let is_hidden = masked.kept(&changed)?.is(0);
+    is_hidden.then(|| site.binary(Op::BitwiseAnd, x, masked.mask))
+}
+
+fn hidden_shift(site: &Site<'_>) -> Option<Term> {
+    let masked = Masked::of(site, &[Op::ShiftLeftLogical, Op::ShiftRightLogical])?;
+    let is_hidden = masked.kept(&masked.shifted(site)?)?.is(0);
+    site.number(0).filter(|_| is_hidden)
+}
+
+fn idle_mask(site: &Site<'_>) -> Option<Term> {
+    let masked = Masked::of(site, &[Op::ShiftLeftLogical, Op::ShiftRightLogical])?;
+    let possible = masked.shifted(site)?;
+    (masked.kept(&possible)? == possible).then_some(masked.value.into())
+}
+
+fn merge_shifts(site: &Site<'_>) -> Option<Term> {
     let (x, first) = site.inner(site.a, site.opcode)?;
     let amount = site.lanes(site.b)?;
     let width = u64::from(site.shape()?.scalar.width());
@@ -72,9 +118,4 @@ pub(super) fn merge_shifts(site: &Site<'_>) -> Option<Term> {
         }
         _ => site.number(0),
     }
-}
-
-/// `~~x`, `!!x`, and a double reversal or transposition.
-pub(super) fn involution(site: &Site<'_>) -> Option<Term> {
-    site.inner(site.a, site.opcode).map(|(x, _)| x.into())
 }

@@ -3,12 +3,31 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Site;
+use super::rule::{Rule, rule};
 use super::site::MAX_CHAIN;
+use crate::analysis::Law;
 use crate::grammar::Op;
 use crate::ir::{Id, Ids, Type, View, ops};
 use crate::passes::values::evaluate::NO_SOURCE;
 use crate::passes::values::folded::Folded;
 use crate::passes::values::term::Term;
+
+const EXTRACT: &[Op] = &[Op::CompositeExtract];
+const INSERT: &[Op] = &[Op::CompositeInsert];
+
+#[rustfmt::skip]
+pub(super) const RULES: &[Rule] = &[
+    rule("trace-extract", "takes a part from where it was put into the composite", EXTRACT, trace_extract),
+    rule("extract-before-copy", "takes a part from the source of an OpCopyLogical", EXTRACT, extract_of_logical_copy),
+    rule("extract-before-mix", "takes a lane whose weight is 0 or 1 from that end of a mix", EXTRACT, extract_of_mix).by(Law::Finite),
+    rule("merge-extracts", "turns two extracts into one", EXTRACT, merge_extracts).full(),
+    rule("drop-reinsertion", "drops the insert of a part where it was extracted", INSERT, reinserted),
+    rule("merge-inserts", "turns inserts that set a whole composite into a construct", INSERT, complete_inserts),
+    rule("overwrite-part", "drops the part that an insert overwrites from what it inserts into", INSERT, overwrite).full(),
+    rule("drop-reassembly", "uses a composite in place of one rebuilt from its own parts", &[Op::CompositeConstruct], reassembled),
+    rule("constant-index", "makes a dynamic extract or insert with a constant index a static one",
+        &[Op::VectorExtractDynamic, Op::VectorInsertDynamic], constant_index),
+];
 
 type LiteralIndices = SmallVec<[u32; 4]>;
 
@@ -83,7 +102,7 @@ fn constituent(
 }
 
 /// Extracts a part from where it was put in, past inserts, constructs and shuffles.
-pub(super) fn trace_extract(site: &Site<'_>) -> Option<Term> {
+fn trace_extract(site: &Site<'_>) -> Option<Term> {
     let ops::CompositeExtract { composite, indices } = site.named()?;
     let mut found = source(site, composite, indices)?;
     for _ in 0..MAX_CHAIN {
@@ -99,7 +118,7 @@ pub(super) fn trace_extract(site: &Site<'_>) -> Option<Term> {
 }
 
 /// Extracts from the source of an `OpCopyLogical`, when the part has the same type in both.
-pub(super) fn extract_of_logical_copy(site: &Site<'_>) -> Option<Term> {
+fn extract_of_logical_copy(site: &Site<'_>) -> Option<Term> {
     let ops::CompositeExtract { composite, indices } = site.named()?;
     let ops::CopyLogical { operand } = site.get_def(composite)?;
     let ty = site.part_type(site.type_of(operand), indices)?;
@@ -107,7 +126,7 @@ pub(super) fn extract_of_logical_copy(site: &Site<'_>) -> Option<Term> {
 }
 
 /// Extracts from one end of a mix, in a lane whose weight is 0 or 1.
-pub(super) fn extract_of_mix(site: &Site<'_>) -> Option<Term> {
+fn extract_of_mix(site: &Site<'_>) -> Option<Term> {
     let ops::CompositeExtract {
         composite,
         indices: path,
@@ -127,7 +146,7 @@ pub(super) fn extract_of_mix(site: &Site<'_>) -> Option<Term> {
 }
 
 /// Two extracts in a row become one.
-pub(super) fn merge_extracts(site: &Site<'_>) -> Option<Term> {
+fn merge_extracts(site: &Site<'_>) -> Option<Term> {
     let outer: ops::CompositeExtract = site.named()?;
     let inner: ops::CompositeExtract = site.get_def(outer.composite)?;
     let path = || [inner.indices, outer.indices].concat();
@@ -136,7 +155,7 @@ pub(super) fn merge_extracts(site: &Site<'_>) -> Option<Term> {
 }
 
 /// A dynamic extract or insert whose index is constant.
-pub(super) fn constant_index(site: &Site<'_>) -> Option<Term> {
+fn constant_index(site: &Site<'_>) -> Option<Term> {
     let lane = |vector, index| {
         site.constant_index(index)
             .filter(|&lane| Some(lane) < site.width(vector))
@@ -162,7 +181,7 @@ pub(super) fn constant_index(site: &Site<'_>) -> Option<Term> {
 }
 
 /// A construct of all the parts of one composite, in order, is that composite.
-pub(super) fn reassembled(site: &Site<'_>) -> Option<Term> {
+fn reassembled(site: &Site<'_>) -> Option<Term> {
     let ops::CompositeConstruct {
         constituents: parts,
     } = site.named()?;
@@ -183,7 +202,7 @@ pub(super) fn reassembled(site: &Site<'_>) -> Option<Term> {
 }
 
 /// Inserting a part where it was extracted from changes nothing.
-pub(super) fn reinserted(site: &Site<'_>) -> Option<Term> {
+fn reinserted(site: &Site<'_>) -> Option<Term> {
     let ops::CompositeInsert {
         object,
         composite,
@@ -194,7 +213,7 @@ pub(super) fn reinserted(site: &Site<'_>) -> Option<Term> {
 }
 
 /// Inserts that set every part of a composite become a construct.
-pub(super) fn complete_inserts(site: &Site<'_>) -> Option<Term> {
+fn complete_inserts(site: &Site<'_>) -> Option<Term> {
     let last: ops::CompositeInsert = site.named()?;
     site.get_def::<ops::CompositeInsert>(last.composite)?;
     let (_, prefix) = last.indices.split_last()?;
@@ -245,7 +264,7 @@ pub(super) fn complete_inserts(site: &Site<'_>) -> Option<Term> {
 }
 
 /// An insert into a construct or an insert that has no other use, and whose part it overwrites.
-pub(super) fn overwrite(site: &Site<'_>) -> Option<Term> {
+fn overwrite(site: &Site<'_>) -> Option<Term> {
     let ops::CompositeInsert {
         object,
         composite: target,

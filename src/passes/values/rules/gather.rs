@@ -4,10 +4,17 @@ use smallvec::SmallVec;
 
 use super::Site;
 use super::composite::{PartSource, source};
+use super::rule::{Rule, rule};
 use crate::grammar::Op;
 use crate::ir::{Id, Inst, Type, View};
 use crate::passes::values::folded::Folded;
 use crate::passes::values::term::Term;
+
+#[rustfmt::skip]
+pub(super) const RULE: Rule = rule(
+    "rebuild-vector", "assembles a vector in fewer instructions",
+    &[Op::CompositeInsert, Op::CompositeConstruct, Op::VectorShuffle], gather,
+).full();
 
 const MAX_WIDTH: u32 = 4;
 
@@ -95,7 +102,7 @@ impl LaneSource {
     }
 }
 
-pub(super) fn gather(site: &Site<'_>) -> Option<Term> {
+fn gather(site: &Site<'_>) -> Option<Term> {
     let Type::Vector {
         component,
         count: count @ ..=MAX_WIDTH,

@@ -1,12 +1,23 @@
 //! Comparisons, minima and maxima that the ranges of their operands decide.
 
 use super::Site;
-use crate::analysis::{FloatRules, lane_shape};
+use super::operand_hints::OperandHints;
+use super::rule::{Rule, rule};
+use crate::analysis::{Law, lane_shape};
 use crate::eval::Scalar;
 use crate::grammar::{Glsl, Op};
 use crate::ir::{Id, Inst, ops};
 use crate::passes::values::comparison::{Comparison, Order};
 use crate::passes::values::term::Term;
+
+#[rustfmt::skip]
+pub(super) const DECIDE_COMPARISON: Rule =
+    rule("decide-comparison", "evaluates a comparison from the ranges of its operands", &[], decide_comparison)
+        .on(|op| Comparison::of(op).is_some()).when(OperandHints::CONSTANT);
+#[rustfmt::skip]
+pub(super) const DECIDE_BOUND: Rule =
+    rule("decide-bound", "drops a min, max or clamp that always gives the same operand", &[Op::ExtInst], decide_bound)
+        .by(Law::Finite);
 
 /// How many definitions deep a range is sought.
 const MAX_DEPTH: u32 = 3;
@@ -73,8 +84,7 @@ struct Ranges<'a> {
 impl<'a> Ranges<'a> {
     fn new(site: &'a Site<'a>, order: Order) -> Option<Ranges<'a>> {
         let scalar = lane_shape(site, site.type_of(site.a))?.scalar;
-        let ignores_nan =
-            order != Order::Float || site.policy.float_rules(site, site.inst) == FloatRules::Real;
+        let ignores_nan = order != Order::Float || site.floats_obey(Law::Finite, site.inst);
         (ignores_nan && order != Order::Boolean).then_some(Ranges {
             site,
             scalar,
@@ -191,7 +201,7 @@ impl<'a> Ranges<'a> {
 }
 
 /// `clamp(x, 0, 1) < 2` is true, and so is an unsigned `x >= 0`.
-pub(super) fn decide_comparison(site: &Site<'_>) -> Option<Term> {
+fn decide_comparison(site: &Site<'_>) -> Option<Term> {
     if !site.is_constant(site.a) && !site.is_constant(site.b) {
         return None;
     }
@@ -210,7 +220,7 @@ pub(super) fn decide_comparison(site: &Site<'_>) -> Option<Term> {
 }
 
 /// A minimum, maximum or clamp that always gives the same operand.
-pub(super) fn decide_bound(site: &Site<'_>) -> Option<Term> {
+fn decide_bound(site: &Site<'_>) -> Option<Term> {
     let (bound, order) = bounding(site.glsl(site.inst)?)?;
     let ranges = Ranges::new(site, order)?;
     let at_most = |a: Id, b: Id| a == b || ranges.of(a, 0).high <= ranges.of(b, 0).low;

@@ -1,11 +1,26 @@
 //! Brings the constants of nested operations together, for every associative operation.
 
 use super::Site;
+use super::operand_hints::OperandHints;
+use super::rule::{Rule, rule};
+use crate::analysis::Law;
 use crate::eval::Scalar;
 use crate::grammar::Op;
 use crate::ir::Id;
 use crate::passes::values::lanes::Lanes;
 use crate::passes::values::term::Term;
+
+#[rustfmt::skip]
+pub(super) const RULES: &[Rule] = &[
+    regrouping(rule("reassociate", "combines the constants of two nested operations", &[], merge_constants)),
+    regrouping(rule("gather-constants", "combines the constants in both operands of an operation", &[], gather_constants)),
+];
+
+const fn regrouping(rule: Rule) -> Rule {
+    rule.on(|op| Group::of(op).is_some())
+        .by(Law::Associative)
+        .when(OperandHints::NESTED)
+}
 
 /// An associative and commutative operation, and the one that undoes it.
 #[derive(Clone, Copy)]
@@ -104,7 +119,7 @@ pub(super) fn is_tame(constant: &Lanes, op: Op) -> bool {
 }
 
 /// `(x + 1) + 2` becomes `x + 3`, and `4 / (x * 2)` becomes `2 / x`.
-pub(super) fn merge_constants(site: &Site<'_>) -> Option<Term> {
+fn merge_constants(site: &Site<'_>) -> Option<Term> {
     let group = Group::of(site.opcode)?;
     let inverts = site.opcode != group.op;
     let (nested, outer, nested_inverted) = match site.is_constant(site.b) {
@@ -131,7 +146,7 @@ pub(super) fn merge_constants(site: &Site<'_>) -> Option<Term> {
 }
 
 /// `(a + 1) + (b + 2)` becomes `3 + (a + b)`, when the inner operations have no other use.
-pub(super) fn gather_constants(site: &Site<'_>) -> Option<Term> {
+fn gather_constants(site: &Site<'_>) -> Option<Term> {
     let group = Group::of(site.opcode)?;
     let inverts = site.opcode != group.op;
     let ((a, first), (b, second)) = (group.split(site, site.a)?, group.split(site, site.b)?);

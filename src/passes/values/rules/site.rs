@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use crate::analysis::{Components, FloatRules, TypeShape, lane_shape};
+use crate::analysis::{Components, Law, TypeShape, lane_shape};
 use crate::eval::Shape;
 use crate::grammar::{Decoration, Glsl, Op};
 use crate::ir::{Id, Inst, Module, ops};
@@ -67,11 +67,29 @@ impl<'a> Site<'a> {
         lane_shape(self, self.result_ty)
     }
 
-    /// Whether `inst` works on integers or booleans, or on floats that may be treated as reals.
-    pub fn obeys_algebra(&self, inst: Inst) -> bool {
-        lane_shape(self, self.result_type(inst)).is_some_and(|shape| {
-            !shape.scalar.is_float() || self.policy.float_rules(self, inst) == FloatRules::Real
-        })
+    /// Whether `law` holds for the result of `inst`. For integers and booleans, all do.
+    pub fn obeys(&self, law: Law, inst: Inst) -> bool {
+        law == Law::Exact
+            || lane_shape(self, self.result_type(inst))
+                .is_some_and(|shape| !shape.scalar.is_float() || self.floats_obey(law, inst))
+    }
+
+    pub fn floats_obey(&self, law: Law, inst: Inst) -> bool {
+        self.policy.float_rules(self, inst).allow(law, self, inst)
+    }
+
+    /// The opcode that negates a value of the result type.
+    pub fn negation(&self) -> Op {
+        match self.shape() {
+            Some(shape) if shape.scalar.is_float() => Op::FNegate,
+            _ => Op::SNegate,
+        }
+    }
+
+    /// One of the two and the value of the other, if that is a constant. `y` is tried first.
+    pub fn with_constant(&self, x: Id, y: Id) -> Option<(Id, Lanes)> {
+        let mut orders = [(x, y), (y, x)].into_iter();
+        orders.find_map(|(other, constant)| Some((other, self.lanes(constant)?)))
     }
 
     pub fn lanes(&self, id: Id) -> Option<Lanes> {
@@ -109,7 +127,11 @@ impl<'a> Site<'a> {
         // Operands that had full precision must not move into a relaxed operation.
         let is_relaxed =
             |inst| self.has_decoration(self.result(inst), Decoration::RelaxedPrecision);
-        self.obeys_algebra(inner) && (!is_relaxed(self.inst) || is_relaxed(inner))
+        // Nor may an operation come under a fast-math flag that it did not have.
+        let mode = |inst| self.decoration(self.result(inst), Decoration::FPFastMathMode);
+        self.obeys(Law::Finite, inner)
+            && (!is_relaxed(self.inst) || is_relaxed(inner))
+            && mode(self.inst) == mode(inner)
     }
 
     /// Whether this instruction is all that uses `id`.

@@ -2,7 +2,8 @@
 
 use super::Site;
 use super::composite::{PartSource, source};
-use crate::analysis::lane_shape;
+use super::rule::{Rule, rule};
+use crate::analysis::{Law, lane_shape};
 use crate::eval::{self, Kernel, Shape};
 use crate::grammar::Op;
 use crate::ir::{Id, View, ops};
@@ -10,8 +11,19 @@ use crate::passes::values::evaluate::NO_SOURCE;
 use crate::passes::values::folded::Folded;
 use crate::passes::values::term::Term;
 
+#[rustfmt::skip]
+pub(super) const RULES: &[Rule] = &[
+    rule("drop-shuffle", "drops a shuffle that changes nothing", &[Op::VectorShuffle], identity_shuffle),
+    rule("merge-shuffles", "turns two shuffles into one", &[Op::VectorShuffle], merge_shuffles),
+    rule("dot-with-axis", "turns a dot product with a unit axis into an extract", &[Op::Dot], dot_with_axis).by(Law::Finite),
+    rule("scale-by-scalar", "turns v * vec(s) into v * s", &[Op::FMul], times_splat).full(),
+    // A driver may contract the scalar operation where it did not contract the other.
+    rule("scalarize", "computes only the lane of a vector operation that is extracted", &[Op::CompositeExtract], scalarize)
+        .by(Law::Associative).full(),
+];
+
 /// A shuffle that gives one of its operands back.
-pub(super) fn identity_shuffle(site: &Site<'_>) -> Option<Term> {
+fn identity_shuffle(site: &Site<'_>) -> Option<Term> {
     let ops::VectorShuffle {
         vector_1,
         vector_2,
@@ -30,7 +42,7 @@ pub(super) fn identity_shuffle(site: &Site<'_>) -> Option<Term> {
 }
 
 /// Takes components from before an inner shuffle, as long as that needs two vectors at most.
-pub(super) fn merge_shuffles(site: &Site<'_>) -> Option<Term> {
+fn merge_shuffles(site: &Site<'_>) -> Option<Term> {
     let outer: ops::VectorShuffle = site.named()?;
     let is_shuffle = |id| site.op_of(id) == Op::VectorShuffle;
     [outer.vector_1, outer.vector_2]
@@ -77,7 +89,7 @@ fn bypass(site: &Site<'_>, outer: &ops::VectorShuffle, inner: Id) -> Option<Term
 }
 
 /// A dot product with a unit axis is a component.
-pub(super) fn dot_with_axis(site: &Site<'_>) -> Option<Term> {
+fn dot_with_axis(site: &Site<'_>) -> Option<Term> {
     site.either_order().into_iter().find_map(|(vector, axis)| {
         let axis = site.lanes(axis)?;
         let weights = axis
@@ -92,7 +104,7 @@ pub(super) fn dot_with_axis(site: &Site<'_>) -> Option<Term> {
 }
 
 /// `v * vec3(s)` becomes `v * s`.
-pub(super) fn times_splat(site: &Site<'_>) -> Option<Term> {
+fn times_splat(site: &Site<'_>) -> Option<Term> {
     site.either_order().into_iter().find_map(|(vector, splat)| {
         let View::CompositeConstruct { parts } = site.view_of(splat) else {
             return None;
@@ -105,7 +117,7 @@ pub(super) fn times_splat(site: &Site<'_>) -> Option<Term> {
 }
 
 /// Computes just the lane that is extracted, when an operand has it as a scalar already.
-pub(super) fn scalarize(site: &Site<'_>) -> Option<Term> {
+fn scalarize(site: &Site<'_>) -> Option<Term> {
     let ops::CompositeExtract {
         composite,
         indices: &[lane],
