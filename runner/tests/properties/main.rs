@@ -51,11 +51,13 @@ fn a_seed_always_gives_the_same_shader() {
 
 #[test]
 fn shaders_cover_the_language() {
-    let shaders: String = (0..DEFAULT_PROGRAMS).map(generator::shader).collect();
+    let shaders: String = (0..200).map(generator::shader).collect();
     let words: BTreeSet<&str> = shaders.split_whitespace().collect();
     let wanted = "OpLoopMerge Unroll OpSwitch OpKill OpReturnValue OpFunctionCall OpPhi OpSelect \
         OpTypeStruct OpTypeArray OpTypeMatrix Private StorageBuffer OpCopyMemory OpAccessChain \
-        OpSpecConstantOp OpLine OpFMul OpSDiv OpLogicalAnd OpVectorShuffle OpCompositeInsert";
+        OpSpecConstantOp OpLine OpFMul OpSDiv OpLogicalAnd OpVectorShuffle OpCompositeInsert \
+        Volatile Coherent NonWritable NonUniform PushConstant NoSignedWrap Invariant FPFastMathMode \
+        Sample HelperInvocation OpGroupNonUniformBroadcastFirst SignedZeroInfNanPreserve";
     for word in wanted.split_whitespace() {
         assert!(words.contains(word), "no shader has {word}");
     }

@@ -180,7 +180,16 @@ pub(super) fn doubt(operation: &Operation, operands: &[Value], bits: u64) -> Dou
         }
         _ => with_specials(rule, operands, bits),
     };
+    let is_either_zero = |value: &Value| {
+        matches!(value.doubt, Doubt::Short { .. }) && rule.operand.decode(value.bits) == 0.0
+    };
     match doubt {
+        // An operation that keeps the sign of zero hands on what an earlier one left open.
+        Doubt::None | Doubt::Precise
+            if rule.result.is_float() && result == 0.0 && operands.iter().any(is_either_zero) =>
+        {
+            Doubt::Short { slack: 0.0 }
+        }
         Doubt::None
             if rule.result.is_float()
                 && operands.iter().any(|value| value.doubt == Doubt::Precise) =>

@@ -4,6 +4,7 @@
 mod execution;
 mod shaders;
 mod timing;
+mod wide;
 
 use std::fmt::Write;
 use std::path::Path;
@@ -11,6 +12,7 @@ use std::{env, fs};
 
 use shaders::{CALLS, CHAIN, FAMILIES, Family, STRAIGHT};
 use timing::{available, fastest, milliseconds, ratio, run};
+use wide::WIDE_FAMILIES;
 
 use crate::Result;
 
@@ -67,7 +69,11 @@ impl Bench {
 
     /// Writes `in.spvasm` and `in.spv`.
     fn prepare(&self, family: &Family, size: usize) -> Result<()> {
-        fs::write("in.spvasm", family.assembly(size))?;
+        self.assemble(family.assembly(size))
+    }
+
+    fn assemble(&self, assembly: String) -> Result<()> {
+        fs::write("in.spvasm", assembly)?;
         run(&self.ours(&["as", "in.spvasm", "-o", "in.spv"])).map(drop)
     }
 
@@ -156,6 +162,18 @@ impl Bench {
             self.scale(&job, &["opt", "-O", "in.spv", "-o", "out"], |factor| {
                 self.prepare(&family, factor * family.size)
             })?;
+        }
+        for family in WIDE_FAMILIES {
+            for &job in family.jobs {
+                let command = match job {
+                    "val" => vec![job, "in.spv"],
+                    _ => vec!["opt", job, "in.spv", "-o", "out"],
+                };
+                let job = format!("`{job}`, {} {}", family.size, family.name);
+                self.scale(&job, &command, |factor| {
+                    self.assemble((family.assembly)(factor * family.size))
+                })?;
+            }
         }
         let large = |factor| self.prepare(&STRAIGHT, factor * 10 * STRAIGHT.size);
         self.scale(

@@ -48,6 +48,7 @@ impl Generator {
     pub(super) fn edge(&mut self, target: Target) -> Id {
         let types = self.body.joins[target.0].phi_types.clone();
         let values = types.into_iter().map(|ty| self.operand(ty)).collect();
+        let from = self.open_block();
         let join = &mut self.body.joins[target.0];
         if join.edges.is_empty() {
             join.scope.clone_from(&self.body.scope);
@@ -58,10 +59,7 @@ impl Generator {
             .zip(&self.body.scope)
             .take_while(|(a, b)| a == b);
         join.scope.truncate(shared.count());
-        join.edges.push((
-            self.body.block.expect("an edge leaves an open block"),
-            values,
-        ));
+        join.edges.push((from, values));
         join.label
     }
 
@@ -113,11 +111,12 @@ impl Generator {
                 return;
             }
             self.body.budget -= 1;
-            match self.rng.u32(0..20) {
+            match self.rng.u32(0..22) {
                 0..=2 => self.selection(),
                 3 | 4 => self.any_loop(),
                 5 => self.switch(),
                 6 | 7 => self.conditional_exit(),
+                8 | 9 => self.compound_guarantee(),
                 _ => self.simple_statement(),
             }
         }
@@ -133,7 +132,7 @@ impl Generator {
             self.emit(line);
         }
         let ty = self.any_type();
-        match self.rng.u32(0..12) {
+        match self.rng.u32(0..13) {
             0 | 1 => _ = self.declare_local(ty),
             2 => _ = self.expression(ty, 3),
             3 => {
@@ -142,6 +141,7 @@ impl Generator {
             }
             4 | 5 => self.call(),
             6 | 7 => self.report(),
+            8 => self.simple_guarantee(),
             _ => self.assignment(),
         }
     }

@@ -294,9 +294,7 @@ impl Generator {
             }
             _ => {
                 let result = self.apply_any("FAdd FSub FMul", ty, &[ty, ty], depth);
-                if self.one_in(8) {
-                    self.decorate(result, "NoContraction");
-                }
+                self.limit_float(result);
                 result
             }
         }

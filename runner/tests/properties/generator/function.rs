@@ -105,6 +105,7 @@ impl Generator {
                     storage: "Function",
                     is_writable: true,
                     is_whole: true,
+                    ..Place::default()
                 }));
                 (id, self.pointer_type("Function", ty))
             }

@@ -34,7 +34,12 @@ impl Generator {
         }
     }
 
-    fn variable(&mut self, storage: &'static str, ty: Id, initializer: Option<Id>) -> Place {
+    pub(super) fn variable(
+        &mut self,
+        storage: &'static str,
+        ty: Id,
+        initializer: Option<Id>,
+    ) -> Place {
         let pointer_type = self.pointer_type(storage, ty);
         let initializer = super::list(initializer);
         let pointer = self.global(&format!("OpVariable {pointer_type} {storage}{initializer}"));
@@ -47,10 +52,11 @@ impl Generator {
             storage,
             is_writable: storage != "Input",
             is_whole: true,
+            ..Place::default()
         }
     }
 
-    fn stage_variable(&mut self, storage: &'static str, ty: Id, location: u32) -> Place {
+    pub(super) fn stage_variable(&mut self, storage: &'static str, ty: Id, location: u32) -> Place {
         let place = self.variable(storage, ty, None);
         self.decorate(place.pointer, format!("Location {location}"));
         place
@@ -66,7 +72,7 @@ impl Generator {
         self.global_scope.push(Item::Place(place));
     }
 
-    fn block(&mut self, binding: u32, members: Vec<Id>, is_writable: bool) -> Place {
+    pub(super) fn block(&mut self, binding: u32, members: Vec<Id>, is_writable: bool) -> Place {
         let ty = self.structure(members, true);
         let (storage, kind) = match is_writable {
             true if self.minor >= 3 => ("StorageBuffer", "Block"),
@@ -74,11 +80,18 @@ impl Generator {
             false => ("Uniform", "Block"),
         };
         self.decorate(ty, kind);
+        Place {
+            is_writable,
+            ..self.bind(storage, ty, binding)
+        }
+    }
+
+    pub(super) fn bind(&mut self, storage: &'static str, ty: Id, binding: u32) -> Place {
         let place = self.variable(storage, ty, None);
         self.decorate(place.pointer, "DescriptorSet 0");
         self.decorate(place.pointer, format!("Binding {binding}"));
         Place {
-            is_writable,
+            binding: Some(binding),
             ..place
         }
     }

@@ -102,10 +102,7 @@ impl Generator {
             let ty = self.any_type();
             initials.push((ty, self.operand(ty)));
         }
-        let (before, header) = (
-            self.body.block.expect("a loop follows an open block"),
-            self.fresh(),
-        );
+        let (before, header) = (self.open_block(), self.fresh());
         self.terminate(format!("OpBranch {header}"));
         self.open(header);
         let mut carried = Vec::new();
@@ -226,10 +223,7 @@ impl Generator {
             .variable
             .into_iter()
             .for_each(|variable| self.store(variable, next));
-        let from = self
-            .body
-            .block
-            .expect("a continue construct has no dead end");
+        let from = self.open_block();
         for &Carried {
             line,
             id,

@@ -18,6 +18,7 @@ impl Generator {
             storage: "Function",
             is_writable: true,
             is_whole: true,
+            ..Place::default()
         }
     }
 
@@ -74,27 +75,29 @@ impl Generator {
         })
     }
 
-    fn chain(&mut self, base: Place, ty: Id, indices: &[Id]) -> Place {
+    pub(super) fn chain(&mut self, base: Place, ty: Id, indices: &[Id]) -> Place {
         let pointer_type = self.pointer_type(base.storage, ty);
         let op = if self.one_in(8) {
             "InBoundsAccessChain"
         } else {
             "AccessChain"
         };
+        let operands = format!("{}{}", base.pointer, list(indices));
+        let pointer = self.temporary(op, pointer_type, operands);
+        if base.is_non_uniform {
+            self.decorate(pointer, "NonUniform");
+        }
         Place {
-            pointer: self.temporary(
-                op,
-                pointer_type,
-                format!("{}{}", base.pointer, list(indices)),
-            ),
+            pointer,
             ty,
             is_whole: false,
+            binding: None,
             ..base
         }
     }
 
     /// A part of `place` that has type `ty`, reached by one access chain or by several.
-    fn narrow(&mut self, mut place: Place, ty: Id, may_vary: bool) -> Place {
+    pub(super) fn narrow(&mut self, mut place: Place, ty: Id, may_vary: bool) -> Place {
         let mut indices = Vec::new();
         for (index, outer) in self.path(place.ty, ty) {
             if !indices.is_empty() && self.one_in(3) {

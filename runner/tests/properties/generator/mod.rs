@@ -5,7 +5,9 @@
 
 mod control;
 mod expression;
+mod features;
 mod function;
+mod guarantees;
 mod interface;
 mod loops;
 mod memory;
@@ -17,6 +19,7 @@ use std::fmt;
 use fastrand::Rng;
 
 use self::control::Join;
+use self::features::Feature;
 use self::function::Callee;
 use self::types::Shape;
 
@@ -25,6 +28,7 @@ pub fn shader(seed: u64) -> String {
     let mut generator = Generator::new(seed);
     generator.declare_types();
     generator.declare_interface();
+    generator.declare_guarantees();
     for _ in 0..generator.rng.u32(0..=3) {
         generator.helper();
     }
@@ -55,6 +59,9 @@ struct Place {
     is_writable: bool,
     /// Whether the pointer is a variable or a parameter, and no access chain.
     is_whole: bool,
+    /// Whether it leads through a descriptor that invocations may not agree on.
+    is_non_uniform: bool,
+    binding: Option<u32>,
 }
 
 /// What code may use, because its definition dominates the current block.
@@ -70,6 +77,8 @@ struct Generator {
     /// The `x` of SPIR-V 1.x.
     minor: u32,
     is_fragment: bool,
+    features: Vec<Feature>,
+    reserved: guarantees::Reserved,
     /// The file that `OpLine` names, in a shader that has lines.
     file: Option<Id>,
     last_id: u32,
@@ -121,9 +130,18 @@ impl Generator {
         };
         generator.minor = generator.pick(&[0, 3, 4, 6]);
         generator.is_fragment = generator.rng.bool();
+        for &feature in Feature::ALL {
+            if feature.fits(generator.minor, generator.is_fragment) && generator.one_in(3) {
+                generator.features.push(feature);
+            }
+        }
         generator.glsl = generator.fresh();
         generator.file = generator.one_in(4).then(|| generator.fresh());
         generator
+    }
+
+    fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
     }
 
     fn one_in(&mut self, odds: u32) -> bool {
@@ -161,6 +179,15 @@ impl Generator {
             .push(format!("OpDecorate {target} {decoration}"));
     }
 
+    fn decorate_member(&mut self, ty: Id, member: usize, decoration: impl fmt::Display) {
+        self.annotations
+            .push(format!("OpMemberDecorate {ty} {member} {decoration}"));
+    }
+
+    fn open_block(&self) -> Id {
+        self.body.block.expect("statements go in an open block")
+    }
+
     fn emit(&mut self, line: String) {
         self.body.cost += self.body.repeats;
         self.body.lines.push(line);
@@ -189,11 +216,22 @@ impl Generator {
         let mut lines = vec![
             format!("; Version: 1.{}", self.minor),
             "OpCapability Shader".to_owned(),
+        ];
+        let capabilities = self.features.iter().flat_map(|it| it.capabilities());
+        lines.extend(capabilities.map(|name| format!("OpCapability {name}")));
+        let extensions = self.features.iter().filter_map(|it| it.extension());
+        lines.extend(extensions.map(|name| format!("OpExtension \"{name}\"")));
+        lines.extend([
             format!("{} = OpExtInstImport \"GLSL.std.450\"", self.glsl),
             "OpMemoryModel Logical GLSL450".to_owned(),
             format!("OpEntryPoint {model} {main} \"main\"{interface}"),
             format!("OpExecutionMode {main} {mode}"),
-        ];
+        ]);
+        if self.has(Feature::SignedZeros) {
+            lines.push(format!(
+                "OpExecutionMode {main} SignedZeroInfNanPreserve 32"
+            ));
+        }
         lines.extend(
             self.file
                 .map(|file| format!("{file} = OpString \"shader\"")),

@@ -132,14 +132,12 @@ impl Generator {
         if is_laid_out {
             let mut offset = 0;
             for (index, member) in members.iter().enumerate() {
-                let mut decorations = vec![format!("Offset {offset}")];
+                self.decorate_member(ty, index, format!("Offset {offset}"));
                 if self.holds_matrices(*member) {
                     let order = self.pick(&["ColMajor", "RowMajor"]);
-                    decorations.extend([order.to_owned(), format!("MatrixStride {SLOT}")]);
+                    self.decorate_member(ty, index, order);
+                    self.decorate_member(ty, index, format!("MatrixStride {SLOT}"));
                 }
-                let decorate = |text| format!("OpMemberDecorate {ty} {index} {text}");
-                self.annotations
-                    .extend(decorations.into_iter().map(decorate));
                 offset += self.sizes[member];
             }
             self.sizes.insert(ty, offset);
@@ -255,7 +253,7 @@ impl Generator {
             0x7fff_ffff,
             0x8000_0000,
         ];
-        const FLOATS: [f32; 10] = [0.0, 1.0, 1.0, -1.0, 2.0, 0.5, 4.0, 3.0, -2.5, 0.25];
+        const FLOATS: [f32; 11] = [0.0, -0.0, 1.0, 1.0, -1.0, 2.0, 0.5, 4.0, 3.0, -2.5, 0.25];
         if self.one_in(12) {
             return self.intern(format!("OpConstantNull {ty}"));
         }
