@@ -22,6 +22,7 @@ mod bless;
 mod case;
 mod cli;
 mod conditions;
+mod folder_config;
 mod harness;
 mod input;
 mod library;

@@ -14,6 +14,7 @@ use spvcheck_engine::passes::{Context, Pass, PassError, PassResult, Registry, Re
 
 use crate::harness::{self, Config, Launcher, TestFile, TestResult, Tester};
 use crate::oracle::Failure;
+use crate::report::terminal;
 use crate::{amber, cli, lit};
 
 /// spvcheck with passes of your own, as a test binary, as a command, or called from code.
@@ -82,7 +83,7 @@ impl Runner {
         Ok(tests.into_par_iter().map(run).collect())
     }
 
-    /// Runs each `.spvasm` and `.amber` file below `corpus` as a test. Call it from the `main` of a
+    /// Runs each test below `corpus`. Call it from the `main` of a
     /// test target with `harness = false`; `corpus` is then relative to the package.
     ///
     /// It reads libtest's flags and those of `spvcheck test` from the arguments of the process. If
@@ -92,6 +93,7 @@ impl Runner {
         if let Some(code) = self.run_as_child() {
             return code;
         }
+        terminal::set_program(&Launcher::Cargo.start_command_line());
         let mut args: Vec<OsString> = env::args_os().collect();
         if args
             .get(1)
@@ -113,6 +115,10 @@ impl Runner {
     /// Runs the whole `spvcheck` command line on the arguments of the process.
     #[must_use = "return it from `main`"]
     pub fn main(self) -> ExitCode {
+        let words = Launcher::CommandLine.start_command_line();
+        if Path::new(&words[0]).file_stem() != Some("spvcheck".as_ref()) {
+            terminal::set_program(&words);
+        }
         self.run_as_child()
             .unwrap_or_else(|| cli::run(env::args_os().collect(), &self.registry, &self.config))
     }

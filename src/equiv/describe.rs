@@ -6,10 +6,10 @@ use super::pairing::Undecorated;
 use crate::grammar::StorageClass;
 use crate::interp::machine::Lane;
 use crate::interp::place::{Address, Place, Places};
-use crate::interp::program::{Pc, Port, Program};
+use crate::interp::program::{Port, Program};
 use crate::interp::value::{Cause, Doubt, Number, Value};
 use crate::interp::world::{Hazard, Role};
-use crate::ir::{Module, ops};
+use crate::ir::{Inst, Module, ops};
 
 pub(super) struct Describer<'a> {
     pub modules: [&'a Module; 2],
@@ -79,40 +79,14 @@ impl Describer<'_> {
                 "the run".to_owned(),
                 [
                     "it has no such hazard".to_owned(),
-                    self.hazard(hazard, pc, second) + &of_lane,
+                    describe_hazard(self.modules[1], hazard, second.origins[pc as usize])
+                        + &of_lane,
                 ],
             ),
             Mismatch::Stop(ref error) => (
                 "the run".to_owned(),
                 ["it ends".to_owned(), error.to_string()],
             ),
-        }
-    }
-
-    fn hazard(&self, hazard: Hazard, pc: Pc, second: &Program) -> String {
-        let what = match hazard {
-            Hazard::LoadOutOfBounds => "a load out of bounds",
-            Hazard::StoreOutOfBounds => "a store out of bounds",
-            Hazard::DataRace => "a data race",
-            Hazard::DivergentBarrier => "a barrier that only some invocations reach",
-            Hazard::DivergentDescriptor => {
-                "a descriptor that differs between invocations, without NonUniform"
-            }
-            Hazard::UndefinedBranch => "a branch on an undefined value",
-        };
-        let (module, inst) = (self.modules[1], second.origins[pc as usize]);
-        let op = module.op(inst);
-        match (
-            module.result(inst).some(),
-            module.get(inst),
-            module.block_of(inst),
-        ) {
-            (Some(id), ..) => format!("{what}, at the {op} {}", module.show_id(id)),
-            (_, Some(ops::Store { pointer, .. }), _) => {
-                format!("{what}, at the {op} to {}", module.show_id(pointer))
-            }
-            (.., Some(block)) => format!("{what}, at an {op} in block {}", module.show_id(block)),
-            _ => what.to_owned(),
         }
     }
 
@@ -292,5 +266,32 @@ fn allowed(ty: Number, value: Value) -> String {
             format!("{own} (from {low} to {high} would do)")
         }
         _ => own,
+    }
+}
+
+/// What `hazard` is, and at which instruction of `module`.
+pub(super) fn describe_hazard(module: &Module, hazard: Hazard, inst: Inst) -> String {
+    let what = match hazard {
+        Hazard::LoadOutOfBounds => "a load out of bounds",
+        Hazard::StoreOutOfBounds => "a store out of bounds",
+        Hazard::DataRace => "a data race",
+        Hazard::DivergentBarrier => "a barrier that only some invocations reach",
+        Hazard::DivergentDescriptor => {
+            "a descriptor that differs between invocations, without NonUniform"
+        }
+        Hazard::UndefinedBranch => "a branch on an undefined value",
+    };
+    let op = module.op(inst);
+    match (
+        module.result(inst).some(),
+        module.get(inst),
+        module.block_of(inst),
+    ) {
+        (Some(id), ..) => format!("{what}, at the {op} {}", module.show_id(id)),
+        (_, Some(ops::Store { pointer, .. }), _) => {
+            format!("{what}, at the {op} to {}", module.show_id(pointer))
+        }
+        (.., Some(block)) => format!("{what}, at an {op} in block {}", module.show_id(block)),
+        _ => what.to_owned(),
     }
 }

@@ -16,13 +16,12 @@ use super::trial::Pair;
 use super::variants::{Variant, Variants};
 use super::witness::{Datum, Witness};
 use super::world::Setting;
-use crate::grammar::{BuiltIn, Capability, Decoration, Op};
+use crate::grammar::{Capability, Decoration, Op};
 use crate::interp::error::Limits;
 use crate::interp::lower::{self, EntryPoint, Observation, Request};
 use crate::interp::machine::Lane;
 use crate::interp::place::{Place, Places};
-use crate::interp::program::{Instr, Program, Uses};
-use crate::interp::world::Region;
+use crate::interp::program::{Program, Uses};
 use crate::ir::{Inst, Module, Section, ops};
 
 /// A variant that makes arrays or workgroups larger than this is passed over.
@@ -190,6 +189,7 @@ impl<'a> Comparison<'a> {
                 observation: Some(Observation {
                     undecorated: &self.undecorated.numbers[index],
                     has_lengths: self.has_lengths,
+                    traces: false,
                 }),
                 limits,
             };
@@ -206,50 +206,8 @@ impl<'a> Comparison<'a> {
                 ..*uses
             };
         }
-        let grid = [BuiltIn::WorkgroupId, BuiltIn::NumWorkgroups].map(|built_in| {
-            places.address(Place::BuiltIn {
-                output: false,
-                built_in,
-            })
-        });
-        let launch = Launch::new(&programs[0], grid);
-        let accesses = || {
-            let plain = programs
-                .iter()
-                .flat_map(|program| &program.code)
-                .filter_map(|instr| match instr {
-                    Instr::Load { access, .. } | Instr::Store { access, .. } => Some(access),
-                    _ => None,
-                });
-            plain.chain(
-                programs
-                    .iter()
-                    .flat_map(|program| &program.atomics)
-                    .map(|atomic| &atomic.access),
-            )
-        };
-        let shared_outputs = programs
-            .iter()
-            .flat_map(|program| &program.outputs)
-            .filter(|port| port.register().is_none());
-        let setting = Setting {
-            aliased: self
-                .decorations
-                .aliased
-                .iter()
-                .map(|&place| places.address(place).place())
-                .collect(),
-            granule: accesses()
-                .map(|access| access.ty)
-                .chain(shared_outputs.map(|port| port.ty))
-                .fold(4, |least, ty| least.min(ty.bytes())),
-            has_volatile: a.volatile_texels
-                || accesses().any(|access| access.is_volatile == Some(true)),
-            has_pointers: accesses().any(|access| access.region == Region::Physical),
-            has_special_floats: a.special_floats,
-            max_memory: limits.memory,
-            places: places.clone(),
-        };
+        let launch = Launch::new(&programs[0], places);
+        let setting = Setting::new(&programs, &self.decorations.aliased, places, limits);
         Ok(Pair::new(
             programs,
             setting,

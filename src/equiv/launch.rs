@@ -5,7 +5,7 @@ use super::world::Setting;
 use crate::grammar::{BuiltIn, ExecutionModel};
 use crate::interp::grid::{GridPosition, subgroup_built_in};
 use crate::interp::machine::{Lane, Machine, Mask};
-use crate::interp::place::{Address, Place};
+use crate::interp::place::{Address, Place, Places};
 use crate::interp::precision::Tracking;
 use crate::interp::program::{IS_HELPER, Interpolation, Port, Program};
 use crate::interp::value::{Number, Value, mix};
@@ -34,7 +34,13 @@ pub(super) struct Launch {
 }
 
 impl Launch {
-    pub fn new(program: &Program, grid: [Address; 2]) -> Self {
+    pub fn new(program: &Program, places: &mut Places) -> Self {
+        let grid = [BuiltIn::WorkgroupId, BuiltIn::NumWorkgroups].map(|built_in| {
+            places.address(Place::BuiltIn {
+                output: false,
+                built_in,
+            })
+        });
         let uses = program.uses;
         let cooperates =
             uses.barriers || uses.subgroups || uses.derivatives && program.has_workgroups();

@@ -49,6 +49,8 @@ mod probe;
 mod report;
 mod search;
 mod settings;
+#[doc(hidden)]
+pub mod stated;
 mod tally;
 mod trace;
 mod trial;

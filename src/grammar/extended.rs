@@ -56,6 +56,14 @@ pub(crate) struct ExtInstInfo {
 }
 
 impl ExtSet {
+    #[rustfmt::skip]
+    pub(super) const ALL: [ExtSet; 16] = [
+        Self::Glsl, Self::OpenClStd, Self::DebugInfo, Self::OpenClDebugInfo100, Self::ShaderDebugInfo,
+        Self::ClspvReflection, Self::VkspReflection, Self::DebugBreak, Self::DebugPrintf, Self::OtherNonSemantic,
+        Self::AmdGcnShader, Self::AmdShaderBallot, Self::AmdExplicitVertexParameter, Self::AmdTrinaryMinMax,
+        Self::Tosa, Self::ArmMotionEngine,
+    ];
+
     /// The set that an import of `name` means, unless it is unknown and has semantics.
     pub(crate) fn from_name(name: &str) -> Option<ExtSet> {
         Some(match name {

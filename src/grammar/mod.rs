@@ -21,6 +21,13 @@ pub(crate) use op::{OpInfo, SPEC_CONSTANT_OPS};
 pub(crate) use operand::{EnumInfo, Enumerant, Enumeration, OperandKind, OperandSpec, Quantifier};
 pub use requirements::Requirements;
 
+/// Every name that an operand can be spelled with: enumerants and extended instructions.
+pub(crate) fn operand_names() -> impl Iterator<Item = &'static str> {
+    let enumerants = generated::tables::ENUMS.iter().flat_map(|it| it.enumerants);
+    let extended = ExtSet::ALL.iter().flat_map(|set| set.instructions());
+    (enumerants.flat_map(Enumerant::names)).chain(extended.map(|info| info.name))
+}
+
 /// The registered name of the tool whose number is the high half of a header's generator word.
 pub(crate) fn generator_name(tool: u16) -> Option<&'static str> {
     let mut generators = generated::tables::GENERATORS.iter();

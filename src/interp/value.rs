@@ -147,6 +147,39 @@ impl Number {
         }
     }
 
+    /// The bits of the number `text`, or else what it should have been.
+    pub fn parse(self, text: &str) -> Result<u64, String> {
+        let width = self.scalar.width();
+        match self.scalar {
+            Scalar::Bool => match text {
+                "true" | "1" => Ok(1),
+                "false" | "0" => Ok(0),
+                _ => Err("true or false".to_owned()),
+            },
+            float if float.is_float() => {
+                let wanted = || format!("a float of {width} bits");
+                let value: f64 = text.parse().map_err(|_| wanted())?;
+                // Rounding twice could give the neighbour of the float that was spelled.
+                let single = text.parse::<f32>().ok().filter(|_| float == Scalar::F32);
+                let bits = float.encode(single.map_or(value, f64::from));
+                let overflows = value.is_finite() && !float.decode(bits).is_finite();
+                (!overflows).then_some(bits).ok_or_else(wanted)
+            }
+            _ => {
+                let count = 1i128 << width;
+                let least = if self.signed { -count / 2 } else { 0 };
+                let value = match text.strip_prefix("0x") {
+                    Some(digits) => i128::from_str_radix(digits, 16)
+                        .ok()
+                        .filter(|it| (0..count).contains(it)),
+                    None => (text.parse().ok()).filter(|it| (least..least + count).contains(it)),
+                };
+                let wanted = || format!("an integer from {least} to {}", least + count - 1);
+                Ok(value.ok_or_else(wanted)?.rem_euclid(count) as u64)
+            }
+        }
+    }
+
     pub fn spell(self, bits: u64) -> String {
         match self.scalar {
             Scalar::Bool => (bits != 0).to_string(),

@@ -165,6 +165,7 @@ impl Question {
             self.topic,
             Topic::Effect
                 | Topic::Clock
+                | Topic::Trace
                 | Topic::Image(
                     ImageTopic::Write | ImageTopic::Read | ImageTopic::Pointer,
                     _
@@ -192,6 +193,8 @@ pub(crate) enum Topic {
     /// Something that the rest of the pipeline sees, such as an emitted vertex or a traced ray.
     Effect,
     Clock,
+    /// Its operands are the result of an instruction, for someone who watches the run.
+    Trace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

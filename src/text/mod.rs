@@ -28,5 +28,5 @@ pub use assemble::{Assembler, Assembly, Origin, assemble};
 pub use disassemble::{Disassembler, IdStyle, disassemble};
 pub use error::{TextError, TextErrorKind};
 #[doc(hidden)]
-pub use suggest::{begins_opcode, nearest_opcode};
+pub use suggest::{begins_opcode, is_part_of_name, nearest_opcode};
 pub use target_env::{TargetEnv, UnknownTargetEnv};

@@ -1,11 +1,17 @@
 //! Finds the name that a misspelt one was meant to be.
 
-use crate::grammar::OpInfo;
+use crate::grammar::{self, OpInfo};
 
 /// Whether `word` is the start, or the whole, of an opcode's name or alias.
 pub fn begins_opcode(word: &str) -> bool {
     OpInfo::from_name(word.as_bytes()).is_some()
         || opcode_names().any(|name| name.starts_with(word))
+}
+
+/// Whether `word` is part of some opcode, or of the name of an enumerant or an extended instruction.
+#[doc(hidden)]
+pub fn is_part_of_name(word: &str) -> bool {
+    (opcode_names().chain(grammar::operand_names())).any(|name| name.contains(word))
 }
 
 /// The opcode whose name is nearest to `word`, if one is near.

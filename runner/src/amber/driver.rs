@@ -26,7 +26,6 @@ use crate::vulkan::{self, Driver, Shader};
 const MARKER: &str = "--spvcheck-vulkan-child";
 const REQUEST: &str = "request.json";
 const REPLY: &str = "reply.json";
-const PICTURE: &str = "picture";
 /// The most lines shown of what a driver said before it crashed.
 const DRIVER_LINES: usize = 10;
 
@@ -63,9 +62,10 @@ pub(super) fn run(
     let done = process::run(command.arg(MARKER).arg(scratch.path()), child.timeout)?;
     // Once there is a reply, it does not matter how the driver shut down.
     if let Ok(reply) = load::<Reply>(&scratch.path().join(REPLY)) {
-        let picture = std::fs::read(scratch.path().join(PICTURE)).unwrap_or_default();
+        let contents =
+            (0..).map_while(|index| std::fs::read(buffer_file(scratch.path(), index)).ok());
         return Ok(reply.map(|findings| Findings {
-            picture,
+            contents: contents.collect(),
             ..findings
         }));
     }
@@ -110,10 +110,14 @@ fn serve(scratch: &Path) -> Result<()> {
         driver: &driver,
     };
     let reply = execute::run(&script, &mut backend, limits);
-    if let Ok(findings) = &reply {
-        files::write(&scratch.join(PICTURE), &findings.picture)?;
+    for (index, bytes) in reply.iter().flat_map(|it| &it.contents).enumerate() {
+        files::write(&buffer_file(scratch, index), bytes)?;
     }
     save(&scratch.join(REPLY), &reply)
+}
+
+fn buffer_file(scratch: &Path, index: usize) -> PathBuf {
+    scratch.join(format!("buffer-{index}"))
 }
 
 fn save(path: &Path, value: &impl Serialize) -> Result<()> {

@@ -81,10 +81,7 @@ pub(super) struct Findings {
     pub failed: usize,
     /// The pipeline that was last cleared or drawn with, of those that have a colour target.
     pub last_drawn: Option<usize>,
-    /// What its first colour target holds in the end.
-    #[serde(skip)]
-    pub picture: Vec<u8>,
-    /// What each buffer holds in the end. A driver's process does not report it.
+    /// What each buffer holds in the end. A driver's process leaves that in files.
     #[serde(skip)]
     pub contents: Vec<Vec<u8>>,
 }
@@ -121,9 +118,6 @@ pub(super) fn run(
     };
     for command in &script.commands {
         run.carry_out(command)?;
-    }
-    if let Some(view) = run.findings.picture_view(script) {
-        run.findings.picture = run.contents[view.buffer].clone();
     }
     run.findings.contents = run.contents;
     Ok(run.findings)

@@ -26,7 +26,7 @@ use spvcheck_engine::interp::Limits;
 
 pub use device::Device;
 pub(crate) use device::{Child, DeviceArgs};
-pub(crate) use difference::script_of;
+pub(crate) use difference::{HEADER as DIFFERENCE_HEADER, script_of};
 pub(crate) use driver::run_as_child_if_asked;
 pub(crate) use outcome::Outcome;
 
@@ -69,6 +69,15 @@ impl Amber {
     /// The same script, to be run by a driver if there is a `child` for that.
     pub(crate) fn in_child(self, child: Option<Child>) -> Self {
         Self { child, ..self }
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// What the buffers of these `names`, or else all, hold after the run that gave `outcome`.
+    pub(crate) fn show_buffers(&self, outcome: &Outcome, names: &[String]) -> Result<String> {
+        outcome.show_buffers(&self.script, names)
     }
 
     /// The shaders as written, in order, without those that are `PASSTHROUGH`.
@@ -145,7 +154,7 @@ impl Amber {
 
 /// Whether the script needs a compiler that this machine lacks. It compiles no GLSL to find out.
 pub(crate) fn lacks_compiler(source: Arc<Source>, path: &Path) -> bool {
-    !shaders::has_compiler()
+    !shaders::COMPILER.is_installed()
         && Amber::parse(source, path, Limits::default())
             .is_err_and(|failure| failure.kind == FaultKind::Unavailable)
 }

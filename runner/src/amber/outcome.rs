@@ -6,7 +6,7 @@ use spvcheck_engine::interp::device::format::{Format, Numeric};
 use super::execute::{Cause, Findings, Halt};
 use super::script::Script;
 use crate::oracle::{Failure, FaultKind};
-use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::diagnostic::{Diagnostic, Result, clip};
 use crate::report::source::Source;
 
 pub(crate) struct Outcome {
@@ -14,8 +14,10 @@ pub(crate) struct Outcome {
     pub(crate) failures: Vec<Diagnostic>,
     /// How many failed in all.
     pub(crate) failed: usize,
-    /// The first colour target of the pipeline that was last cleared or drawn with, and its buffer.
-    picture: Option<(View, Vec<u8>)>,
+    /// The first colour target of the pipeline that was last cleared or drawn with.
+    picture: Option<View>,
+    /// What each buffer holds in the end.
+    contents: Vec<Vec<u8>>,
 }
 
 impl Outcome {
@@ -25,14 +27,45 @@ impl Outcome {
         Self {
             failures: findings.failures.iter().map(show).collect(),
             failed: findings.failed,
-            picture: (findings.picture_view(script)).map(|view| (view, findings.picture)),
+            picture: findings.picture_view(script),
+            contents: findings.contents,
         }
+    }
+
+    /// Each line starts with the offset of its first byte, which is what an `EXPECT` takes as `IDX`.
+    pub(super) fn show_buffers(&self, script: &Script, names: &[String]) -> Result<String> {
+        const NUMBERS_PER_LINE: usize = 8;
+        let is_known = |name: &&String| script.buffers.iter().any(|it| it.name == **name);
+        if let Some(name) = names.iter().find(|name| !is_known(name)) {
+            return Err(Diagnostic::error(format!(
+                "the script has no buffer `{name}`"
+            )));
+        }
+        let mut text = String::new();
+        let buffers = script.buffers.iter().zip(&self.contents);
+        for (buffer, bytes) in
+            buffers.filter(|(it, _)| names.is_empty() || names.contains(&it.name))
+        {
+            text += &format!("{}:\n", clip(&buffer.name));
+            let elements = (NUMBERS_PER_LINE / buffer.ty.components()).max(1);
+            for (index, row) in bytes.chunks(elements * buffer.ty.size).enumerate() {
+                let numbers: String = buffer.ty.numbers(row).map(|it| format!(" {it}")).collect();
+                text += &format!("{:8}:{numbers}\n", index * elements * buffer.ty.size);
+            }
+        }
+        Ok(text)
     }
 
     /// The framebuffer that was last cleared or drawn to, as a PNG file.
     pub(crate) fn png(&self) -> Result<Vec<u8>> {
         let nothing = || Diagnostic::error("the script draws no image");
-        let (View { image, level, .. }, bytes) = self.picture.as_ref().ok_or_else(nothing)?;
+        let View {
+            buffer,
+            image,
+            level,
+            ..
+        } = self.picture.as_ref().ok_or_else(nothing)?;
+        let bytes = self.contents.get(*buffer).ok_or_else(nothing)?;
         let (format, [width, height, _]) = (image.format, image.size_of(*level));
         let name = match format.numeric {
             Numeric::Srgb => "R8G8B8A8_SRGB",

@@ -1,24 +1,19 @@
 //! Turns the shaders of a script into modules.
 
-use std::process::Command;
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
 
 use spvcheck_engine::interp::Stage;
 use spvcheck_engine::text::{Assembler, TargetEnv};
 use spvcheck_engine::verify::verify;
 
 use super::script::{Code, Language, Script, Shader};
-use crate::input::{AssemblyOptions, Input};
-use crate::oracle::{Failure, FaultKind};
-use crate::os::{files, process};
-use crate::report::diagnostic::{Diagnostic, first_lines};
+use crate::input::{AssemblyOptions, Compiler, Input, ShaderText};
+use crate::oracle::Failure;
+use crate::report::diagnostic::Diagnostic;
 use crate::report::source::Source;
 
-const COMPILER: &str = "glslang";
-const COMPILER_TIME_LIMIT: Duration = Duration::from_secs(60);
-/// The most lines shown of what the compiler says.
-const COMPILER_LINES: usize = 20;
+/// A script is for SPIR-V 1.0 unless it says otherwise.
+pub(super) const COMPILER: Compiler = Compiler::Glslang { minor: 0 };
 
 const PASSTHROUGH: &str = r#"
     OpCapability Shader
@@ -53,13 +48,6 @@ pub(super) fn compile(source: &Source, script: &Script) -> Result<Vec<Input>, Fa
         });
     }
     Ok(modules)
-}
-
-pub(super) fn has_compiler() -> bool {
-    static HAS: LazyLock<bool> = LazyLock::new(|| {
-        process::run(Command::new(COMPILER).arg("--version"), COMPILER_TIME_LIMIT).is_ok()
-    });
-    *HAS
 }
 
 /// The words of every shader, given those of the ones that are not `PASSTHROUGH`.
@@ -106,36 +94,13 @@ fn compile_glsl(source: &Source, shader: &Shader, code: &Code) -> Result<Input, 
         Stage::Fragment => "shader.frag",
         _ => "shader.comp",
     };
-    let (folder, input) = files::scratch_file(name, source.text()[code.span.clone()].as_bytes())?;
-    let output = folder.path().join("shader.spv");
-    let [_, _, minor, _] = code.target_env.unwrap_or(spirv(0)).version().to_be_bytes();
-    let mut command = Command::new(COMPILER);
-    command.args(["-V", "--quiet", "--target-env", &format!("spirv1.{minor}")]);
-    command.arg(&input).arg("-o").arg(&output);
-    let done = process::run(&mut command, COMPILER_TIME_LIMIT).map_err(|error| {
-        let error = Diagnostic::error(error).at_line(source, shader.line, "");
-        let help = format!("a GLSL shader needs `{COMPILER}` on PATH");
-        Failure::new(FaultKind::Unavailable, error.help(help))
+    let bytes = COMPILER.compile(&ShaderText {
+        source,
+        span: code.span.clone(),
+        path: name.as_ref(),
+        target_env: code.target_env,
+        with_lines: false,
     })?;
-    if done.exit.success() {
-        let bytes = files::read(&output)?;
-        let name = format!("{}:{}", source.name(), shader.line);
-        return Ok(Input::from_bytes(name, bytes, AssemblyOptions::default())?);
-    }
-    let said = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
-    let located = said.lines().find_map(|line| {
-        let (_, rest) = line.strip_prefix("ERROR: ")?.split_once(name)?;
-        let (number, message) = rest.strip_prefix(':')?.split_once(": ")?;
-        Some((number.parse::<usize>().ok()?, message.trim()))
-    });
-    Err(Failure::from(match located {
-        Some((line, message)) => Diagnostic::error(format!("{COMPILER}: {message}")).at_line(
-            source,
-            line.saturating_add(code.first_line - 1),
-            "",
-        ),
-        None => Diagnostic::error(format!("{COMPILER} {}", done.exit))
-            .at_line(source, shader.line, "on this shader")
-            .block(first_lines(said.trim(), COMPILER_LINES)),
-    }))
+    let name = format!("{}:{}", source.name(), shader.line);
+    Ok(Input::from_bytes(name, bytes, AssemblyOptions::default())?)
 }

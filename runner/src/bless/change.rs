@@ -15,6 +15,8 @@ pub(crate) struct Change {
     pub(super) old: String,
     pub(super) new: String,
     pub(super) bytes: Vec<u8>,
+    /// The text that the file had when it was read.
+    pub(super) seen: String,
 }
 
 impl Change {
@@ -24,6 +26,7 @@ impl Change {
             path: path.to_owned(),
             old: old.text().to_owned(),
             bytes: old.encode(&new),
+            seen: old.text().to_owned(),
             new,
         }
     }
@@ -33,7 +36,23 @@ impl Change {
         diff::unified((&name, &self.old), (&name, &self.new), usize::MAX)
     }
 
-    pub(crate) fn write(&self) -> Result<()> {
+    /// Fails if someone has saved the file since it was read.
+    pub(super) fn require_untouched(&self) -> Result<()> {
+        let now = self
+            .path
+            .exists()
+            .then(|| Source::read(&self.path))
+            .transpose()?;
+        let now = now.as_ref().map_or("", Source::text);
+        // Another test that shares a golden file may just have written the same.
+        if now == self.seen || now == Source::decode("", &self.bytes).text() {
+            return Ok(());
+        }
+        let message = format!("{} has changed since it was read", self.path.display());
+        Err(Diagnostic::error(message).help("that edit is kept; bless again"))
+    }
+
+    pub(super) fn write(&self) -> Result<()> {
         let folder = files::folder_of(&self.path);
         fs::create_dir_all(folder).map_err(|error| Diagnostic::io("create", folder, &error))?;
         Ok(files::write(&self.path, &self.bytes)?)

@@ -18,11 +18,15 @@ pub(crate) struct Mode {
 }
 
 /// The line that marks a file's checks as generated, and says how.
-fn marker(scope: Scope) -> &'static str {
-    match scope {
-        Scope::Functions => "; NOTE: The checks are written by `spvcheck bless`.",
-        Scope::Changes => "; NOTE: The checks are written by `spvcheck bless --narrow`.",
-    }
+fn marker(case: &Case, scope: Scope) -> String {
+    let command = match scope {
+        Scope::Functions => "spvcheck bless",
+        Scope::Changes => "spvcheck bless --narrow",
+    };
+    format!(
+        "{} NOTE: The checks are written by `{command}`.",
+        case.comment_mark()
+    )
 }
 
 /// The checks that a test has now.
@@ -37,7 +41,8 @@ impl<'a> Existing<'a> {
     pub(super) fn of(case: &'a Case) -> Result<Self> {
         let names = case.variants().iter().filter_map(|variant| variant.name());
         let directives = case
-            .checks(names)?
+            .check_source()
+            .parse(names)?
             .iter()
             .flat_map(|file| file.directives().cloned())
             .collect();
@@ -49,7 +54,7 @@ impl<'a> Existing<'a> {
             .find_map(|(line, number)| {
                 let scope = [Scope::Functions, Scope::Changes]
                     .into_iter()
-                    .find(|&scope| line.trim() == marker(scope));
+                    .find(|&scope| line.contains("NOTE") && line.trim() == marker(case, scope));
                 Some((number, scope?))
             });
         Ok(Self {
@@ -76,7 +81,7 @@ impl<'a> Existing<'a> {
             .rsplit('\n')
             .next()
             .unwrap_or_default()
-            .trim_end_matches([';', ' ', '\t'])
+            .trim_end_matches(|c: char| c.is_whitespace() || self.case.comment_mark().contains(c))
     }
 
     /// The test's text with checks for `outcomes`, if any of them calls for checks.
@@ -102,8 +107,8 @@ impl<'a> Existing<'a> {
             .map_or_else(|| self.end_of_header(), |(line, _)| line);
         match self.marker {
             Some((_, recorded)) if recorded == scope => {}
-            Some(_) => edits.replace(anchor, Some(marker(scope).to_owned())),
-            None => edits.insert_after(anchor, [marker(scope).to_owned()]),
+            Some(_) => edits.replace(anchor, Some(marker(self.case, scope))),
+            None => edits.insert_after(anchor, [marker(self.case, scope)]),
         }
         for check in &self.directives {
             let code = self.code_before(check);
@@ -122,7 +127,10 @@ impl<'a> Existing<'a> {
                     "the passes change nothing, so there is nothing to check",
                 )
                 .at(self.case.source(), line.span.clone(), "")
-                .help("if that is the point of the test, write `; UNCHANGED`"));
+                .help(format!(
+                    "if that is the point of the test, write `{} UNCHANGED`",
+                    self.case.comment_mark()
+                )));
             }
             self.place(&draft, prefix, anchor, &mut edits);
         }
@@ -136,7 +144,8 @@ impl<'a> Existing<'a> {
             self.marker.is_some() && check.prefix == prefix && self.code_before(check).is_empty()
         });
         let earlier: Vec<_> = ours.filter_map(Earlier::recognize).collect();
-        let (lines, shapes) = draft.render(prefix, &earlier);
+        let (lines, shapes) =
+            draft.render(&format!("{} {prefix}", self.case.comment_mark()), &earlier);
         let earlier_shapes: Vec<_> = earlier.iter().map(|check| check.shape.clone()).collect();
         let mut last = earlier
             .first()
@@ -159,7 +168,7 @@ impl<'a> Existing<'a> {
                 .text()
                 .lines()
                 .skip(passes)
-                .take_while(|line| line.trim_start().starts_with(';'))
+                .take_while(|line| line.trim_start().starts_with(self.case.comment_mark()))
                 .count()
     }
 
@@ -171,9 +180,14 @@ impl<'a> Existing<'a> {
                 check.prefix == CHECK || Some(check.prefix.as_str()) == outcome.variant.name()
             };
             self.directives.iter().any(applies)
-                || ![Keyword::Golden, Keyword::GoldenExact, Keyword::Unchanged]
-                    .into_iter()
-                    .any(has)
+                || ![
+                    Keyword::Golden,
+                    Keyword::GoldenExact,
+                    Keyword::Unchanged,
+                    Keyword::Execute,
+                ]
+                .into_iter()
+                .any(has)
         };
         let wanting = outcomes
             .iter()

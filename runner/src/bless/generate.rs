@@ -79,9 +79,9 @@ impl<'a> Draft<'a> {
         Self { checks, opcodes }
     }
 
-    /// The comment lines, and the shape of each. Variables take their names from the `earlier`
-    /// checks that they correspond to.
-    pub(super) fn render(&self, prefix: &str, earlier: &[Earlier]) -> (Vec<String>, Vec<String>) {
+    /// The comment lines, each after the comment mark and prefix in `start`, and the shape of each.
+    /// Variables take their names from the `earlier` checks that they correspond to.
+    pub(super) fn render(&self, start: &str, earlier: &[Earlier]) -> (Vec<String>, Vec<String>) {
         let shapes: Vec<String> = self.checks.iter().map(DraftCheck::shape).collect();
         let mut names = self.inherit_names(&shapes, earlier);
         let mut taken: HashSet<String> = earlier
@@ -109,7 +109,7 @@ impl<'a> Draft<'a> {
         (
             self.checks
                 .iter()
-                .map(|check| check.line(prefix, &names))
+                .map(|check| check.line(start, &names))
                 .collect(),
             shapes,
         )
@@ -200,10 +200,10 @@ impl<'a> DraftCheck<'a> {
             .collect()
     }
 
-    fn line(&self, prefix: &str, names: &HashMap<&str, String>) -> String {
+    fn line(&self, start: &str, names: &HashMap<&str, String>) -> String {
         let head = format!("{}:", self.suffix);
         let mut line = format!(
-            "; {prefix}{head:7}{}",
+            "{start}{head:7}{}",
             if self.is_indented { "  " } else { "" }
         );
         for part in &self.parts {

@@ -63,6 +63,7 @@ pub(super) fn refresh(
             old,
             new: raw(&outcome.output),
             bytes: binary::words_to_bytes(&outcome.output),
+            seen: Source::decode(name, &saved).text().to_owned(),
         }
     } else {
         let old = Source::decode(name, &saved);

@@ -7,12 +7,14 @@ use spvcheck_engine::compare::{self, Verdict};
 
 use super::change::Change;
 use super::checks::{Existing, Mode};
-use super::golden;
+use super::claims::{Claim, Claims};
 use super::transformed::Transformed;
-use crate::case::{Case, Keyword, TestKind, TestLimits, Variant};
+use super::{execute, golden};
+use crate::case::{Case, Execute, Keyword, TestKind, TestLimits, Variant};
 use crate::oracle::{Engine, Execution};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
+use crate::report::terminal;
 
 const ALSO_HOLDS_ON_INPUT: &str =
     "the checks hold without the passes too; UNCHANGED or GOLDEN-EXACT may suit this test";
@@ -24,6 +26,7 @@ pub(crate) struct Plan {
     pub(crate) changes: Vec<Change>,
     /// What the new expectations fail to show.
     pub(crate) warnings: Vec<String>,
+    claims: Vec<Claim>,
 }
 
 impl Plan {
@@ -47,20 +50,42 @@ impl Plan {
         let Some(case) = Case::expected_to_pass(path, source)? else {
             return Ok(None);
         };
-        let (case, mut plan) = (case.with_limits(limits), Self::default());
+        let (saved, mut plan) = (case.with_limits(limits), Self::default());
+        let filled = execute::fill(&saved, engine)?;
+        let filled = filled.map(|text| reparse(&saved, &text)).transpose()?;
+        let case = filled.as_ref().unwrap_or(&saved);
         let giving_output = case
             .variants()
             .iter()
             .filter(|variant| case.directive(Keyword::Error, variant).is_none());
         let outcomes = giving_output
-            .map(|variant| plan.run(&case, variant, engine))
+            .map(|variant| plan.run(case, variant, engine))
             .collect::<Result<Vec<_>>>()?;
-        plan.refresh_goldens(&case, &outcomes)?;
-        plan.refresh_checks(&case, &outcomes, mode)?;
+        plan.refresh_goldens(case, &outcomes)?;
+        let text = plan.refresh_checks(case, &outcomes, mode)?;
+        let text = text.unwrap_or_else(|| case.source().text().to_owned());
+        if text != saved.source().text() {
+            plan.changes.push(Change::of(path, saved.source(), text));
+        }
         Ok(Some(plan))
     }
 
-    /// Refuses output that is invalid, behaves differently, or should have been the input.
+    /// Fails if another test of this run needs something else in one of its golden files.
+    pub(crate) fn claim(&self, claims: &Claims) -> Result<()> {
+        self.claims.iter().try_for_each(|claim| claims.add(claim))
+    }
+
+    /// Fails if any of its files has been edited since it was read.
+    pub(crate) fn require_untouched(&self) -> Result<()> {
+        self.changes.iter().try_for_each(Change::require_untouched)
+    }
+
+    pub(crate) fn write(&self) -> Result<()> {
+        self.changes.iter().try_for_each(Change::write)
+    }
+
+    /// Refuses output that is invalid, behaves differently, should have been the input, or does not
+    /// compute what is stated.
     fn run<'a>(
         &mut self,
         case: &Case,
@@ -85,6 +110,11 @@ impl Plan {
                 .at(case.source(), line.span.clone(), "")
                 .help("if they should, remove this line and bless again"));
         }
+        for line in Execute::all(case, variant)? {
+            let advice = "stated results are never replaced; delete what follows the arrow to have it filled in";
+            line.check(&input, &output)
+                .map_err(|it| it.diagnostic.help(advice))?;
+        }
         Ok(Transformed {
             variant,
             input,
@@ -104,6 +134,12 @@ impl Plan {
             }
         }
         for (line, outcome) in lines {
+            self.claims.push(Claim {
+                golden: case.golden_path(line),
+                test: case.path().to_owned(),
+                output: outcome.output.clone(),
+                is_exact: line.keyword == Keyword::GoldenExact,
+            });
             if self
                 .change_of(&case.golden_path(line))
                 .is_some_and(|change| !golden::holds(&change.bytes, line, outcome))
@@ -122,44 +158,49 @@ impl Plan {
         self.changes.iter().find(|change| change.path == path)
     }
 
+    /// The test's text with new checks, if it is to have any.
     fn refresh_checks(
         &mut self,
         case: &Case,
         outcomes: &[Transformed<'_>],
         mode: Mode,
-    ) -> Result<()> {
+    ) -> Result<Option<String>> {
         let existing = Existing::of(case)?;
         if let Some(check) = existing.hand_written().filter(|_| !mode.force) {
-            let advice = format!(
-                "the check on line {} is hand-written; `spvcheck bless --force` replaces it",
-                check.line
-            );
-            return match_checks(case, outcomes).map_err(|error| error.help(advice));
+            let (line, command) = (check.line, terminal::command("bless --force"));
+            let advice = format!("the check on line {line} is hand-written; {command} replaces it");
+            match_checks(case, outcomes).map_err(|error| error.help(advice))?;
+            return Ok(None);
         }
         let Some(text) = existing.rewrite(outcomes, mode)? else {
-            return Ok(());
+            return Ok(None);
         };
-        let change = Change::of(case.path(), case.source(), text);
-        let saved = Arc::new(Source::decode(case.source().name(), &change.bytes));
-        if let TestKind::Passes(blessed) = TestKind::parse(case.path(), &saved)? {
-            let blessed = blessed.with_limits(case.limits);
-            match_checks(&blessed, outcomes)
-                .map_err(|error| error.context("the generated checks would not hold"))?;
-            if outcomes
-                .iter()
-                .all(|outcome| holds_on_input(&blessed, outcome))
-            {
-                self.warnings.push(ALSO_HOLDS_ON_INPUT.to_owned());
-            }
+        let blessed = reparse(case, &text)?;
+        match_checks(&blessed, outcomes)
+            .map_err(|error| error.context("the generated checks would not hold"))?;
+        if outcomes
+            .iter()
+            .all(|outcome| holds_on_input(&blessed, outcome))
+        {
+            self.warnings.push(ALSO_HOLDS_ON_INPUT.to_owned());
         }
-        self.changes
-            .extend((change.new != change.old).then_some(change));
-        Ok(())
+        Ok(Some(text))
+    }
+}
+
+/// The test as it would be read once `text` is saved in its place.
+fn reparse(case: &Case, text: &str) -> Result<Case> {
+    let saved = Source::decode(case.source().name(), &case.source().encode(text));
+    match TestKind::parse(case.path(), &Arc::new(saved))? {
+        TestKind::Passes(edited) => Ok(edited.with_limits(case.limits)),
+        TestKind::Run { .. } => Err(Diagnostic::error(
+            "the edited test would have no PASSES line",
+        )),
     }
 }
 
 fn holds_on_input(case: &Case, Transformed { variant, input, .. }: &Transformed<'_>) -> bool {
-    let checks = case.checks(variant.name()).ok().flatten();
+    let checks = case.check_source().parse(variant.name()).ok().flatten();
     checks.is_some_and(|checks| {
         case.match_checks(&checks, variant, input, input.words())
             .is_ok()
@@ -173,7 +214,7 @@ fn match_checks(case: &Case, outcomes: &[Transformed<'_>]) -> Result<()> {
         output,
     } in outcomes
     {
-        if let Some(checks) = case.checks(variant.name())? {
+        if let Some(checks) = case.check_source().parse(variant.name())? {
             case.match_checks(&checks, variant, input, output)?;
         }
     }

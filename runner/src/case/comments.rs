@@ -1,4 +1,4 @@
-//! The comments of an assembly file, which is where directives live.
+//! The comments of a test, which is where directives live.
 
 use std::ops::Range;
 
@@ -27,6 +27,37 @@ pub(crate) fn find(text: &str) -> Vec<Range<usize>> {
         }
     }
     comments
+}
+
+/// The same for a shader's source, after `//`. A directive after `/*` counts too, so that it is never
+/// passed over in silence.
+pub(crate) fn in_source(text: &str) -> Vec<Range<usize>> {
+    by_line(text, |line| {
+        let mut starts = line.match_indices('/').map(|(at, _)| at);
+        let is_outside_strings = |at: usize| line[..at].matches('"').count().is_multiple_of(2);
+        let at =
+            starts.find(|&at| line[at + 1..].starts_with(['/', '*']) && is_outside_strings(at))?;
+        Some(at + "//".len())
+    })
+}
+
+/// The same for the lines of a script that start with `#`.
+pub(crate) fn in_script(text: &str) -> Vec<Range<usize>> {
+    by_line(text, |line| {
+        let rest = line.trim_start().strip_prefix('#')?;
+        Some(line.len() - rest.len())
+    })
+}
+
+/// `start` finds where a line's comment begins.
+fn by_line(text: &str, start: impl Fn(&str) -> Option<usize>) -> Vec<Range<usize>> {
+    let mut end = 0;
+    let comment = |line: &str| {
+        let offset = end;
+        end += line.len() + 1;
+        Some(offset + start(line)?..offset + line.len())
+    };
+    text.split('\n').filter_map(comment).collect()
 }
 
 /// `text` up to its last comment with all else blanked, so that offsets and lines stay the same.

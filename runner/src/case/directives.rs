@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::comments::{Head, is_word_char};
+use crate::oracle::statement::ARROW;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
 
@@ -28,12 +29,14 @@ pub(crate) enum Keyword {
     Error,
     Dialect,
     Behaviour,
+    /// It alone may be repeated.
+    Execute,
     /// `BEHAVIOUR: inconclusive because …`, which may stand beside another `BEHAVIOUR` line.
     Inconclusive,
 }
 
 impl Keyword {
-    pub(super) const ALL: [Self; 7] = [
+    pub(super) const ALL: [Self; 8] = [
         Self::Passes,
         Self::Golden,
         Self::GoldenExact,
@@ -41,6 +44,7 @@ impl Keyword {
         Self::Error,
         Self::Dialect,
         Self::Behaviour,
+        Self::Execute,
     ];
 
     pub(crate) fn spelling(self) -> &'static str {
@@ -52,6 +56,7 @@ impl Keyword {
             Self::Error => "ERROR",
             Self::Dialect => "DIALECT",
             Self::Behaviour | Self::Inconclusive => "BEHAVIOUR",
+            Self::Execute => "EXECUTE",
         }
     }
 
@@ -69,6 +74,9 @@ impl Keyword {
             }
             Self::Inconclusive if !value.starts_with("inconclusive because ") => {
                 Some("needs a reason, as in `inconclusive because it never ends`")
+            }
+            Self::Execute if !value.contains(ARROW) => {
+                Some("needs `->` between the inputs and the results")
             }
             Self::Error if value.is_empty() => Some("needs a pattern for the message"),
             Self::Unchanged if !value.is_empty() => Some("stands alone on its line"),
@@ -114,14 +122,26 @@ pub(super) fn parse(source: &Source, heads: &[Head<'_>]) -> Result<Vec<Directive
     const MAX_DIRECTIVES: usize = 1000;
 
     let mut directives: Vec<Directive> = Vec::new();
+    // Tests that are older than the directive may have a variant of its name, or prose that starts so.
+    let execute = Keyword::Execute.spelling();
+    let is_prefix = heads
+        .iter()
+        .any(|it| it.word == Keyword::Passes.spelling() && it.argument == Some(execute));
     for head in heads {
+        if head.word == execute
+            && (is_prefix || !head.rest.contains(ARROW) && !head.rest.contains('%'))
+        {
+            continue;
+        }
         let Some(directive) = parse_one(source, head)? else {
             continue;
         };
         let same = |other: &&Directive| {
             other.keyword == directive.keyword && other.variant == directive.variant
         };
-        if let Some(first) = directives.iter().find(same) {
+        if let Some(first) = directives.iter().find(same)
+            && directive.keyword != Keyword::Execute
+        {
             return Err(repeated(source, first, &directive));
         }
         if directives.len() == MAX_DIRECTIVES {
@@ -193,7 +213,7 @@ fn parse_one(source: &Source, head: &Head<'_>) -> Result<Option<Directive>> {
 fn is_variant_name(name: &str) -> bool {
     let is_taken = matches!(name, CHECK | "COM")
         || LIT_KEYWORDS.contains(&name)
-        || Keyword::parse(name).is_some();
+        || Keyword::parse(name).is_some_and(|it| it != Keyword::Execute);
     name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(is_word_char)
         && !is_taken

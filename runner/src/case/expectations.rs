@@ -1,16 +1,15 @@
 //! What one variant of a test must give, and whether it did.
 
-use spvcheck_checks::{CheckFile, Dialect, Options, ParseErrorKind, Reason, Verdict};
+use spvcheck_checks::{CheckFile, Verdict};
 
 use super::directives::{CHECK, Directive, Keyword};
+use super::execute::Execute;
 use super::file::{Case, Variant};
 use super::golden::Golden;
-use super::patterns;
 use crate::input::Input;
-use crate::oracle::{Failure, Fault, FaultKind, Output};
+use crate::oracle::{Failure, Fault, FaultKind, NextStep, Output};
 use crate::report::diagnostic::{Diagnostic, Result};
-use crate::report::mismatch;
-use crate::report::source::Source;
+use crate::report::terminal;
 
 /// The expectations of one variant. There is at least one.
 #[derive(Debug)]
@@ -19,6 +18,7 @@ pub(crate) struct Expectations<'a> {
     variant: &'a Variant,
     checks: Option<CheckFile>,
     goldens: Vec<Golden<'a>>,
+    runs: Vec<Execute<'a>>,
     refusal: Option<(&'a Directive, CheckFile)>,
 }
 
@@ -36,20 +36,31 @@ impl<'a> Expectations<'a> {
                 .clone()
                 .map(|line| Golden::read(case, variant, line))
                 .collect::<Result<_>>()?,
+            runs: Execute::all(case, variant)?,
             refusal: case
                 .directive(Keyword::Error, variant)
                 .map(|line| parse_refusal(case, line))
                 .transpose()?,
         };
+        let Self {
+            checks,
+            goldens,
+            runs,
+            ..
+        } = &expectations;
+        runs.iter().try_for_each(Execute::require_results)?;
         match &expectations.refusal {
-            Some((error_line, _)) => expectations.guard_unreachable(error_line, golden_lines)?,
-            None if expectations.checks.is_none() && expectations.goldens.is_empty() => {
+            Some((error_line, _)) => {
+                let lines = golden_lines.chain(runs.iter().map(|run| run.line));
+                expectations.guard_unreachable(error_line, lines)?
+            }
+            None if checks.is_none() && goldens.is_empty() && runs.is_empty() => {
                 let prefixes = variant
                     .name()
                     .map_or_else(|| CHECK.to_owned(), |name| format!("{CHECK} or {name}"));
                 return Err(Diagnostic::error("this test checks nothing")
                     .at(case.source(), variant.line.span.clone(), "nothing is expected of these passes")
-                    .help(format!("add {prefixes} lines, GOLDEN, UNCHANGED or ERROR; `spvcheck bless` writes checks")));
+                    .help(format!("add {prefixes} lines, EXECUTE, GOLDEN, UNCHANGED or ERROR; {} writes checks", terminal::command("bless"))));
             }
             None => {}
         }
@@ -60,17 +71,17 @@ impl<'a> Expectations<'a> {
     fn guard_unreachable(
         &self,
         error_line: &Directive,
-        golden_lines: impl Iterator<Item = &'a Directive>,
+        lines: impl Iterator<Item = &'a Directive>,
     ) -> Result<()> {
         let is_shadowed = |variant: Option<&str>| error_line.variant.is_none() || variant.is_some();
         let checks = self.checks.iter().flat_map(CheckFile::directives);
         let checks = checks.filter(|check| {
             is_shadowed(Some(check.prefix.as_str()).filter(|&prefix| prefix != CHECK))
         });
-        let goldens = golden_lines.filter(|line| is_shadowed(line.variant.as_deref()));
+        let others = lines.filter(|line| is_shadowed(line.variant.as_deref()));
         match checks
             .filter_map(|check| check.span.clone())
-            .chain(goldens.map(|line| line.span.clone()))
+            .chain(others.map(|line| line.span.clone()))
             .next()
         {
             None => Ok(()),
@@ -97,16 +108,19 @@ impl<'a> Expectations<'a> {
         }
     }
 
-    /// Fails unless the module `output` meets the checks and equals the goldens.
+    /// Fails unless the module `output` meets the checks, equals the goldens and computes what is stated.
     pub(crate) fn check_output(&self, input: &Input, output: &[u32]) -> Result<(), Failure> {
-        let source = self.case.source();
-        if let Some(checks) = &self.checks {
-            self.case
-                .match_checks(checks, self.variant, input, output)?;
-        }
-        self.goldens
+        let (case, mut goldens) = (self.case, self.goldens.iter());
+        let shape = (self.checks.iter())
+            .try_for_each(|checks| case.match_checks(checks, self.variant, input, output))
+            .and_then(|()| goldens.try_for_each(|it| it.check(case.source(), input, output)));
+        shape.map_err(|failure| match failure.kind {
+            FaultKind::Expectation => failure.then(NextStep::Trace),
+            _ => failure,
+        })?;
+        self.runs
             .iter()
-            .try_for_each(|golden| golden.check(source, input, output))
+            .try_for_each(|run| run.check(input, output))
     }
 
     fn check_refusal(
@@ -143,35 +157,7 @@ pub(crate) fn transform_failure(fault: &Fault) -> Failure {
     })
 }
 
-fn matcher_options(case: &Case) -> Options {
-    let dialect = case.dialect();
-    let mut options = Options::default();
-    options.max_steps = case.limits.max_match_steps.unwrap_or(options.max_steps);
-    options.dialect = dialect;
-    options.whole_ids = dialect == Dialect::Llvm;
-    options.allow_unused_prefixes = true;
-    options
-}
-
 impl Case {
-    /// The checks that begin with `CHECK` or one of `names`, if there are any.
-    pub(crate) fn checks<'a>(
-        &self,
-        names: impl IntoIterator<Item = &'a str>,
-    ) -> Result<Option<CheckFile>> {
-        let mut options = matcher_options(self);
-        options.prefixes = [CHECK]
-            .into_iter()
-            .chain(names)
-            .map(str::to_owned)
-            .collect();
-        match CheckFile::parse(self.comments().as_bytes(), &options) {
-            Ok(checks) => Ok(Some(checks)),
-            Err(error) if matches!(error.kind, ParseErrorKind::NoDirectives { .. }) => Ok(None),
-            Err(error) => Err(mismatch::parse_error(&error, self.source())),
-        }
-    }
-
     /// Fails unless the module `output`, which `variant` made of `input`, meets `checks`.
     pub(crate) fn match_checks(
         &self,
@@ -180,39 +166,30 @@ impl Case {
         input: &Input,
         output: &[u32],
     ) -> Result<(), Failure> {
-        let listing = Source::new(
-            "output",
-            input
-                .listing(output, variant.flags.output_spelling())
-                .map_err(Failure::unmet)?,
-        );
-        let report = checks.check(listing.text().as_bytes());
-        let Some(failure) = report.failures.first() else {
-            return Ok(());
-        };
-        let is_malformed = matches!(failure.reason, Reason::Undefined(_));
-        let kind = match report.verdict() {
-            Verdict::Failed if !is_malformed => FaultKind::Expectation,
-            _ => FaultKind::Unusable,
-        };
-        Err(Failure::new(
-            kind,
-            mismatch::failure(failure, self.source(), &listing),
-        ))
+        let listing = input.listing(output, variant.flags.output_spelling());
+        self.check_source()
+            .hold(checks, listing.map_err(Failure::unmet)?)
     }
 }
 
 fn parse_checks(case: &Case, variant: &Variant) -> Result<Option<CheckFile>> {
-    let checks = case.checks(variant.name())?;
-    for check in checks.iter().flat_map(CheckFile::directives) {
-        patterns::guard(case.source(), check, case.dialect())?;
-    }
+    let listing = || {
+        let input = case.input(variant).ok()?;
+        input
+            .listing(input.words(), variant.flags.output_spelling())
+            .ok()
+    };
+    let lines = case.check_source();
+    let checks = lines.parse(variant.name())?;
+    checks
+        .iter()
+        .try_for_each(|it| lines.guard(it, || listing().unwrap_or_default()))?;
     Ok(checks)
 }
 
 fn parse_refusal<'a>(case: &Case, line: &'a Directive) -> Result<(&'a Directive, CheckFile)> {
     let check = format!("{CHECK}: {}\n", line.value);
-    match CheckFile::parse(check.as_bytes(), &matcher_options(case)) {
+    match CheckFile::parse(check.as_bytes(), &case.check_source().options()) {
         Ok(pattern) => Ok((line, pattern)),
         Err(error) => {
             Err(Diagnostic::error(error).at(case.source(), line.span_of(&line.value), ""))

@@ -5,20 +5,22 @@ use std::sync::Arc;
 
 use spvcheck_checks::Dialect;
 
+use super::checks::CheckSource;
 use super::comments::{self, Head};
 use super::directives::{self, CHECK, Directive, Keyword};
 use super::near_miss::Vocabulary;
 use crate::conditions::Conditions;
-use crate::input::{Input, Spelling};
+use crate::folder_config::Params;
+use crate::input::{Compiler, Input, Spelling, sniff};
 use crate::oracle::limits::LimitArgs;
 use crate::oracle::{Comparison, Engine, Execution, Failure, FlagError, Flags, Judgement, Oracle};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
 
-/// An assembly file, sorted by how it is run.
+/// A test file, sorted by how it is run.
 pub(crate) enum TestKind {
-    Passes(Case),
+    Passes(Box<Case>),
     /// It has `RUN` lines, which the `lit` module reads.
     Run {
         comments: String,
@@ -28,7 +30,11 @@ pub(crate) enum TestKind {
 impl TestKind {
     pub(crate) fn parse(path: &Path, source: &Arc<Source>) -> Result<Self> {
         let text = source.text();
-        let comments = comments::find(text);
+        let compiler = Compiler::for_file(path, source)?;
+        let comments = match compiler {
+            Some(_) => comments::in_source(text),
+            None => comments::find(text),
+        };
         let heads: Vec<_> = comments
             .iter()
             .map(|comment| Head::of(text, comment.clone()))
@@ -39,15 +45,23 @@ impl TestKind {
                 .find(|head| head.word == word && head.value().is_some())
         };
         let comments = comments::only(text, &comments);
+        let is_assembly = || {
+            (files::has_extension(path, "spvasm") || path.extension().is_none())
+                && sniff::is_assembly(text)
+        };
         match (first("RUN"), first(Keyword::Passes.spelling())) {
             (Some(run), Some(passes)) => Err(Diagnostic::error(
                 "a test has PASSES or RUN lines, not both",
             )
             .at(source, run.span(), "")
             .at(source, passes.span(), "")),
-            // lit finds `RUN:` anywhere in a line.
+            // lit finds `RUN:` anywhere in a line. Only in assembly do we know what is a string.
+            (_, None) if text.contains("RUN:") && !is_assembly() => Ok(Self::Run {
+                comments: text.to_owned(),
+            }),
             (_, None) if comments.contains("RUN:") => Ok(Self::Run { comments }),
-            _ => Case::new(path, source, &heads, comments).map(Self::Passes),
+            _ => Case::new(path, source, &heads, comments, compiler)
+                .map(|case| Self::Passes(case.into())),
         }
     }
 
@@ -70,6 +84,8 @@ pub(crate) struct Case {
     directives: Vec<Directive>,
     variants: Vec<Variant>,
     dialect: Dialect,
+    /// What makes its module, unless it is assembly.
+    compiler: Option<Compiler>,
     pub(crate) limits: TestLimits,
 }
 
@@ -103,7 +119,7 @@ impl Variant {
 }
 
 impl Case {
-    /// The test in `source`, unless it is an Amber script, has `RUN` lines, is ruled out here or is
+    /// The test in `source`, unless it is an Amber script, has `RUN` lines, cannot run here or is
     /// expected to fail.
     pub(crate) fn expected_to_pass(path: &Path, source: Source) -> Result<Option<Self>> {
         if files::has_extension(path, "amber") {
@@ -112,8 +128,10 @@ impl Case {
         let TestKind::Passes(case) = TestKind::parse(path, &Arc::new(source))? else {
             return Ok(None);
         };
-        let conditions = Conditions::evaluate(path, case.source(), case.comments())?;
-        Ok((conditions.unsupported.is_none() && conditions.xfail.is_none()).then_some(case))
+        let conditions =
+            Conditions::evaluate(path, case.source(), case.comments(), &Params::new())?;
+        let is_expected = conditions.unsupported.is_none() && conditions.xfail.is_none();
+        Ok((is_expected && !case.lacks_compiler()).then_some(*case))
     }
 
     fn new(
@@ -121,6 +139,7 @@ impl Case {
         source: &Arc<Source>,
         heads: &[Head<'_>],
         comments: String,
+        compiler: Option<Compiler>,
     ) -> Result<Self> {
         let directives = directives::parse(source, heads)?;
         let is_effcee = directives
@@ -161,7 +180,10 @@ impl Case {
                 "{} has no PASSES line and no RUN line",
                 source.name()
             ))
-            .help("name the passes to test, as in `; PASSES: --merge-return`"));
+            .help(format!(
+                "name the passes to test, as in `{} PASSES: --merge-return`",
+                comment_mark(compiler.as_ref())
+            )));
         }
         let dialect = if is_effcee {
             Dialect::Effcee
@@ -175,6 +197,7 @@ impl Case {
             directives,
             variants,
             dialect,
+            compiler,
             limits: TestLimits::default(),
         })
     }
@@ -200,6 +223,23 @@ impl Case {
         self.dialect
     }
 
+    pub(crate) fn comment_mark(&self) -> &'static str {
+        comment_mark(self.compiler.as_ref())
+    }
+
+    pub(crate) fn lacks_compiler(&self) -> bool {
+        self.compiler.as_ref().is_some_and(|it| !it.is_installed())
+    }
+
+    pub(crate) fn check_source(&self) -> CheckSource<'_> {
+        CheckSource {
+            source: &self.source,
+            comments: &self.comments,
+            dialect: self.dialect,
+            max_steps: self.limits.max_match_steps,
+        }
+    }
+
     /// At least one, in the file's order.
     pub(crate) fn variants(&self) -> &[Variant] {
         &self.variants
@@ -207,11 +247,18 @@ impl Case {
 
     /// The `keyword` line that holds for `variant`: its own, or else the one for all variants.
     pub(crate) fn directive(&self, keyword: Keyword, variant: &Variant) -> Option<&Directive> {
-        let applying = self
-            .directives
-            .iter()
-            .filter(|line| line.keyword == keyword && line.applies_to(variant.name()));
-        applying.max_by_key(|line| line.variant.is_some())
+        self.directives(keyword, variant)
+            .max_by_key(|line| line.variant.is_some())
+    }
+
+    /// Each `keyword` line that is for `variant`, or for all variants.
+    pub(crate) fn directives<'a>(
+        &'a self,
+        keyword: Keyword,
+        variant: &Variant,
+    ) -> impl Iterator<Item = &'a Directive> {
+        let lines = self.directives.iter();
+        lines.filter(move |line| line.keyword == keyword && line.applies_to(variant.name()))
     }
 
     /// The file that a `GOLDEN` or `GOLDEN-EXACT` line names.
@@ -219,9 +266,13 @@ impl Case {
         self.path.with_file_name(&line.value)
     }
 
-    /// The file's module, assembled as `variant` asks.
-    pub(crate) fn input(&self, variant: &Variant) -> Result<Input> {
-        Input::from_source(&self.source, variant.flags.assembly)
+    /// The file's module, assembled or compiled as `variant` asks.
+    pub(crate) fn input(&self, variant: &Variant) -> Result<Input, Failure> {
+        let options = variant.flags.assembly;
+        Ok(match &self.compiler {
+            Some(compiler) => Input::from_shader(&self.path, &self.source, compiler, options)?,
+            None => Input::from_source(&self.source, options)?,
+        })
     }
 
     /// The passes of `variant`, which must keep behaviour unless the test says `BEHAVIOUR: changes`.
@@ -258,7 +309,10 @@ impl Case {
             Some(line) => difference.at(&self.source, line.span.clone(), ""),
             None => difference
                 .at(&self.source, variant.line.span.clone(), "")
-                .help("if these passes are meant to change results, add `; BEHAVIOUR: changes`"),
+                .help(format!(
+                    "if these passes are meant to change results, add `{} BEHAVIOUR: changes`",
+                    self.comment_mark()
+                )),
         };
         let execution = (judgement.execution(headline)).map_err(|failure| failure.with(explain))?;
         let shortfall =
@@ -276,6 +330,10 @@ impl Case {
             _ => execution,
         }
     }
+}
+
+fn comment_mark(compiler: Option<&Compiler>) -> &'static str {
+    compiler.map_or(";", |_| "//")
 }
 
 fn flag_error(source: &Source, line: &Directive, error: FlagError) -> Diagnostic {

@@ -66,7 +66,7 @@ fn run(bytes: Vec<u8>, engine: &Engine) -> Result<()> {
         "saving an unedited file changed it"
     );
     let kind = TestKind::parse(path, &source)?;
-    Conditions::evaluate(path, &source, kind.comments())?;
+    Conditions::evaluate(path, &source, kind.comments(), &Default::default())?;
     let TestKind::Passes(case) = kind else {
         return Ok(());
     };
@@ -84,7 +84,7 @@ fn run(bytes: Vec<u8>, engine: &Engine) -> Result<()> {
 fn mutated_test_files_never_panic() {
     let rounds =
         std::env::var("SPVCHECK_FUZZ_ROUNDS").map_or(1000, |rounds| rounds.parse().unwrap());
-    let engine = Engine::Builtin(Registry::builtin());
+    let engine = Engine::builtin(&Registry::builtin());
     let mut accepted = 0;
     for seed in 0..rounds {
         let bytes = mutate(&mut Rng::with_seed(seed));

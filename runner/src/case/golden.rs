@@ -12,6 +12,7 @@ use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::diff::{self, ONE_SCREEN};
 use crate::report::module_diff::{self, Side};
 use crate::report::source::Source;
+use crate::report::terminal;
 
 const OUTPUT: &str = "output";
 
@@ -35,7 +36,7 @@ impl<'a> Golden<'a> {
                 path.display()
             ))
             .at(case.source(), line.span_of(&line.value), "")
-            .help("`spvcheck bless` writes it"));
+            .help(format!("{} writes it", terminal::command("bless"))));
         }
         let options = AssemblyOptions {
             preserve_numeric_ids: line.keyword == Keyword::GoldenExact,
@@ -89,7 +90,10 @@ impl<'a> Golden<'a> {
         Err(Failure::unmet(match self.module {
             None => error("the passes changed the module".to_owned()).block(diff),
             Some(_) => error(format!("the output differs from {title}"))
-                .help("if the output is right, `spvcheck bless` updates the golden file")
+                .help(format!(
+                    "if the output is right, {} updates the golden file",
+                    terminal::command("bless")
+                ))
                 .block(diff),
         }))
     }

@@ -99,6 +99,7 @@ impl Vocabulary<'_> {
         };
         let is_close = match value {
             _ if slips > allowed_slips => false,
+            _ if nearest == Keyword::Execute.spelling() => rest.contains("->"),
             Some(_) if is_capitals => true,
             // "Behaviour: the pass keeps ..." is prose, and "golden: a.golden" is not.
             Some(value) if !is_check => slips == 0 && !value.is_empty() && !value.contains(' '),
@@ -217,6 +218,7 @@ mod tests {
             ("SLOW: %x = OpLoad", "PASSES(SLOW)"),
             ("BEHAVIOR: changes", "`BEHAVIOUR`?"),
             ("golden: a.golden", "`GOLDEN`?"),
+            ("Excute: %a = 1 -> %b = 2", "`EXECUTE`?"),
             ("UNCHAGNED", "`UNCHANGED`?"),
         ] {
             let found = complaint(comment, false).unwrap_or_default();
@@ -236,6 +238,7 @@ mod tests {
             "Behaviour: the call is inlined.",
             "NOTE: OpKill ends the block.",
             "COM: CHEKC: OpKill",
+            "EXECUTED: twice",
             "SPIR-V",
             "Version: 1.3",
             "SPDX-License-Identifier: MIT",

@@ -2,7 +2,7 @@
 
 use super::expectations::Expectations;
 use super::file::{Case, Variant};
-use crate::oracle::{Coverage, Engine, Execution, Failure};
+use crate::oracle::{Coverage, Engine, Execution, Failure, FaultKind, NextStep};
 use crate::report::diagnostic::Result;
 
 /// Also gives the coverage of the variant that ran the least of the module.
@@ -23,10 +23,14 @@ pub(crate) fn run(case: &Case, engine: &Engine) -> Result<(Execution, Option<Cov
     let (mut overall, mut coverages) = (Execution::Waived, Vec::new());
     for (variant, oracle, expectations) in prepared {
         let judgement = oracle.judge(&case.input(variant)?);
-        let execution = expectations
-            .check(&judgement.input, &judgement.output)
-            .and_then(|()| case.execution(variant, &judgement))
-            .map_err(|failure| name_variant(failure, case, variant))?;
+        let expected = expectations.check(&judgement.input, &judgement.output);
+        let outcome = match (expected, case.execution(variant, &judgement)) {
+            (Err(unmet), Err(wrong)) if unmet.kind == FaultKind::Expectation => Err(unmet
+                .with(|it| it.note(format!("there is more: {}", wrong.message())))
+                .then(NextStep::Bisect)),
+            (expected, execution) => expected.and(execution),
+        };
+        let execution = outcome.map_err(|failure| name_variant(failure, case, variant))?;
         overall = overall.max(execution);
         coverages.extend(judgement.coverage());
     }

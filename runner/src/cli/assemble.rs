@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::input::{AssemblyOptions, Input, Spelling};
+use crate::input::{AssemblyOptions, Input, Spelling, spare};
 use crate::os::files;
 use crate::report::diagnostic::Result;
 use crate::report::status::Status;
@@ -28,6 +28,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(mut args: Args) -> Result<Status> {
+    spare::input(&args.output, &args.input)?;
     // Like spirv-as, this command takes no version from a comment, and accepts an empty file.
     args.assembly.target_env.get_or_insert_default();
     args.assembly.words_only = !files::has_extension(&args.output, "spvasm");

@@ -47,9 +47,9 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
         .into_iter()
         .map(|test| test.path)
         .collect();
-    let audit = Audit::of(&tests, &args.engine.engine(registry), args.limits);
+    let audit = Audit::of(&tests, &args.engine.engine(registry)?, args.limits);
     // Another tool's rewrites cannot be listed, or switched off.
-    let passes = if args.engine.tool.is_some() {
+    let passes = if args.engine.tool()?.is_some() {
         &[]
     } else {
         registry.passes()

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::os::{files, panic};
+use crate::os::{files, panic, process};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::terminal;
 
@@ -20,6 +20,7 @@ pub(crate) fn convert_all<T: Send>(
     let outputs = output_paths(inputs, out_dir)?;
     fs::create_dir_all(out_dir).map_err(|error| Diagnostic::io("create", out_dir, &error))?;
 
+    process::watch_signals();
     let progress = terminal::progress_bar(inputs.len() as u64, "modules");
     let convert_one = |(input, output): (&PathBuf, &PathBuf)| {
         let result = panic::isolate(|| convert(input, output))

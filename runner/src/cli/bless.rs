@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use spvcheck_engine::passes::Registry;
 
-use crate::bless::{Mode, Plan};
+use crate::bless::{Claims, Mode, Plan};
 use crate::case::TestLimits;
 use crate::harness;
 use crate::oracle::EngineArgs;
-use crate::os::{files, panic};
+use crate::os::{files, panic, process};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::status::Status;
 use crate::report::terminal;
 
-pub(super) const ABOUT: &str = "Write or refresh the checks or the golden file of tests";
+pub(super) const ABOUT: &str =
+    "Write or refresh the checks, the golden file or the results that tests expect";
 
 #[derive(clap::Args)]
 #[command(about = ABOUT)]
@@ -69,7 +70,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     }
     let tests = harness::discover(&args.paths)?;
     let (engine, mode) = (
-        args.engine.engine(registry),
+        args.engine.engine(registry)?,
         Mode {
             narrow: args.narrow,
             force: args.force,
@@ -81,12 +82,27 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
         progress.inc(1);
         plan.unwrap_or_else(|panic| Err(Diagnostic::error(format!("spvcheck {panic}"))))
     };
-    let plans: Vec<_> = tests.par_iter().map(plan_one).collect();
+    let mut plans: Vec<_> = tests.par_iter().map(plan_one).collect();
     progress.finish_and_clear();
 
+    // A test that is up to date has the first claim on its golden file.
+    let claims = Claims::default();
+    let is_current =
+        |plan: &Result<Option<Plan>>| matches!(plan, Ok(Some(it)) if it.changes.is_empty());
+    let (current, others): (Vec<_>, Vec<_>) = plans.iter_mut().partition(|it| is_current(it));
+    for plan in current.into_iter().chain(others) {
+        if let Ok(Some(claimant)) = plan
+            && let Err(error) = claimant.claim(&claims)
+        {
+            *plan = Err(error);
+        }
+    }
+
+    process::watch_signals();
     let mut tally = Tally::default();
     for (test, plan) in tests.iter().zip(plans) {
-        match plan {
+        let untouched = |plan: Plan| plan.require_untouched().map(|()| plan);
+        match plan.and_then(|plan| plan.map(untouched).transpose()) {
             Ok(None) => tally.left_out += 1,
             Ok(Some(plan)) if plan.changes.is_empty() => tally.current += 1,
             Ok(Some(plan)) => {
@@ -114,11 +130,13 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
 
 /// Writes the files of `plan`, or only shows how they would change.
 pub(super) fn carry_out(plan: &Plan, show_only: bool) -> Result<()> {
+    if !show_only {
+        plan.write()?;
+    }
     for change in &plan.changes {
         if show_only {
             terminal::print(&change.diff())?;
         } else {
-            change.write()?;
             terminal::println(&format!("wrote {}", change.path.display()))?;
         }
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anstream::{AutoStream, ColorChoice};
 use spvcheck_engine::text::dump;
 
-use crate::input::{AssemblyOptions, Input, Spelling};
+use crate::input::{AssemblyOptions, Input, Spelling, spare};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::status::Status;
@@ -96,6 +96,8 @@ impl Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Status> {
+    spare::input(&args.output, &args.input)?;
+    spare::test(&args.output)?;
     if args.format == ListingFormat::Glslang {
         return write_dump(&args);
     }

@@ -6,7 +6,7 @@ use spvcheck_engine::passes::Registry;
 
 use crate::bless::{self, Change, Mode, Plan};
 use crate::case::TestLimits;
-use crate::input::{Input, Spelling};
+use crate::input::{Compiler, Input, Spelling};
 use crate::oracle::{EngineArgs, Flags};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
@@ -22,10 +22,10 @@ pub(super) const ABOUT: &str = "Make a test from a module and some passes";
     after_help = "Example:\n  spvcheck new corpus/ccp/switch.spvasm --from shader.spv --passes '--ssa-rewrite --ccp'"
 )]
 pub(super) struct Args {
-    /// The test to write; its name ends in .spvasm
+    /// The test to write; its name ends in .spvasm, or as that of the shader does
     file: PathBuf,
 
-    /// A binary, assembly or a glslang dump; `-` is standard input
+    /// A binary, assembly, a glslang dump or a shader's source; `-` is standard input
     #[arg(long, value_name = "MODULE")]
     from: PathBuf,
 
@@ -55,10 +55,15 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     let path = &args.file;
-    if !files::has_extension(path, "spvasm") {
+    let keeps_source = !files::has_extension(path, "spvasm");
+    let is_shader = || {
+        let source = Source::read(&args.from).ok()?;
+        Compiler::for_file(path, &source).ok()?
+    };
+    if keeps_source && (path.extension() != args.from.extension() || is_shader().is_none()) {
         return Err(
             Diagnostic::error(format!("{} would not be found as a test", path.display()))
-                .help("end its name in .spvasm"),
+                .help("end its name in .spvasm, or as that of the shader's source does"),
         );
     }
     let golden = args.golden.then(|| path.with_extension("golden"));
@@ -73,22 +78,19 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
         );
     }
 
-    let engine = args.engine.engine(registry);
+    let engine = args.engine.engine(registry)?;
     let flags = Flags::parse_line(&args.passes)?;
     let input = Input::read(&args.from, flags.assembly)?;
     let keeps_numbers = flags.assembly.preserve_numeric_ids && input.names().is_none();
     // Run on the module as given, so that a fault is shown at its own lines.
     let is_unchanged = engine.transform(flags)?.apply(&input)?.words() == input.words();
 
-    let mut text = header(&args, golden.as_deref(), is_unchanged);
-    text += &bless::test_body(
-        &input,
-        if keeps_numbers {
-            Spelling::Raw
-        } else {
-            Spelling::Original
-        },
-    )?;
+    let header = |mark| header(&args, golden.as_deref(), is_unchanged, mark);
+    let text = match (keeps_source, keeps_numbers) {
+        (true, _) => with_header(&header("// "), Source::read(&args.from)?.text()),
+        (_, true) => header("; ") + &bless::test_body(&input, Spelling::Raw)?,
+        _ => header("; ") + &bless::test_body(&input, Spelling::Original)?,
+    };
     let source = || Source::new(path.display().to_string(), text.clone());
     let mode = Mode {
         narrow: args.narrow,
@@ -113,7 +115,15 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn header(args: &Args, golden: Option<&Path>, is_unchanged: bool) -> String {
+/// GLSL for OpenGL ES takes nothing before its `#version`, not even a comment.
+fn with_header(header: &str, shader: &str) -> String {
+    match shader.split_once('\n') {
+        Some((first, rest)) if first.starts_with("#version") => format!("{first}\n{header}{rest}"),
+        _ => format!("{header}{shader}"),
+    }
+}
+
+fn header(args: &Args, golden: Option<&Path>, is_unchanged: bool, mark: &str) -> String {
     let mut lines = vec![format!(
         "PASSES: {}",
         args.passes.trim().replace(['\n', '\r'], " ")
@@ -129,7 +139,7 @@ fn header(args: &Args, golden: Option<&Path>, is_unchanged: bool) -> String {
     }
     lines
         .iter()
-        .flat_map(|line| ["; ", line, "\n"])
+        .flat_map(|line| [mark, line, "\n"])
         .chain(["\n"])
         .collect()
 }

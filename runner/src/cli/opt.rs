@@ -23,7 +23,7 @@ pub(super) const ABOUT: &str = "Run passes on a module, or on many";
 )]
 #[command(after_help = flags_help())]
 pub(super) struct Args {
-    /// Binaries, assembly or glslang dumps; `-` is standard input
+    /// Binaries, assembly, glslang dumps or shaders' sources; `-` is standard input
     #[arg(value_name = "INPUT", default_value = "-")]
     inputs: Vec<PathBuf>,
 
@@ -98,7 +98,7 @@ pub(super) fn wrap_flags(args: impl IntoIterator<Item = OsString>) -> Vec<OsStri
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
-    let transform = Engine::Builtin(registry.clone()).transform(Flags::parse(args.flags)?)?;
+    let transform = Engine::builtin(registry).transform(Flags::parse(args.flags)?)?;
     let reports = match (&args.out_dir, &args.output, args.inputs.as_slice()) {
         (Some(out_dir), _, inputs) => batch::convert_all(inputs, out_dir, |input, output| {
             optimize(&transform, input, output)

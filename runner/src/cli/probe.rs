@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::input::{AssemblyOptions, Input, Spelling};
+use crate::input::{AssemblyOptions, Input, Spelling, spare};
 use crate::oracle::{Probing, verify_input};
 use crate::report::diagnostic::Result;
 use crate::report::status::Status;
@@ -32,6 +32,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Status> {
+    spare::input(&args.output, &args.input)?;
     let input = Input::read(&args.input, args.assembly)?;
     verify_input(&input, args.assembly.target_env)?;
     let probing = if args.constants {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use spvcheck_engine::passes::Registry;
 
 use crate::amber::DeviceArgs;
+use crate::input::spare;
 use crate::os::files;
 use crate::os::process::DeferInterrupt;
 use crate::report::diagnostic::{Diagnostic, Result};
@@ -50,13 +51,15 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     if args.test.is_none() {
         subject.require_passes()?;
     }
-    if files::is_same_file(&args.subject.input, &args.output) {
-        return Err(Diagnostic::error("the output would replace the input")
-            .help("give the result another name"));
-    }
+    spare::input(&args.output, args.subject.path())?;
+    spare::test_unless_made_by(&args.output, Some(output::HEADER))?;
     let engine = &args.subject.engine;
     let mut reducer = match Reducer::new(
-        Probe::new(engine.engine(registry), args.test.clone(), engine.timeout()),
+        Probe::new(
+            engine.engine(registry)?,
+            args.test.clone(),
+            engine.timeout(),
+        ),
         &subject,
     )? {
         Ok(reducer) => reducer,

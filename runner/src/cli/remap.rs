@@ -47,7 +47,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
         skip_validation: args.skip_validation,
         ..Flags::parse_line(FLAGS)?
     };
-    let transform = Engine::Builtin(registry.clone()).transform(flags)?;
+    let transform = Engine::builtin(registry).transform(flags)?;
     batch::convert_all(&args.inputs, &args.out_dir, |input, output| {
         let input = Input::read(input, args.assembly)?;
         let result = transform.optimize(&input)?;

@@ -21,7 +21,7 @@ const HELP_TEMPLATE: &str =
     after_help = "Examples:\n  spvcheck test corpus --filter inline\n  spvcheck test corpus --tool spirv-opt --junit report.xml"
 )]
 pub(super) struct Args {
-    /// Test files, and folders to search for .spvasm and .amber files
+    /// Test files, and folders to search for them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 

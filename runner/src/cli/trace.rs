@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anstyle::Style;
 use spvcheck_engine::passes::Registry;
 
+use crate::input::spare;
 use crate::os::files;
 use crate::report::diagnostic::Result;
 use crate::report::status::Status;
@@ -29,9 +30,13 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
+    if let Some(path) = &args.html {
+        spare::input(path, args.subject.path())?;
+        spare::all_but_markup(path)?;
+    }
     let subject = args.subject.read(None)?;
     subject.require_passes()?;
-    let engine = args.subject.engine.engine(registry);
+    let engine = args.subject.engine.engine(registry)?;
     let traces = subject
         .jobs
         .iter()
@@ -40,7 +45,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     match &args.html {
         Some(path) => files::write(
             path,
-            html::render(&files::input_name(&args.subject.input), &traces)?.as_bytes(),
+            html::render(&files::input_name(args.subject.path()), &traces)?.as_bytes(),
         )?,
         None => traces.iter().try_for_each(print)?,
     }

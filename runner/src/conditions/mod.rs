@@ -1,14 +1,12 @@
 //! `REQUIRES:`, `UNSUPPORTED:` and `XFAIL:`, which any kind of test may have.
 
-mod config;
 pub(crate) mod expression;
 pub(crate) mod lines;
 
 use std::path::Path;
 
-pub(crate) use config::FolderConfig;
-
 use self::lines::LitKeyword;
+use crate::folder_config::{FolderConfig, Params};
 use crate::report::diagnostic::Result;
 use crate::report::source::Source;
 
@@ -23,7 +21,12 @@ pub(crate) struct Conditions {
 
 impl Conditions {
     /// Evaluates the conditions in `comments`, which are those of `source`, the file at `path`.
-    pub(crate) fn evaluate(path: &Path, source: &Source, comments: &str) -> Result<Self> {
+    pub(crate) fn evaluate(
+        path: &Path,
+        source: &Source,
+        comments: &str,
+        params: &Params,
+    ) -> Result<Self> {
         let mut lines = lines::read(source, comments)?;
         lines.retain(|line| {
             matches!(
@@ -35,7 +38,7 @@ impl Conditions {
         if lines.is_empty() {
             return Ok(conditions);
         }
-        let config = FolderConfig::find(path)?;
+        let config = FolderConfig::find(path)?.with_params(params);
         for line in &lines {
             for condition in line
                 .text

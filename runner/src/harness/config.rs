@@ -1,12 +1,16 @@
 //! How tests are run, whoever asks.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use spvcheck_engine::passes::Registry;
+
 use crate::amber::{Child, Device};
 use crate::case::TestLimits;
-use crate::oracle::DEFAULT_TIMEOUT;
 use crate::oracle::limits::LimitArgs;
+use crate::oracle::{DEFAULT_TIMEOUT, Engine};
+use crate::os::program::Program;
 
 /// Set to anything but 0, it turns [`Config::bless`] on for a run that reads flags.
 pub(super) const BLESS_VARIABLE: &str = "SPVCHECK_BLESS";
@@ -17,8 +21,13 @@ pub(super) const BLESS_VARIABLE: &str = "SPVCHECK_BLESS";
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
-    /// Another optimizer to test, called as `PROGRAM IN.spv -o OUT.spv FLAGS...`.
+    /// Another optimizer to test, called as `PROGRAM IN.spv -o OUT.spv FLAGS...`. Unless it is the path
+    /// of a file, it may carry arguments, quoted as in a POSIX shell.
     pub tool: Option<PathBuf>,
+    /// A program that must accept each input and output too, called as `PROGRAM FILE.spv`. It may carry arguments.
+    pub validator: Option<PathBuf>,
+    /// Names and values that `RUN` lines and conditions can use.
+    pub params: BTreeMap<String, String>,
     /// What runs Amber scripts.
     pub device: Device,
     /// How long a program that a test starts may run. The default is a minute.
@@ -45,12 +54,16 @@ pub struct Config {
     /// The default is the running program, but for [`Runner::run`](crate::Runner::run), which may be
     /// called from any program: there it is the `spvcheck` on `PATH`.
     pub program: Option<PathBuf>,
+    /// A folder in which `RUN` lines look for programs first.
+    pub(crate) search_first: Option<PathBuf>,
 }
 
 impl Default for Config {
     fn default() -> Self {
         Self {
             tool: None,
+            validator: None,
+            params: BTreeMap::new(),
             device: Device::default(),
             timeout: DEFAULT_TIMEOUT,
             require_execution: false,
@@ -62,6 +75,7 @@ impl Default for Config {
             max_invocations: None,
             max_match_steps: None,
             program: None,
+            search_first: None,
         }
     }
 }
@@ -69,6 +83,15 @@ impl Default for Config {
 impl Config {
     pub(super) fn program(&self) -> &Path {
         self.program.as_deref().unwrap_or("spvcheck".as_ref())
+    }
+
+    pub(crate) fn tool_program(&self) -> Option<Program> {
+        self.tool.as_deref().map(Program::parse)
+    }
+
+    pub(super) fn engine(&self, registry: &Registry) -> Engine {
+        let programs = [self.tool.as_deref(), self.validator.as_deref()];
+        Engine::new(registry, programs, self.timeout)
     }
 
     /// The process in which scripts run, if they need one.

@@ -1,16 +1,21 @@
 //! Finds the test files under some paths.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
+use std::rc::Rc;
 
 use walkdir::{DirEntry, WalkDir};
 
+use crate::folder_config::FolderConfig;
+use crate::input::{Compiler, sniff};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::source::Source;
 
 /// By lit's convention, a folder of files that tests use and that are no tests themselves.
 const INPUTS_FOLDER: &str = "Inputs";
+/// How much is read of a file that only may have been meant as a test.
+const GLANCE_BYTES: u64 = 64 << 10;
 
 /// One test, not yet read.
 #[derive(Clone, Debug)]
@@ -20,127 +25,181 @@ pub(crate) struct TestFile {
     pub(crate) short_name: String,
 }
 
-fn is_test(path: &Path) -> bool {
+#[derive(Default)]
+pub(super) struct Found {
+    pub(super) tests: Vec<TestFile>,
+    /// Files that have directives, and are no tests.
+    passed_over: Vec<PathBuf>,
+}
+
+enum Role {
+    Test,
+    PassedOver,
+    Other,
+}
+
+fn has_own_suffix(path: &Path) -> bool {
     files::has_extension(path, "spvasm") || files::has_extension(path, "amber")
 }
 
-/// The files among `roots`, and the `.spvasm` and `.amber` files below the folders among them, in
-/// order of name. A folder without any is an error.
+fn role(path: &Path, config: &FolderConfig) -> Role {
+    if has_own_suffix(path) || config.has_suffix_of(path) {
+        return Role::Test;
+    }
+    let is_shader = Compiler::for_name(path, config).is_some();
+    let bytes = files::read_start(path, if is_shader { u64::MAX } else { GLANCE_BYTES });
+    let Ok(source) = bytes.map(|bytes| Source::decode("", &bytes)) else {
+        // It may be a test, and then it must not pass unseen.
+        return if is_shader { Role::Test } else { Role::Other };
+    };
+    let has = |word| sniff::has_directive(source.text(), word);
+    let is_manual = ["md", "rst"]
+        .iter()
+        .any(|it| files::has_extension(path, it));
+    match is_shader && !sniff::is_assembly(source.text()) {
+        true if has("PASSES") => Role::Test,
+        true if has("CHECK") || has("EXECUTE") => Role::PassedOver,
+        _ if has("RUN") && !is_manual => Role::PassedOver,
+        _ => Role::Other,
+    }
+}
+
+/// Whether a search of its folder would find it.
+pub(super) fn is_test_file(path: &Path) -> bool {
+    let config = FolderConfig::find(path).unwrap_or_default();
+    has_own_suffix(path) || path.is_file() && matches!(role(path, &config), Role::Test)
+}
+
+/// The files among `roots`, and the tests below the folders among them, in order of name. A folder
+/// without any is an error.
 pub(crate) fn discover(roots: &[PathBuf]) -> Result<Vec<TestFile>> {
-    let mut tests = Vec::new();
-    for root in roots {
-        if files::is_standard_stream(root)
-            || !root
-                .metadata()
-                .map_err(|error| Diagnostic::io("read", root, &error))?
-                .is_dir()
-        {
-            let short_name = root
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
-            tests.push(TestFile {
-                path: root.clone(),
-                short_name,
-            });
-            continue;
-        }
-        let below = search(root)?;
-        if below.is_empty() {
-            return Err(
-                Diagnostic::error(format!("there are no tests in {}", root.display()))
-                    .note("a test is a file whose name ends in .spvasm or .amber"),
-            );
-        }
-        tests.extend(below);
-    }
-    if roots.len() > 1 {
-        let mut seen = HashSet::new();
-        tests.retain(|test| seen.insert(test.path.clone()));
-    }
-    Ok(tests)
+    Ok(Found::under(roots)?.tests)
 }
 
-fn search(root: &Path) -> Result<Vec<TestFile>> {
-    // Links are followed, but into each folder once: a loop ends, and a maze does not multiply.
-    let mut visited = HashSet::new();
-    let is_wanted = |entry: &DirEntry| {
-        let name = entry.file_name();
-        let is_left_out = entry.depth() > 0
-            && (name.as_encoded_bytes().starts_with(b".") || name == INPUTS_FOLDER);
-        let is_new = |path: PathBuf| visited.insert(path);
-        !is_left_out
-            && (!entry.file_type().is_dir() || entry.path().canonicalize().map_or(true, is_new))
-    };
-    let mut paths = Vec::new();
-    for entry in WalkDir::new(root)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_wanted)
-    {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() && is_test(entry.path()) => {
-                paths.push(entry.into_path())
+impl Found {
+    pub(super) fn under(roots: &[PathBuf]) -> Result<Self> {
+        let mut found = Self::default();
+        for root in roots {
+            let metadata = || {
+                root.metadata()
+                    .map_err(|it| Diagnostic::io("read", root, &it))
+            };
+            if files::is_standard_stream(root) || !metadata()?.is_dir() {
+                found.add(root.clone(), files::folder_of(root));
+                continue;
             }
-            Ok(_) => {}
-            Err(error) => match (error.path(), error.io_error()) {
-                (_, None) => {}
-                // A dangling link with a test's name fails as that test; any other is no test.
-                (Some(path), _) if path.is_symlink() && !path.exists() => {
-                    let is_hidden = path
-                        .file_name()
-                        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-                    paths.extend((is_test(path) && !is_hidden).then(|| path.to_owned()));
-                }
-                (path, Some(cause)) => {
-                    return Err(Diagnostic::io("search", path.unwrap_or(root), cause));
-                }
-            },
+            let known = found.tests.len();
+            found.search(root)?;
+            if found.tests.len() == known {
+                let error = Diagnostic::error(format!("there are no tests in {}", root.display()))
+                    .note("a test is a file whose name ends in .spvasm or .amber, or a shader with a `// PASSES:` line");
+                return Err(found.mention(error));
+            }
         }
+        if roots.len() > 1 {
+            let mut seen = HashSet::new();
+            found.tests.retain(|test| seen.insert(test.path.clone()));
+        }
+        Ok(found)
     }
-    let named = |path: PathBuf| {
+
+    /// What to say of the files that were passed over, if any were.
+    pub(super) fn warning(&self) -> Option<Diagnostic> {
+        let warning = || {
+            self.mention(Diagnostic::warning(
+                "some files with directives were not run",
+            ))
+        };
+        (!self.passed_over.is_empty()).then(warning)
+    }
+
+    fn mention(&self, diagnostic: Diagnostic) -> Diagnostic {
+        let Some(first) = self.passed_over.first() else {
+            return diagnostic;
+        };
+        let others = match self.passed_over.len() - 1 {
+            0 => "is no test, though it has".to_owned(),
+            count => format!("and {count} more are no tests, though they have"),
+        };
+        let suffix = first.extension().unwrap_or_default().to_string_lossy();
+        diagnostic
+            .note(format!("{} {others} RUN or CHECK lines", first.display()))
+            .help(format!("`suffixes = [\".{suffix}\"]` in spvcheck.toml runs such files, and `excludes` leaves them out"))
+    }
+
+    fn add(&mut self, path: PathBuf, root: &Path) {
         let below = path.strip_prefix(root).unwrap_or(&path).to_string_lossy();
-        TestFile {
-            short_name: below.replace(std::path::MAIN_SEPARATOR, "/"),
-            path,
+        let short_name = below.replace(std::path::MAIN_SEPARATOR, "/");
+        self.tests.push(TestFile { path, short_name });
+    }
+
+    fn search(&mut self, root: &Path) -> Result<()> {
+        // Links are followed, but into each folder once: a loop ends, and a maze does not multiply.
+        let (mut visited, mut configs) = (HashSet::new(), Configs::default());
+        let mut walk = WalkDir::new(root)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    self.stumble(&error, root)?;
+                    continue;
+                }
+            };
+            let is_left_out = entry.depth() > 0 && configs.leave_out(&entry)?;
+            if entry.file_type().is_dir() {
+                let is_new = |path: PathBuf| visited.insert(path);
+                if is_left_out || !entry.path().canonicalize().map_or(true, is_new) {
+                    walk.skip_current_dir();
+                }
+            } else if entry.file_type().is_file() && !is_left_out {
+                match role(entry.path(), &*configs.of(entry.path())?) {
+                    Role::Test => self.add(entry.into_path(), root),
+                    Role::PassedOver => self.passed_over.push(entry.into_path()),
+                    Role::Other => {}
+                }
+            }
         }
-    };
-    Ok(paths.into_iter().map(named).collect())
-}
+        Ok(())
+    }
 
-/// Part `index` of `count`, counted from 1.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Shard {
-    index: u64,
-    count: u64,
-}
-
-impl Shard {
-    /// A test's shard depends on its own name alone, so adding a test moves no other.
-    pub(crate) fn holds(self, test: &TestFile) -> bool {
-        // FNV-1a, written out because the value must be the same in every build.
-        const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
-        const PRIME: u64 = 0x0100_0000_01b3;
-        let hash = test.short_name.bytes().fold(OFFSET_BASIS, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(PRIME)
-        });
-        // Its low bits are poorly mixed.
-        (hash >> u32::BITS) % self.count == self.index - 1
+    fn stumble(&mut self, error: &walkdir::Error, root: &Path) -> Result<()> {
+        match (error.path(), error.io_error()) {
+            (_, None) => {}
+            // A dangling link with a test's name fails as that test; any other is no test.
+            (Some(path), _) if path.is_symlink() && !path.exists() => {
+                if has_own_suffix(path) && !files::is_hidden(path) {
+                    self.add(path.to_owned(), root);
+                }
+            }
+            (path, Some(cause)) => {
+                return Err(Diagnostic::io("search", path.unwrap_or(root), cause));
+            }
+        }
+        Ok(())
     }
 }
 
-impl FromStr for Shard {
-    type Err = &'static str;
+/// The configuration of each folder that has been entered.
+#[derive(Default)]
+struct Configs(HashMap<PathBuf, Rc<FolderConfig>>);
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        match numbers {
-            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
-            _ => Err("expected K/N with K from 1 to N, such as 2/4"),
+impl Configs {
+    fn of(&mut self, path: &Path) -> Result<Rc<FolderConfig>> {
+        let folder = files::folder_of(path);
+        if !self.0.contains_key(folder) {
+            self.0
+                .insert(folder.to_owned(), Rc::new(FolderConfig::find(path)?));
         }
+        Ok(Rc::clone(&self.0[folder]))
+    }
+
+    fn leave_out(&mut self, entry: &DirEntry) -> Result<bool> {
+        let path = entry.path();
+        Ok(files::is_hidden(path)
+            || entry.file_name() == INPUTS_FOLDER
+            || self.of(path)?.excludes(path))
     }
 }

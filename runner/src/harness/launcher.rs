@@ -1,10 +1,11 @@
 //! How a run was started, which decides the names of its tests and the commands that a failure offers.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::config::Config;
 use super::discover::TestFile;
+use crate::oracle::{DEFAULT_TIMEOUT, NextStep};
 use crate::os::files;
 use crate::report::terminal;
 
@@ -33,8 +34,19 @@ impl Launcher {
             Self::CommandLine => ["test".to_owned(), as_argument(path)],
             Self::Cargo => ["--exact".to_owned(), name.to_owned()],
         });
-        words.extend(tool_flag(config));
+        words.extend(shared_flags(config));
         words.extend(config.device.flag());
+        words.extend(
+            config
+                .params
+                .iter()
+                .map(|(name, value)| format!("--param={name}={value}")),
+        );
+        words.extend(
+            config
+                .max_match_steps
+                .map(|it| format!("--max-match-steps={it}")),
+        );
         words.extend(
             config
                 .require_execution
@@ -48,12 +60,33 @@ impl Launcher {
         terminal::command_line(words)
     }
 
-    pub(super) fn bisect_command(&self, path: &Path, config: &Config) -> String {
-        let mut words = self.start_command_line();
-        words.extend(["bisect".to_owned(), as_argument(path)]);
-        words.extend(tool_flag(config));
-        words.extend(config.device.flag());
-        terminal::command_line(words)
+    /// The name of the command that takes `step` for the test at `path`, and the whole command.
+    pub(super) fn next_command(
+        &self,
+        step: &NextStep,
+        path: &Path,
+        config: &Config,
+    ) -> (&'static str, String) {
+        let (name, flags) = match step {
+            NextStep::Bisect => ("bisect", Vec::from_iter(config.device.flag())),
+            NextStep::Trace => ("trace", Vec::new()),
+            NextStep::Run { passes, inputs } => (
+                "run",
+                vec![
+                    format!("--passes={passes}"),
+                    format!("--input={inputs}"),
+                    "--trace".to_owned(),
+                ],
+            ),
+        };
+        let words = self
+            .start_command_line()
+            .into_iter()
+            .chain([name.to_owned(), as_argument(path)]);
+        (
+            name,
+            terminal::command_line(words.chain(flags).chain(shared_flags(config))),
+        )
     }
 
     /// The words that stand for `spvcheck` with the passes that this program knows.
@@ -93,11 +126,23 @@ impl Launcher {
     }
 }
 
-fn tool_flag(config: &Config) -> Option<String> {
-    config
-        .tool
-        .as_ref()
-        .map(|tool| format!("--tool={}", tool.display()))
+/// Those that every command which runs the passes needs, to do as the test did.
+fn shared_flags(config: &Config) -> impl Iterator<Item = String> {
+    let show = |program: &Option<PathBuf>| program.as_ref().map(|it| it.display().to_string());
+    let count = |limit: Option<u64>| limit.map(|it| it.to_string());
+    let timeout =
+        (config.timeout != DEFAULT_TIMEOUT).then(|| config.timeout.as_secs_f64().to_string());
+    let flags = [
+        ("tool", show(&config.tool)),
+        ("validator", show(&config.validator)),
+        ("timeout", timeout),
+        ("max-steps", count(config.max_steps)),
+        ("max-memory", count(config.max_memory)),
+        ("max-invocations", count(config.max_invocations)),
+    ];
+    flags
+        .into_iter()
+        .filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)))
 }
 
 fn as_argument(path: &Path) -> String {

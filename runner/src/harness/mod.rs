@@ -5,12 +5,15 @@
 
 mod config;
 mod discover;
+mod events;
+mod github;
 mod junit;
 mod launcher;
 mod options;
 mod overdue;
 mod results;
 mod script;
+mod shard;
 mod suite;
 mod summary;
 mod tester;
@@ -21,7 +24,7 @@ mod watch;
 pub use config::Config;
 pub(crate) use discover::{TestFile, discover};
 pub(crate) use launcher::Launcher;
-pub(crate) use options::Options;
+pub(crate) use options::{Options, ParamArgs};
 pub use results::{TestOutcome, TestResult};
 pub(crate) use script::Script;
 pub(crate) use suite::run;

@@ -1,6 +1,6 @@
 //! How tests ended.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::oracle::{Coverage, Execution, Failure};
@@ -19,8 +19,6 @@ pub struct TestResult {
     pub coverage: Option<Coverage>,
     /// How long it took.
     pub time: Duration,
-    /// Whether it failed by the fault of some pass or rewrite, which `bisect` can find.
-    pub(super) can_bisect: bool,
 }
 
 /// How a test ended.
@@ -31,13 +29,24 @@ pub enum TestOutcome {
     Passed(Execution),
     /// It failed, as its `XFAIL` line says.
     FailedAsExpected,
-    /// `REQUIRES` or `UNSUPPORTED` rule it out, for this reason.
+    /// It is ruled out, or this machine lacks what it needs, for this reason.
     Skipped(String),
     /// It failed, or could not be run.
     Failed(Failure),
 }
 
 impl TestResult {
+    /// The file and the line at which to show `failure`. That is in the test, if nowhere more exactly.
+    pub(super) fn place_of<'a>(&'a self, failure: &'a Failure) -> (&'a Path, Option<usize>) {
+        match failure
+            .location()
+            .map(|(file, line)| (Path::new(file), line))
+        {
+            Some((file, line)) if file.is_file() => (file, Some(line)),
+            _ => (&self.path, None),
+        }
+    }
+
     /// Why it failed, if it did.
     pub fn failure(&self) -> Option<&Failure> {
         match &self.outcome {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use spvcheck_engine::interp::Limits;
 
 use crate::amber::{Amber, Child};
-use crate::case::transform_failure;
+use crate::case::{ScriptChecks, transform_failure};
 use crate::oracle::limits::LimitArgs;
-use crate::oracle::{Engine, Execution, Failure};
+use crate::oracle::{Engine, Execution, Failure, NextStep};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
 
@@ -44,16 +44,36 @@ impl Script {
     }
 
     /// Runs it as a test, after the passes that it names.
-    pub(super) fn test(&self, engine: &Engine) -> Result<Execution, Failure> {
-        if self.amber.expectation_count() == 0 {
+    pub(super) fn test(
+        &self,
+        engine: &Engine,
+        max_match_steps: Option<u64>,
+    ) -> Result<Execution, Failure> {
+        let (amber, shaders) = (&self.amber, self.amber.shaders());
+        let checks = ScriptChecks::parse(amber.source(), shaders, max_match_steps)?;
+        if amber.expectation_count() == 0 && checks.is_none() {
             let message = format!("{} has no EXPECT, so it checks nothing", self.name);
             return Err(Diagnostic::error(message).into());
         }
+        let flags = amber.passes()?.unwrap_or_default();
+        let has_passes = !flags.passes.is_empty();
         let transform = engine
-            .transform(self.amber.passes()?.unwrap_or_default())
+            .transform(flags)
             .map_err(|error| Diagnostic::from(error).context(&self.name))?;
-        let modules = self.amber.transformed(&transform);
-        self.run(&modules.map_err(|fault| transform_failure(&fault))?)?;
-        Ok(Execution::Scripted)
+        let modules = amber
+            .transformed(&transform)
+            .map_err(|fault| transform_failure(&fault))?;
+        if let Err(failure) = self.run(&modules) {
+            let originals: Vec<_> = shaders.iter().map(|it| it.words().to_vec()).collect();
+            let is_their_fault =
+                has_passes && failure.kind.is_verdict() && self.run(&originals).is_ok();
+            return Err(failure.then(is_their_fault.then_some(NextStep::Bisect)));
+        }
+        let held = checks.iter().try_for_each(|it| it.hold(shaders, &modules));
+        held.map_err(|failure| failure.then(has_passes.then_some(NextStep::Trace)))?;
+        Ok(match amber.expectation_count() {
+            0 => Execution::Waived,
+            _ => Execution::Scripted,
+        })
     }
 }

@@ -72,3 +72,12 @@ pub(super) fn uncovered(records: &[TestResult]) -> String {
     };
     records.iter().filter_map(list).collect()
 }
+
+/// A line for each test, with the slowest last, and an empty one.
+pub(super) fn times(records: &[TestResult]) -> String {
+    let mut records: Vec<_> = records.iter().collect();
+    records.sort_by_key(|record| record.time);
+    let line =
+        |record: &TestResult| format!("{:9.3}s {}\n", record.time.as_secs_f64(), record.name);
+    records.into_iter().map(line).collect::<String>() + "\n"
+}

@@ -10,7 +10,7 @@ use super::config::{BLESS_VARIABLE, Config};
 use super::results::{TestOutcome, TestResult};
 use super::script::Script;
 use crate::amber;
-use crate::bless::{Change, Mode, Plan};
+use crate::bless::{Claims, Mode, Plan};
 use crate::case::{self, TestKind};
 use crate::conditions::Conditions;
 use crate::lit::{self, Host};
@@ -23,18 +23,21 @@ use crate::report::source::Source;
 pub(crate) struct Tester {
     pub(super) config: Config,
     engine: Engine,
+    claims: Claims,
 }
 
 impl Tester {
     pub(crate) fn new(config: Config, registry: &Registry) -> Self {
-        let engine = Engine::new(registry, config.tool.clone(), config.timeout);
-        Self { config, engine }
+        Self {
+            engine: config.engine(registry),
+            config,
+            claims: Claims::default(),
+        }
     }
 
     pub(crate) fn run(&self, name: String, path: &Path) -> TestResult {
-        let started = Instant::now();
-        let (mut can_bisect, mut coverage) = (false, None);
-        let outcome = panic::isolate(|| self.outcome(path, &mut can_bisect, &mut coverage))
+        let (started, mut coverage) = (Instant::now(), None);
+        let outcome = panic::isolate(|| self.outcome(path, &mut coverage))
             .unwrap_or_else(|panic| Err(Diagnostic::error(format!("spvcheck {panic}")).into()));
         TestResult {
             name,
@@ -42,14 +45,12 @@ impl Tester {
             outcome: outcome.unwrap_or_else(TestOutcome::Failed),
             coverage,
             time: started.elapsed(),
-            can_bisect,
         }
     }
 
     fn outcome(
         &self,
         path: &Path,
-        can_bisect: &mut bool,
         coverage: &mut Option<Coverage>,
     ) -> Result<TestOutcome, Failure> {
         if self.config.bless
@@ -57,16 +58,17 @@ impl Tester {
             && let Some(plan) =
                 Plan::for_file(path, &self.engine, Mode::default(), self.config.limits())?
         {
-            plan.changes.iter().try_for_each(Change::write)?;
+            plan.claim(&self.claims)?;
+            plan.require_untouched()?;
+            plan.write()?;
         }
-        let (source, kind, conditions) = read(path)?;
+        let (source, kind, conditions) = self.read(path)?;
         if let Some(reason) = conditions
             .unsupported
             .filter(|_| !self.config.include_ignored)
         {
             return Ok(TestOutcome::Skipped(reason));
         }
-        let has_passes = !matches!(kind, Some(TestKind::Run { .. }));
         match (
             self.execute(path, &source, kind, coverage),
             conditions.xfail,
@@ -90,10 +92,7 @@ impl Tester {
             (Err(failure), Some(_)) if failure.kind.is_verdict() => {
                 Ok(TestOutcome::FailedAsExpected)
             }
-            (Err(failure), _) => {
-                *can_bisect = failure.kind.is_verdict() && has_passes;
-                Err(failure)
-            }
+            (Err(failure), _) => Err(failure),
         }
     }
 
@@ -104,15 +103,10 @@ impl Tester {
         kind: Option<TestKind>,
         coverage: &mut Option<Coverage>,
     ) -> Result<Execution, Failure> {
-        let limits = self.config.limits();
+        let (config, limits) = (&self.config, self.config.limits());
         match kind {
-            None => Script::parse(
-                Arc::clone(source),
-                path,
-                limits.execution,
-                self.config.child(),
-            )?
-            .test(&self.engine),
+            None => Script::parse(Arc::clone(source), path, limits.execution, config.child())?
+                .test(&self.engine, limits.max_match_steps),
             Some(TestKind::Passes(case)) => {
                 let (execution, found) = case::run(&case.with_limits(limits), &self.engine)?;
                 *coverage = found;
@@ -120,8 +114,11 @@ impl Tester {
             }
             Some(TestKind::Run { comments }) => {
                 let host = Host {
-                    program: self.config.program(),
-                    timeout: self.config.timeout,
+                    program: config.program(),
+                    tool: self.engine.tool.as_ref().map(|tool| &tool.program),
+                    params: &config.params,
+                    search_first: config.search_first.as_deref(),
+                    timeout: config.timeout,
                     // Blessing this suite must not rewrite the files that its RUN lines test.
                     hidden_variables: &[BLESS_VARIABLE],
                 };
@@ -129,22 +126,27 @@ impl Tester {
             }
         }
     }
-}
 
-/// Whether the test at `path` is ruled out. One that cannot be read is not: it must fail.
-pub(super) fn is_skipped(path: &Path) -> bool {
-    read(path).is_ok_and(|(source, kind, conditions)| {
-        conditions.unsupported.is_some() || kind.is_none() && amber::lacks_compiler(source, path)
-    })
-}
+    /// Whether the test at `path` is ruled out. One that cannot be read is not: it must fail.
+    pub(super) fn is_skipped(&self, path: &Path) -> bool {
+        self.read(path).is_ok_and(|(source, kind, conditions)| {
+            conditions.unsupported.is_some()
+                || match kind {
+                    None => amber::lacks_compiler(source, path),
+                    Some(TestKind::Passes(case)) => case.lacks_compiler(),
+                    Some(TestKind::Run { .. }) => false,
+                }
+        })
+    }
 
-/// An Amber script has no [`TestKind`].
-fn read(path: &Path) -> Result<(Arc<Source>, Option<TestKind>, Conditions)> {
-    let source = Arc::new(Source::read(path)?);
-    let kind = (!files::has_extension(path, "amber"))
-        .then(|| TestKind::parse(path, &source))
-        .transpose()?;
-    let comments = kind.as_ref().map_or(source.text(), TestKind::comments);
-    let conditions = Conditions::evaluate(path, &source, comments)?;
-    Ok((source, kind, conditions))
+    /// An Amber script has no [`TestKind`].
+    fn read(&self, path: &Path) -> Result<(Arc<Source>, Option<TestKind>, Conditions)> {
+        let source = Arc::new(Source::read(path)?);
+        let kind = (!files::has_extension(path, "amber"))
+            .then(|| TestKind::parse(path, &source))
+            .transpose()?;
+        let comments = kind.as_ref().map_or(source.text(), TestKind::comments);
+        let conditions = Conditions::evaluate(path, &source, comments, &self.config.params)?;
+        Ok((source, kind, conditions))
+    }
 }

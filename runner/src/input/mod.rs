@@ -1,10 +1,14 @@
 //! A module as the user gave it, in any form: its words, its IR, and the id spellings and lines of
 //! its text.
 
+mod compiler;
 mod hex;
+pub(crate) mod sniff;
+pub(crate) mod spare;
 mod spellings;
 mod spirv;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,6 +19,7 @@ use spvcheck_engine::text::{
     Assembler, Disassembler, IdNames, IdStyle, Origin, TargetEnv, TextError, dump,
 };
 
+pub(crate) use compiler::{CompileError, Compiler, ShaderText};
 pub(crate) use spellings::Spellings;
 pub(crate) use spirv::Spirv;
 
@@ -22,10 +27,10 @@ use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
 
-/// How assembly becomes words. Other forms of input ignore it.
+/// How text becomes words. A binary ignores it.
 #[derive(clap::Args, Clone, Copy, Debug, Default)]
 pub(crate) struct AssemblyOptions {
-    /// The environment that sets the SPIR-V version of assembly, such as vulkan1.1 or spv1.3
+    /// The environment that sets the SPIR-V version of assembly or GLSL, such as vulkan1.1 or spv1.3
     #[arg(long, value_name = "ENV")]
     pub(crate) target_env: Option<TargetEnv>,
 
@@ -36,6 +41,10 @@ pub(crate) struct AssemblyOptions {
     /// Keep no spellings and no lines, for a caller that only wants the words.
     #[arg(skip)]
     pub(crate) words_only: bool,
+
+    /// Have a compiler record the line of the source that each instruction comes from.
+    #[arg(skip)]
+    pub(crate) with_source_lines: bool,
 }
 
 /// How ids are spelled in a listing.
@@ -67,11 +76,52 @@ struct Assembled {
 impl Input {
     /// Reads a module from a file, or from standard input for `-`. The content tells its form.
     pub(crate) fn read(path: &Path, options: AssemblyOptions) -> Result<Self> {
-        let (name, bytes) = (files::input_name(path), files::read(path)?);
+        Self::from_file(path, files::read(path)?, options)
+    }
+
+    /// The module in `bytes`, which were read from `path`. Its suffix tells a shader's language.
+    pub(crate) fn from_file(path: &Path, bytes: Vec<u8>, options: AssemblyOptions) -> Result<Self> {
+        let name = files::input_name(path);
         if bytes.is_empty() {
             return Err(Diagnostic::error(format!("{name} is empty")));
+        } else if !binary::is_binary(&bytes) && !files::has_extension(path, "spvasm") {
+            let source = Source::decode(&name, &bytes);
+            if hex::decode(source.text()).is_none()
+                && let Some(compiler) = Compiler::for_file(path, &source)?
+            {
+                return Ok(Self::from_shader(path, &source, &compiler, options)?);
+            }
         }
         Self::from_bytes(name, bytes, options)
+    }
+
+    /// Compiles `source`, the file at `path`.
+    pub(crate) fn from_shader(
+        path: &Path,
+        source: &Source,
+        compiler: &Compiler,
+        options: AssemblyOptions,
+    ) -> Result<Self, CompileError> {
+        let bytes = compiler.compile(&ShaderText {
+            source,
+            span: 0..source.text().len(),
+            path,
+            target_env: options.target_env,
+            with_lines: options.with_source_lines,
+        })?;
+        Ok(Self::from_bytes(source.name().to_owned(), bytes, options)?.with_spellings())
+    }
+
+    /// The same module. If it has no text, what the engine says of it is in its friendly names.
+    pub(crate) fn with_spellings(self) -> Self {
+        if self.spirv.names().is_some() {
+            return self;
+        }
+        let names = IdNames::friendly(self.words()).ok().map(Arc::new);
+        Self {
+            spirv: Spirv::spelled(self.words().to_vec(), names),
+            ..self
+        }
     }
 
     pub(crate) fn from_bytes(
@@ -174,6 +224,12 @@ impl Input {
         self.text.as_ref().and(self.spirv.names())
     }
 
+    /// How the user spells each id: as in its text, or else by its friendly name.
+    pub(crate) fn all_names(&self) -> Cow<'_, IdNames> {
+        let friendly = || Cow::Owned(IdNames::friendly(self.words()).unwrap_or_default());
+        self.spirv.names().map_or_else(friendly, Cow::Borrowed)
+    }
+
     /// The IR, which is not verified.
     pub(crate) fn module(&self) -> Result<&Module> {
         self.spirv.module().map_err(|error| self.load_error(error))
@@ -243,7 +299,10 @@ impl Input {
     }
 
     /// Saves `words`, which were made from this module: as text if `path` ends in `.spvasm`.
+    /// It refuses to replace a test or a shader's source.
     pub(crate) fn save(&self, words: &[u32], path: &Path, spelling: Spelling) -> Result<()> {
+        spare::test(path)?;
+        spare::shader(path)?;
         let bytes = if files::has_extension(path, "spvasm") {
             let text = self.disassembler(spelling).to_bytes(words);
             text.map_err(|error| Diagnostic::error(error).context(&self.name))?

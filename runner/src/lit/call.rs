@@ -38,9 +38,11 @@ impl<'a> Call<'a> {
     ) -> Result<Self, Stop> {
         let (mut negated, mut must_crash, mut clears_environment, mut after_env) =
             (false, false, false, false);
-        while let Some(word) = words.split_off_first() {
+        let (mut program, mut last) = (None, None);
+        while let (None, Some(word)) = (program, words.first()) {
+            (last, words) = (Some(word), &words[1..]);
             match (word.to_str(), assignment(word)) {
-                (Some("env"), _) if !words.is_empty() => after_env = true,
+                (Some("env"), _) => after_env = true,
                 (Some("not"), _) if words.first().is_some_and(|flag| flag == "--crash") => {
                     (must_crash, words) = (true, &words[1..]);
                 }
@@ -57,21 +59,21 @@ impl<'a> Call<'a> {
                         "`{name}` has the wrong arguments, or does not stand alone"
                     )));
                 }
-                _ => {
-                    return Ok(Self {
-                        program: word,
-                        arguments: words,
-                        environment,
-                        clears_environment,
-                        negated,
-                        must_crash,
-                    });
-                }
+                _ => program = Some(word.as_os_str()),
             }
         }
-        Err(Stop::Refused(
-            "`not` and `env` need a command after them".to_owned(),
-        ))
+        // Without a command, `env` prints the environment.
+        let is_bare_env = after_env && last.is_some_and(|word| word != "not" && word != "!");
+        let program = program.or(is_bare_env.then_some("env".as_ref()));
+        Ok(Self {
+            program: program
+                .ok_or_else(|| Stop::Refused("`not` needs a command after it".to_owned()))?,
+            arguments: words,
+            environment,
+            clears_environment,
+            negated,
+            must_crash,
+        })
     }
 
     /// `host` is the program that holds our own tools.

@@ -1,5 +1,6 @@
 //! Runs parsed `RUN:` lines, and keeps what `cd` and `export` change between them.
 
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, OpenOptions};
 use std::io::{self, PipeReader, PipeWriter};
@@ -10,8 +11,10 @@ use std::time::Duration;
 use super::call::{Call, Environment, assignment};
 use super::shell::{Command, Redirect, RunsIf, STDOUT, Sequence, Word};
 use super::stop::Stop;
-use crate::conditions::FolderConfig;
+use crate::folder_config::{FolderConfig, Params};
+use crate::os::files;
 use crate::os::process::{Capture, Child, Exit};
+use crate::os::program::Program;
 use crate::report::diagnostic::{Diagnostic, first_lines};
 use crate::report::terminal;
 
@@ -27,11 +30,32 @@ fn refused(action: &'static str, path: impl AsRef<Path>, error: &io::Error) -> S
 pub(crate) struct Host<'a> {
     /// The program that is `spvcheck`, `FileCheck` and the built-in tools.
     pub(crate) program: &'a Path,
+    /// What `%tool` stands for, if not for our own optimizer.
+    pub(crate) tool: Option<&'a Program>,
+    pub(crate) params: &'a Params,
+    /// A folder to look for programs in before those on `PATH`.
+    pub(crate) search_first: Option<&'a Path>,
     /// For each command.
     pub(crate) timeout: Duration,
     /// Variables of our environment that commands must not see.
     pub(crate) hidden_variables: &'a [&'a str],
 }
+
+impl Host<'_> {
+    /// They hold in any folder.
+    pub(super) fn tool_words(&self) -> Vec<OsString> {
+        match self.tool {
+            Some(tool) => tool
+                .within(&env::current_dir().unwrap_or_default())
+                .words()
+                .to_vec(),
+            None => vec!["spvcheck".into(), "opt".into()],
+        }
+    }
+}
+
+/// A command that has started, and the pipe that it reads.
+type Started<'w> = (Call<'w>, Child, Option<PipeReader>);
 
 pub(super) struct Session<'a> {
     folder: PathBuf,
@@ -50,6 +74,17 @@ impl<'a> Session<'a> {
             .map(|(name, value)| (name.into(), Some(value.into())))
             .collect();
         environment.extend(host.hidden_variables.iter().map(|name| (name.into(), None)));
+        if let Some(first) = host.search_first {
+            let path = environment
+                .remove(OsStr::new("PATH"))
+                .flatten()
+                .or_else(|| env::var_os("PATH"));
+            let path = path.unwrap_or_default();
+            let folders = [first.to_owned()]
+                .into_iter()
+                .chain(env::split_paths(&path));
+            environment.insert("PATH".into(), env::join_paths(folders).ok());
+        }
         Self {
             folder: folder.to_owned(),
             pushed_folders: Vec::new(),
@@ -74,17 +109,12 @@ impl<'a> Session<'a> {
 
     /// Fails if any of the commands does.
     fn pipeline(&mut self, commands: &[Command]) -> Result<(), Stop> {
-        let words: Vec<Vec<OsString>> = commands
-            .iter()
-            .map(|command| {
-                command
-                    .words
-                    .iter()
-                    .flat_map(|word| self.expand(word))
-                    .collect()
-            })
-            .collect();
-        let shown: Vec<_> = words.iter().map(terminal::command_line).collect();
+        let expand = |command: &Command| {
+            let words = command.words.iter().flat_map(|word| self.expand(word));
+            words.map(|word| self.read_files(word)).collect()
+        };
+        let words: Vec<Vec<OsString>> = commands.iter().map(expand).collect::<Result<_, _>>()?;
+        let shown: Vec<_> = words.iter().map(terminal::posix_line).collect();
         self.transcript.extend(["$ ", &shown.join(" | "), "\n"]);
         if let [only] = &words[..]
             && self.change_state(only)?
@@ -108,9 +138,9 @@ impl<'a> Session<'a> {
         commands: &[Command],
         words: &'w [Vec<OsString>],
         output: PipeWriter,
-    ) -> Result<Vec<(Call<'w>, Child)>, Stop> {
+    ) -> Result<Vec<Started<'w>>, Stop> {
         let mut children = Vec::new();
-        let mut input = None;
+        let mut input: Option<PipeReader> = None;
         for (index, (command, words)) in commands.iter().zip(words).enumerate() {
             let (next_input, stdout) = if index + 1 < commands.len() {
                 io::pipe().map(|(reader, writer)| (Some(reader), writer))?
@@ -119,6 +149,7 @@ impl<'a> Session<'a> {
             };
             let call = Call::parse(words, self.environment.clone())?;
             let mut process = call.process(&self.folder, self.host.program);
+            let spare = input.as_ref().map(PipeReader::try_clone).transpose()?;
             self.connect(
                 &mut process,
                 &command.redirects,
@@ -127,22 +158,24 @@ impl<'a> Session<'a> {
             )?;
             let child =
                 Child::spawn(&mut process).map_err(|error| refused("run", call.program, &error))?;
-            children.push((call, child));
+            children.push((call, child, spare));
             input = next_input;
         }
         Ok(children)
     }
 
-    fn wait_for_all(&self, children: Vec<(Call<'_>, Child)>) -> Result<(), Stop> {
+    /// As in lit, what a command leaves unread is read for it, so the one before it meets no closed pipe.
+    fn wait_for_all(&self, children: Vec<Started<'_>>) -> Result<(), Stop> {
         let mut outcome = Ok(());
-        for (call, child) in children {
+        for (call, child, input) in children.into_iter().rev() {
             let (exit, program) = (child.wait(self.host.timeout)?, call.program.display());
             if let Exit::TimedOut(_) = exit {
                 return Err(Stop::Abandoned(format!("`{program}` {exit}")));
             }
+            input.map(Capture::start);
             // The first failure is the cause of the later ones.
             if let Some(wanted) = call.unmet_expectation(exit) {
-                outcome = outcome.and(Err(Stop::Failed(format!("`{program}` {exit}{wanted}"))));
+                outcome = Err(Stop::Failed(format!("`{program}` {exit}{wanted}")));
             }
         }
         outcome
@@ -213,6 +246,24 @@ impl<'a> Session<'a> {
             (!paths.is_empty()).then_some(paths)
         });
         matches.unwrap_or_else(|| vec![word.text.clone()])
+    }
+
+    /// Replaces each `%{readfile:PATH}` by what that file holds now, less the space at its end.
+    fn read_files(&self, word: OsString) -> Result<OsString, Stop> {
+        const START: &str = "%{readfile:";
+        let Some(mut rest) = word.to_str().filter(|text| text.contains(START)) else {
+            return Ok(word);
+        };
+        let mut expanded = String::new();
+        while let Some((before, after)) = rest.split_once(START) {
+            let unclosed = || Stop::Refused(format!("`{START}` is not closed by `}}`"));
+            let (path, after) = after.split_once('}').ok_or_else(unclosed)?;
+            let bytes =
+                files::read(&self.folder.join(path)).map_err(|it| Stop::Refused(it.to_string()))?;
+            expanded.extend([before, String::from_utf8_lossy(&bytes).trim_end()]);
+            rest = after;
+        }
+        Ok((expanded + rest).into())
     }
 
     /// Runs a command that changes the session, if `words` are one.

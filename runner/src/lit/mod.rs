@@ -18,8 +18,8 @@ pub(crate) use tools::run_as_tool_if_asked;
 use self::execute::Session;
 use self::stop::Stop;
 use self::substitute::Substitutions;
-use crate::conditions::FolderConfig;
 use crate::conditions::lines::{self, Line, LitKeyword};
+use crate::folder_config::FolderConfig;
 use crate::oracle::{Failure, FaultKind};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
@@ -35,7 +35,10 @@ pub(crate) fn run(
     /// More would only hide a test that never passes.
     const MAX_RETRIES: u32 = 100;
 
-    let (lines, config) = (lines::read(source, comments)?, FolderConfig::find(path)?);
+    let (lines, config) = (
+        lines::read(source, comments)?,
+        FolderConfig::find(path)?.with_params(host.params),
+    );
     let retries = match lines
         .iter()
         .rfind(|line| line.keyword == LitKeyword::AllowRetries)
@@ -73,7 +76,7 @@ fn run_once(
     let commands = parse_commands(
         source,
         lines,
-        Substitutions::new(&path, scratch.path(), config),
+        Substitutions::new(&path, scratch.path(), config).with_tool(host.tool_words()),
     )?;
     if commands.is_empty() {
         return Err(Diagnostic::error("the test has no RUN line").into());

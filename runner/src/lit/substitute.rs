@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
-use crate::conditions::{FolderConfig, expression};
+use crate::conditions::expression;
+use crate::folder_config::FolderConfig;
 
 /// A definition that uses itself never ends, and a few that double each other are as bad.
 const MAX_DEPTH: usize = 64;
@@ -21,7 +22,8 @@ pub(super) enum Piece {
 #[derive(Clone)]
 enum Value {
     Text(String),
-    Path(OsString),
+    /// Each stays one word.
+    Words(Vec<OsString>),
 }
 
 pub(super) struct Substitutions<'a> {
@@ -39,7 +41,7 @@ impl<'a> Substitutions<'a> {
         let temporary = scratch.join(name).with_added_extension("tmp");
         let mut values = BTreeMap::new();
         let mut add =
-            |name: String, path: &OsStr| values.insert(name, Value::Path(path.to_owned()));
+            |name: String, path: &OsStr| values.insert(name, Value::Words(vec![path.to_owned()]));
         for (letter, path) in [
             ('s', test),
             ('S', folder),
@@ -71,6 +73,8 @@ impl<'a> Substitutions<'a> {
             ("%{s:basename}", name),
             ("%{t:stem}", name),
             ("%{pathsep}", if cfg!(windows) { ";" } else { ":" }.as_ref()),
+            ("%{fs-src-root}", root_of(test)),
+            ("%{fs-tmp-root}", root_of(scratch)),
             ("%{fs-sep}", MAIN_SEPARATOR_STR.as_ref()),
             (
                 "%{root}",
@@ -89,6 +93,14 @@ impl<'a> Substitutions<'a> {
             values,
             features: &config.features,
         }
+    }
+
+    /// With `%tool`, unless the configuration has a meaning of its own for that.
+    pub(super) fn with_tool(mut self, words: Vec<OsString>) -> Self {
+        self.values
+            .entry("%tool".to_owned())
+            .or_insert(Value::Words(words));
+        self
     }
 
     /// Applies the `%{name} = value` of a `DEFINE:` line, or of a `REDEFINE:` line if `again`.
@@ -140,6 +152,11 @@ impl<'a> Substitutions<'a> {
     }
 }
 
+/// `/`, or a drive such as `C:\`.
+fn root_of(path: &Path) -> &OsStr {
+    path.ancestors().last().unwrap_or(path).as_os_str()
+}
+
 struct Expansion<'a> {
     substitutions: &'a Substitutions<'a>,
     pieces: Vec<Piece>,
@@ -179,9 +196,12 @@ impl Expansion<'_> {
         };
         match value {
             Value::Text(value) => self.expand(value, depth + 1)?,
-            Value::Path(path) => {
-                self.bytes += path.len();
-                self.pieces.push(Piece::Path(path.clone()));
+            Value::Words(words) => {
+                for (index, word) in words.iter().enumerate() {
+                    self.bytes += word.len();
+                    self.pieces.extend((index > 0).then_some(Piece::Char(' ')));
+                    self.pieces.push(Piece::Path(word.clone()));
+                }
             }
         }
         Ok(&text[name.len()..])
@@ -229,11 +249,11 @@ mod tests {
 
     /// The expansion of `line`, with each path in angle brackets.
     fn expand(definitions: &[&str], line: &str) -> Result<String, String> {
-        let config = FolderConfig {
-            features: vec!["fast".to_owned()],
-            substitutions: [("%spv".to_owned(), "tool %S".to_owned())].into(),
-            ..FolderConfig::default()
-        };
+        let mut config = FolderConfig::default();
+        config.features.push("fast".to_owned());
+        config
+            .substitutions
+            .insert("%spv".to_owned(), "tool %S".to_owned());
         let mut substitutions =
             Substitutions::new(Path::new("/a b/%t.spvasm"), Path::new("/scratch"), &config);
         for definition in definitions {

@@ -23,7 +23,7 @@ struct Builtin {
     run: fn(&Arguments<'_>) -> Result<Status>,
 }
 
-const TOOLS: [Builtin; 9] = [
+const TOOLS: [Builtin; 10] = [
     Builtin {
         name: ":",
         flags: &[],
@@ -53,6 +53,11 @@ const TOOLS: [Builtin; 9] = [
         name: "echo",
         flags: &["-n", "-e"],
         run: echo,
+    },
+    Builtin {
+        name: "env",
+        flags: &[],
+        run: print_environment,
     },
     Builtin {
         name: "mkdir",
@@ -210,6 +215,15 @@ fn unescape(mut text: &[u8]) -> Vec<u8> {
         text = &text[length..];
     }
     bytes
+}
+
+fn print_environment(_: &Arguments<'_>) -> Result<Status> {
+    let line =
+        |(name, value): (OsString, OsString)| format!("{}={}\n", name.display(), value.display());
+    let mut lines: Vec<_> = std::env::vars_os().map(line).collect();
+    lines.sort();
+    terminal::write_stdout(lines.concat().as_bytes())?;
+    Ok(Status::Success)
 }
 
 fn make_folders(arguments: &Arguments<'_>) -> Result<Status> {

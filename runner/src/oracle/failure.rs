@@ -3,6 +3,8 @@
 use std::fmt;
 
 use super::fault::FaultKind;
+use super::flags::FlagError;
+use crate::input::CompileError;
 use crate::os;
 use crate::report::diagnostic::Diagnostic;
 
@@ -12,6 +14,18 @@ pub struct Failure {
     pub(crate) kind: FaultKind,
     pub(crate) diagnostic: Diagnostic,
     pub(super) crash_signature: Option<String>,
+    pub(crate) next: Option<NextStep>,
+}
+
+/// The command that helps with a failure.
+#[derive(Clone, Debug)]
+pub(crate) enum NextStep {
+    /// Some pass or rewrite is at fault.
+    Bisect,
+    /// The output is sound, and not what the test expects.
+    Trace,
+    /// It computes something other than was stated.
+    Run { passes: String, inputs: String },
 }
 
 impl Failure {
@@ -20,6 +34,7 @@ impl Failure {
             kind,
             diagnostic,
             crash_signature: None,
+            next: (kind.is_verdict() && kind != FaultKind::Expectation).then_some(NextStep::Bisect),
         }
     }
 
@@ -51,6 +66,14 @@ impl Failure {
         }
     }
 
+    /// The same failure, with `step` as the command to suggest.
+    pub(crate) fn then(self, step: impl Into<Option<NextStep>>) -> Self {
+        Self {
+            next: step.into(),
+            ..self
+        }
+    }
+
     /// Whether both are of one kind and, if they are crashes, the same crash.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         self.kind == other.kind && self.crash_signature == other.crash_signature
@@ -69,6 +92,21 @@ impl std::error::Error for Failure {}
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Self {
         Self::new(FaultKind::Unusable, diagnostic)
+    }
+}
+
+impl From<CompileError> for Failure {
+    fn from(error: CompileError) -> Self {
+        match error.is_missing {
+            true => Self::new(FaultKind::Unavailable, error.diagnostic),
+            false => error.diagnostic.into(),
+        }
+    }
+}
+
+impl From<FlagError> for Failure {
+    fn from(error: FlagError) -> Self {
+        Diagnostic::from(error).into()
     }
 }
 

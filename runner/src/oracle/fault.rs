@@ -1,7 +1,5 @@
 //! Why a transform gave no usable output, as data.
 
-use std::path::PathBuf;
-
 use spvcheck_engine::binary::BinaryError;
 use spvcheck_engine::passes::{Applied, RunError};
 
@@ -9,6 +7,7 @@ use super::verification::Invalid;
 use crate::input::Input;
 use crate::os;
 use crate::os::process::Exit;
+use crate::os::program::Program;
 
 /// What went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +15,7 @@ use crate::os::process::Exit;
 pub enum FaultKind {
     /// Nothing could be checked: the test is malformed, say, or a tool could not be started.
     Unusable,
-    /// This machine lacks what a script needs: a compiler, or a feature of its device.
+    /// This machine lacks what a test needs: a compiler, or a feature of its device.
     Unavailable,
     /// The module was invalid before any pass.
     InvalidInput,
@@ -56,7 +55,8 @@ pub(super) enum Cause {
     Refusal(RunError, Box<Progress>),
     /// The pass's flag, and "panicked at PLACE: MESSAGE".
     Panic(String, String, Box<Progress>),
-    Tool(PathBuf, ToolFault),
+    Tool(Program, ToolFault),
+    Rejected(Rejection),
     /// The pass or the tool that made it, and the module.
     InvalidOutput(String, Invalid),
 }
@@ -78,6 +78,16 @@ pub(super) enum ToolFault {
     NoOutput,
     Unreadable(os::Error),
     NoBinary(BinaryError),
+}
+
+/// A validator has not ended with status 0.
+#[derive(Debug)]
+pub(super) struct Rejection {
+    pub(super) validator: Program,
+    /// What made the module, unless it is the input.
+    pub(super) maker: Option<String>,
+    pub(super) exit: Exit,
+    pub(super) said: String,
 }
 
 /// How far our own passes had got when one of them stopped.
@@ -111,6 +121,11 @@ impl Fault {
             Cause::Tool(_, ToolFault::Failed { exit, .. }) => match exit.code() {
                 Some(1..FIRST_CRASH_STATUS) => FaultKind::Refused,
                 _ => FaultKind::Crashed,
+            },
+            Cause::Rejected(Rejection { exit, maker, .. }) => match (exit.code(), maker) {
+                (None, _) => FaultKind::Unusable,
+                (_, None) => FaultKind::InvalidInput,
+                (_, Some(_)) => FaultKind::InvalidOutput,
             },
             Cause::Tool(..) | Cause::InvalidOutput(..) => FaultKind::InvalidOutput,
         }

@@ -21,8 +21,10 @@ pub(crate) const OPTIONS: [OptionHelp; 11] = [
     ("--raw-id", None, "Number ids in text output"),
 ];
 
-/// Passes after which the spellings of the input belong to other ids.
-const RENUMBERING: [&str; 2] = ["--canonicalize-ids", "--compact-ids"];
+/// Whether after `pass` the spellings of the input belong to other ids.
+pub(crate) fn renumbers(pass: &str) -> bool {
+    matches!(pass, "--canonicalize-ids" | "--compact-ids")
+}
 
 /// Passes that fix specialization constants, or give them other defaults.
 const FREEZING: [&str; 2] = ["--freeze-spec-const", "--set-spec-const-default-value"];
@@ -122,15 +124,12 @@ impl Flags {
 
     /// How to spell the ids of the output.
     pub(crate) fn output_spelling(&self) -> Spelling {
-        let renumbers = self
-            .passes
-            .iter()
-            .any(|pass| RENUMBERING.contains(&pass.as_str()));
-        self.spelling.unwrap_or(if renumbers {
-            Spelling::Raw
-        } else {
-            Spelling::Original
-        })
+        self.spelling
+            .unwrap_or(if self.passes.iter().any(|pass| renumbers(pass)) {
+                Spelling::Raw
+            } else {
+                Spelling::Original
+            })
     }
 
     /// The flags that an optimizer needs: all but those about text.

@@ -8,6 +8,7 @@ use super::probing::Probing;
 use super::transform::verify_input;
 use crate::input::{Input, Spelling};
 use crate::report::diagnostic::first_lines;
+use crate::report::terminal;
 
 /// How much of the probed copy a failure shows.
 const LINES_SHOWN: usize = 300;
@@ -103,8 +104,8 @@ impl Judgement {
                 diagnostic
                     .note("this shows on the probed copy, which has a buffer of inputs and one of results")
                     .block(format!(
-                        "\nthe probed copy, which `spvcheck {}` writes:\n{}",
-                        probing.command().join(" "),
+                        "\nthe probed copy, which {} writes:\n{}",
+                        terminal::command(&probing.command().join(" ")),
                         first_lines(&listing, LINES_SHOWN)
                     ))
             })

@@ -1,18 +1,17 @@
 //! The oracle's findings for people: in the user's id spellings, and at the user's lines.
 
-use std::path::Path;
-
 use spvcheck_engine::binary::Reader;
 use spvcheck_engine::ir::{Inst, Module};
 use spvcheck_engine::verify::VerifyError;
 
 use super::behaviour::Behaviour;
 use super::failure::Failure;
-use super::fault::{Cause, Fault, FaultKind, ToolFault};
+use super::fault::{Cause, Fault, FaultKind, Rejection, ToolFault};
 use super::judge::{Compared, Execution, Judgement};
 use super::verification::Invalid;
 use crate::input::{Input, Spelling, Spellings};
 use crate::os::process::Exit;
+use crate::os::program::Program;
 use crate::report::diagnostic::{Diagnostic, first_lines};
 use crate::report::diff::ONE_SCREEN;
 use crate::report::terminal;
@@ -61,6 +60,7 @@ impl Fault {
             Cause::Refusal(..) => input.error_at(None, self.refusal().unwrap_or_default()),
             Cause::Panic(flag, panic, _) => input.error_at(None, format!("{flag} {panic}")),
             Cause::Tool(program, fault) => tool_fault(program, fault),
+            Cause::Rejected(rejection) => rejected(input, rejection),
             Cause::InvalidOutput(culprit, invalid) => {
                 invalid_output(input, invalid).context(format!("{culprit} made an invalid module"))
             }
@@ -86,13 +86,30 @@ impl From<Fault> for Diagnostic {
     }
 }
 
-fn tool_fault(program: &Path, fault: &ToolFault) -> Diagnostic {
-    let program = program.to_string_lossy();
+fn rejected(input: &Input, rejection: &Rejection) -> Diagnostic {
+    let Rejection {
+        validator,
+        maker,
+        exit,
+        said,
+    } = rejection;
+    let message = match (exit.code(), maker) {
+        (None, _) => format!("the validator {validator} {exit}"),
+        (_, None) => format!("{validator} rejects the input"),
+        (_, Some(maker)) => format!("{maker} made a module that {validator} rejects"),
+    };
+    input
+        .error_at(None, message)
+        .block(first_lines(said, TOOL_LINES))
+}
+
+fn tool_fault(program: &Program, fault: &ToolFault) -> Diagnostic {
     match fault {
         ToolFault::Failed { exit, flags, said } => {
-            let call = [&program, "IN.spv", "-o", "OUT.spv"]
+            let rest = ["IN.spv", "-o", "OUT.spv"]
                 .into_iter()
                 .chain(flags.iter().map(String::as_str));
+            let call = program.words().iter().cloned().chain(rest.map(Into::into));
             let diagnostic = Diagnostic::error(format!("{program} {exit}"))
                 .note(format!("it was run as: {}", terminal::command_line(call)))
                 .block(first_lines(said, TOOL_LINES));

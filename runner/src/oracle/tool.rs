@@ -1,32 +1,30 @@
-//! Another optimizer in the engine's place.
+//! Other programs in the engine's place, or beside it: an optimizer and a validator.
 
-use std::path::PathBuf;
-use std::process::Command;
 use std::time::Duration;
 
 use spvcheck_engine::binary;
 
-use super::fault::{Cause, ToolFault};
+use super::fault::{Cause, Rejection, ToolFault};
+use crate::os::program::Program;
 use crate::os::{files, process};
 
-/// A program that is called as `PROGRAM IN.spv -o OUT.spv FLAGS...`.
+/// A program, and how long one call of it may take.
 #[derive(Clone, Debug)]
 pub(crate) struct Tool {
-    pub(crate) program: PathBuf,
+    pub(crate) program: Program,
     pub(crate) timeout: Duration,
 }
 
 impl Tool {
-    /// Gives the program the module `words`, and returns the words that it writes.
-    pub(super) fn run(&self, words: &[u32], flags: Vec<String>) -> Result<Vec<u32>, Cause> {
+    /// Calls it as `PROGRAM IN.spv -o OUT.spv FLAGS...`, and returns the words that it writes.
+    pub(super) fn optimize(&self, words: &[u32], flags: Vec<String>) -> Result<Vec<u32>, Cause> {
         let (folder, input) = files::scratch_file("in.spv", &binary::words_to_bytes(words))?;
         let output = folder.path().join("out.spv");
-        let mut command = Command::new(&self.program);
+        let mut command = self.program.command();
         command.arg(input).arg("-o").arg(&output).args(&flags);
         let done = process::run(&mut command, self.timeout)?;
         let words = if !done.exit.success() {
-            let said = String::from_utf8_lossy(&[done.stderr, done.stdout].concat()).into_owned();
-            let exit = done.exit;
+            let (exit, said) = (done.exit, done.said());
             Err(ToolFault::Failed { exit, flags, said })
         } else if !output.exists() {
             Err(ToolFault::NoOutput)
@@ -36,5 +34,20 @@ impl Tool {
                 .and_then(|bytes| binary::words_from_bytes(&bytes).map_err(ToolFault::NoBinary))
         };
         words.map_err(|fault| Cause::Tool(self.program.clone(), fault))
+    }
+
+    /// Calls it as `PROGRAM FILE.spv`. `maker` is what made the module, unless it is the input.
+    pub(super) fn validate(&self, words: &[u32], maker: Option<&str>) -> Result<(), Cause> {
+        let (_folder, file) = files::scratch_file("module.spv", &binary::words_to_bytes(words))?;
+        let done = process::run(self.program.command().arg(file), self.timeout)?;
+        if done.exit.success() {
+            return Ok(());
+        }
+        Err(Cause::Rejected(Rejection {
+            validator: self.program.clone(),
+            maker: maker.map(str::to_owned),
+            exit: done.exit,
+            said: done.said(),
+        }))
     }
 }

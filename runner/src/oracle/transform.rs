@@ -1,74 +1,33 @@
 //! Passes applied to a module, by our engine or by another tool, with verification around them.
 
-use std::path::PathBuf;
-use std::time::Duration;
-
 use spvcheck_engine::ir::Module;
-use spvcheck_engine::passes::{self, Fuel, PassRecord, Pipeline, Registry, Report, Step};
+use spvcheck_engine::passes::{self, Fuel, PassRecord, Pipeline, Report, Step};
 use spvcheck_engine::text::TargetEnv;
 use spvcheck_engine::verify::Target;
 
+use super::engine::Engine;
 use super::fault::{Cause, Fault, Progress};
 use super::flags::{self, FlagError, Flags};
 use super::tool::Tool;
 use super::verification;
 use crate::input::{Input, Spirv};
-use crate::os::{panic, process};
-
-/// How long a program may run, unless the user says otherwise.
-pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// The flags that choose an [`Engine`].
-#[derive(clap::Args, Clone, Debug)]
-pub(crate) struct EngineArgs {
-    /// Transform with another optimizer, called as `PROGRAM IN.spv -o OUT.spv FLAGS...`
-    #[arg(long, value_name = "PROGRAM")]
-    pub(crate) tool: Option<PathBuf>,
-
-    /// Kill a program that is still running after this long [default: 60]
-    #[arg(long, value_name = "SECONDS", value_parser = process::parse_seconds)]
-    pub(crate) timeout: Option<Duration>,
-}
-
-impl EngineArgs {
-    pub(crate) fn timeout(&self) -> Duration {
-        self.timeout.unwrap_or(DEFAULT_TIMEOUT)
-    }
-
-    pub(crate) fn engine(&self, registry: &Registry) -> Engine {
-        Engine::new(registry, self.tool.clone(), self.timeout())
-    }
-}
-
-/// What carries passes out.
-#[derive(Clone, Debug)]
-pub(crate) enum Engine {
-    Builtin(Registry),
-    Tool(Tool),
-}
+use crate::os::panic;
+use crate::report::terminal;
 
 impl Engine {
-    /// `tool` if there is one, and otherwise our own passes.
-    pub(crate) fn new(registry: &Registry, tool: Option<PathBuf>, timeout: Duration) -> Self {
-        match tool {
-            Some(program) => Self::Tool(Tool { program, timeout }),
-            None => Self::Builtin(registry.clone()),
-        }
-    }
-
     /// Looks the passes up. A tool's flags are not checked.
     pub(crate) fn transform(&self, flags: Flags) -> Result<Transform, FlagError> {
-        let executor = match self {
-            Self::Builtin(registry) => {
-                let pipeline =
-                    Pipeline::parse(registry, flags.pass_options.iter().chain(&flags.passes));
-                Executor::Pipeline(pipeline.map_err(flag_error)?)
+        let executor = match &self.tool {
+            Some(tool) => Executor::Tool(tool.clone()),
+            None => {
+                let words = flags.pass_options.iter().chain(&flags.passes);
+                Executor::Pipeline(Pipeline::parse(&self.registry, words).map_err(flag_error)?)
             }
-            Self::Tool(tool) => Executor::Tool(tool.clone()),
         };
         Ok(Transform {
             flags,
             executor,
+            validator: self.validator.clone(),
             disabled: Vec::new(),
         })
     }
@@ -83,7 +42,9 @@ fn flag_error(error: passes::FlagError) -> FlagError {
     };
     let message = match flags::nearest_option(&flag) {
         Some(option) => format!("there is no pass or option `{flag}`; did you mean `{option}`?"),
-        None => error.to_string(),
+        None => error
+            .to_string()
+            .replace("`spvcheck passes`", &terminal::command("passes")),
     };
     FlagError { flag, message }
 }
@@ -107,6 +68,7 @@ impl Output {
 pub(crate) struct Transform {
     flags: Flags,
     executor: Executor,
+    validator: Option<Tool>,
     disabled: Vec<String>,
 }
 
@@ -141,7 +103,7 @@ impl Transform {
     }
 
     /// Transforms `input`. Unless the flags say `--skip-validation`, it verifies the input, the module
-    /// after each pass, and the words that are saved.
+    /// after each pass, and the words that are saved. A validator sees the first and the last.
     pub(crate) fn apply(&self, input: &Input) -> Result<Output, Fault> {
         self.apply_watched(input, |_, _, _| ())
     }
@@ -153,7 +115,24 @@ impl Transform {
         input: &Input,
         watch: impl FnMut(&Step, &PassRecord, &Module),
     ) -> Result<Output, Fault> {
-        self.run(input, !self.flags.skip_validation, watch)
+        let verifies = !self.flags.skip_validation;
+        let Some(validator) = self.validator.as_ref().filter(|_| verifies) else {
+            return self.run(input, verifies, watch);
+        };
+        let fault = |cause| Fault::new(input, cause);
+        self.load(input)?;
+        validator.validate(input.words(), None).map_err(fault)?;
+        let output = self.run(input, verifies, watch)?;
+        if output.words() != input.words() {
+            let maker = match &self.executor {
+                Executor::Pipeline(_) => self.flags.passes.join(" "),
+                Executor::Tool(tool) => tool.program.to_string(),
+            };
+            validator
+                .validate(output.words(), Some(&maker))
+                .map_err(fault)?;
+        }
+        Ok(output)
     }
 
     /// Transforms `input` as an optimizer does: outputs are verified only if the flags say
@@ -215,9 +194,9 @@ impl Transform {
                 if !self.flags.skip_validation {
                     self.load(input)?;
                 }
-                let words = tool.run(input.words(), self.flags.for_optimizer());
+                let words = tool.optimize(input.words(), self.flags.for_optimizer());
                 Ok(Output {
-                    spirv: save(words.map_err(fault)?, &tool.program.to_string_lossy())?,
+                    spirv: save(words.map_err(fault)?, &tool.program.to_string())?,
                     report: Report::default(),
                 })
             }

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{PoisonError, RwLock};
 
 use super::error::{Error, Result};
 
@@ -14,6 +15,15 @@ const MAX_LINKS: usize = 40;
 
 /// The limit guards the memory of the process, so it is one for the process.
 static SIZE_LIMIT: AtomicU64 = AtomicU64::new(DEFAULT_SIZE_LIMIT);
+
+/// Each writer shares it while its temporary file exists.
+static DRAFTS: RwLock<()> = RwLock::new(());
+
+/// Waits until no temporary file exists, and lets none be made while the result lives.
+#[cfg(unix)]
+pub(super) fn hold_writes() -> impl Drop {
+    DRAFTS.write().unwrap_or_else(PoisonError::into_inner)
+}
 
 pub(crate) fn set_size_limit(bytes: u64) {
     SIZE_LIMIT.store(bytes, Ordering::Relaxed);
@@ -50,6 +60,11 @@ pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
         .is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
+pub(crate) fn is_hidden(path: &Path) -> bool {
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
 /// What messages call the input at `path`.
 pub(crate) fn input_name(path: &Path) -> String {
     if is_standard_stream(path) {
@@ -70,6 +85,15 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
         }),
         Err(error) => Err(Error::io("read", input_name(path), &error)),
     }
+}
+
+/// The first `count` bytes of a file, within the size limit.
+pub(crate) fn read_start(path: &Path, count: u64) -> io::Result<Vec<u8>> {
+    let (mut bytes, limit) = (Vec::new(), SIZE_LIMIT.load(Ordering::Relaxed));
+    File::open(path)?
+        .take(count.min(limit))
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn read_up_to(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
@@ -124,6 +148,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
             return Err(io::Error::other("the file is read-only"));
         }
     }
+    let _until_it_is_renamed = DRAFTS.read().unwrap_or_else(PoisonError::into_inner);
     // Opened by hand, for the permissions of an ordinary new file and errors without the temporary name.
     let mut draft = tempfile::Builder::new()
         .prefix(".spvcheck-")

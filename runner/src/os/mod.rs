@@ -4,5 +4,6 @@ mod error;
 pub(crate) mod files;
 pub(crate) mod panic;
 pub(crate) mod process;
+pub(crate) mod program;
 
 pub(crate) use error::Error;

@@ -69,6 +69,13 @@ pub(crate) struct Finished {
     pub(crate) stderr: Vec<u8>,
 }
 
+impl Finished {
+    /// All that it printed, its complaints first.
+    pub(crate) fn said(&self) -> String {
+        String::from_utf8_lossy(&[&self.stderr[..], &self.stdout].concat()).into_owned()
+    }
+}
+
 /// Runs `command` with no input, for at most `limit`. The error is that it could not be started.
 pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     command
@@ -90,13 +97,12 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
 
 /// A command line of the user's, for the system's shell.
 pub(crate) fn shell(line: &str) -> Command {
-    let (program, flag) = if cfg!(windows) {
-        ("cmd", "/C")
-    } else {
-        ("sh", "-c")
-    };
-    let mut command = Command::new(program);
-    command.args([flag, line]);
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    // `cmd` does not read the escapes that an ordinary argument would get.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::raw_arg(&mut command, format!("/S /C \"{line}\""));
+    #[cfg(not(windows))]
+    command.args(["-c", line]);
     command
 }
 
@@ -212,8 +218,9 @@ fn live_children() -> MutexGuard<'static, Vec<u32>> {
     LIVE_CHILDREN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Installs the signal handlers. Commands that start no child never pay for the thread.
-fn watch_signals() {
+/// Installs the signal handlers, which also let each file that is being replaced be finished. Commands
+/// that start no child and write one file never pay for the thread.
+pub(crate) fn watch_signals() {
     static INSTALL: Once = Once::new();
     INSTALL.call_once(install_signal_handlers);
 }
@@ -235,6 +242,7 @@ fn install_signal_handlers() {
             let live = live_children();
             live.iter().copied().for_each(kill_group);
             if repeated || DEFERRALS.load(Ordering::SeqCst) == 0 {
+                let _no_drafts = super::files::hold_writes();
                 let _ = signal_hook::low_level::emulate_default_handler(signal);
             }
         }

@@ -16,6 +16,9 @@ pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 /// The most bytes shown of one line, be it source, a message or a diff.
 const MAX_LINE_BYTES: usize = 400;
 
+/// What is shown in the place of bytes that are no text.
+const BINARY_DATA: &str = "(binary data)";
+
 /// An error or a warning. It owns the lines that it quotes, so it can outlive their source.
 #[derive(Clone, Debug)]
 pub(crate) struct Diagnostic(Box<Parts>);
@@ -174,13 +177,17 @@ impl Excerpt {
         let from = text.floor_char_boundary(start.saturating_sub(MAX_LINE_BYTES).max(line_start));
         let to = text.floor_char_boundary((start + MAX_LINE_BYTES).min(line_end));
         let end = text.floor_char_boundary(span.end.clamp(start, to));
+        let (shown, span) = match is_binary(&text[from..to]) {
+            true => (BINARY_DATA, 0..BINARY_DATA.len()),
+            false => (&text[from..to], start - from..end - from),
+        };
         Self {
             file: source.name().to_owned(),
             line: source.line_of(start),
             column: text[line_start..start].chars().count() + 1,
-            text: text[from..to].to_owned(),
+            text: shown.to_owned(),
             clipped: from > line_start,
-            span: start - from..end - from,
+            span,
             label,
         }
     }
@@ -209,8 +216,19 @@ pub(crate) fn clip(line: &str) -> Cow<'_, str> {
     if kept.len() == line.len() && !kept.contains(is_unprintable) {
         return Cow::Borrowed(line);
     }
+    if let Some(at) = kept.find(is_unprintable).filter(|_| is_binary(kept)) {
+        return Cow::Owned(format!(
+            "{}{BINARY_DATA}",
+            kept[..at].replace('\u{fffd}', "")
+        ));
+    }
     let ellipsis = if kept.len() < line.len() { "..." } else { "" };
     Cow::Owned(kept.replace(is_unprintable, "\u{fffd}") + ellipsis)
+}
+
+/// Text has no zero bytes, and SPIR-V has one in nearly every word.
+fn is_binary(text: &str) -> bool {
+    text.contains('\0')
 }
 
 fn clip_lines(text: &str) -> String {
@@ -219,7 +237,10 @@ fn clip_lines(text: &str) -> String {
 
 /// The first `count` lines of `text`, each clipped, and a line that counts the rest.
 pub(crate) fn first_lines(text: &str, count: usize) -> String {
-    let mut lines = text.lines();
+    let end = text
+        .find('\0')
+        .map(|at| text[at..].find('\n').map_or(text.len(), |it| at + it));
+    let mut lines = text[..end.unwrap_or(text.len())].lines();
     let mut shown: Vec<_> = lines.by_ref().take(count).map(clip).collect();
     match lines.count() {
         0 => {}

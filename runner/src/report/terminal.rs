@@ -5,6 +5,7 @@
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
+use std::sync::OnceLock;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -52,20 +53,62 @@ pub(crate) fn progress_bar(steps: u64, message: &'static str) -> ProgressBar {
         .with_message(message)
 }
 
-/// Joins `words` into a command that a user can paste into a shell.
+/// The words that stand for `spvcheck`, if they are others: those of a program that knows a user's passes.
+static PROGRAM: OnceLock<String> = OnceLock::new();
+
+pub(crate) fn set_program(words: &[String]) {
+    PROGRAM.get_or_init(|| command_line(words));
+}
+
+/// How a message quotes `spvcheck ARGUMENTS`.
+pub(crate) fn command(arguments: &str) -> String {
+    format!(
+        "`{} {arguments}`",
+        PROGRAM.get().map_or("spvcheck", String::as_str)
+    )
+}
+
+/// Joins `words` into a command that a user can paste into this system's shell.
 pub(crate) fn command_line(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "-_=+./:,@".contains(c);
-    let quote = |word: &str| {
-        if !word.is_empty() && word.chars().all(is_plain) {
-            word.to_owned()
+    join(
+        words,
+        if cfg!(windows) {
+            quote_for_cmd
         } else {
-            format!("'{}'", word.replace('\'', r"'\''"))
-        }
+            quote_for_sh
+        },
+    )
+}
+
+/// The same for a POSIX shell, whose quoting a test file has on every system.
+pub(crate) fn posix_line(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
+    join(words, quote_for_sh)
+}
+
+fn join(words: impl IntoIterator<Item = impl AsRef<OsStr>>, quote: fn(&str) -> String) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_=+./:,@".contains(c);
+    let spell = |word: &str| match !word.is_empty() && word.chars().all(is_plain) {
+        true => word.to_owned(),
+        false => quote(word),
     };
     let words = words
         .into_iter()
-        .map(|word| quote(&word.as_ref().to_string_lossy()));
+        .map(|word| spell(&word.as_ref().to_string_lossy()));
     words.collect::<Vec<_>>().join(" ")
+}
+
+fn quote_for_sh(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+/// A `%` can be escaped only outside quotes, and backslashes count double just before one.
+fn quote_for_cmd(word: &str) -> String {
+    let before_quote = |part: &str| format!("{part}{}", &part[part.trim_end_matches('\\').len()..]);
+    let quote = |part: &str| {
+        let pieces: Vec<_> = part.split('"').map(before_quote).collect();
+        format!("\"{}\"", pieces.join("\"\""))
+    };
+    word.split('%').map(quote).collect::<Vec<_>>().join("^%")
 }
 
 #[cfg(test)]
@@ -75,6 +118,13 @@ mod tests {
     #[test]
     fn a_shell_reads_a_command_back_as_its_words() {
         let words = ["spvcheck", "--tool=a", "it's $(here) (1).spvasm", "", "é;x"];
-        assert_eq!(shlex::split(&command_line(words)).unwrap(), words);
+        assert_eq!(shlex::split(&posix_line(words)).unwrap(), words);
+    }
+
+    #[test]
+    fn cmd_gets_double_quotes_and_expands_nothing() {
+        let words = ["tool", r"C:\my files\", r#"a "b" & c"#, "%PATH%"];
+        let expected = r#"tool "C:\my files\\" "a ""b"" & c" ""^%"PATH"^%"""#;
+        assert_eq!(join(words, quote_for_cmd), expected);
     }
 }

@@ -5,8 +5,9 @@ use spvcheck_engine::passes::Applied;
 use super::job::Job;
 use super::probe::Probe;
 use super::split::single_passes;
-use crate::oracle::{Engine, Failure, Fault, Output};
+use crate::oracle::{Failure, Fault, Output};
 use crate::report::diagnostic::{Diagnostic, Result};
+use crate::report::terminal;
 
 /// The step at fault.
 pub(crate) struct Culprit {
@@ -33,9 +34,9 @@ pub(crate) fn find_culprit(probe: &Probe, job: &Job, symptom: Failure) -> Result
         true => Some(last_defined(&probe, job, &symptom)?),
         false => None,
     };
-    match probe.engine {
-        Engine::Builtin(_) => find_rewrite(&probe, job, symptom, hardened),
-        Engine::Tool(_) => find_pass(&probe, job, hardened),
+    match probe.engine.tool {
+        None => find_rewrite(&probe, job, symptom, hardened),
+        Some(_) => find_pass(&probe, job, hardened),
     }
 }
 
@@ -52,7 +53,10 @@ fn last_defined(probe: &Probe, job: &Job, symptom: &Failure) -> Result<Job> {
         .diagnostic
         .clone()
         .context("no pass makes the module defined, so no one step is at fault");
-    Err(error.help("`spvcheck reduce` shrinks the module to the hazard that is left"))
+    Err(error.help(format!(
+        "{} shrinks the module to the hazard that is left",
+        terminal::command("reduce")
+    )))
 }
 
 /// A binary search that remembers the symptom at its upper end.
@@ -61,10 +65,10 @@ struct Search<F> {
     trials: u32,
 }
 
-impl<F: FnMut(u64) -> Result<Option<Failure>>> Search<F> {
+impl<F: FnMut(u64) -> Result<Option<Failure>, Failure>> Search<F> {
     fn at(&mut self, amount: u64) -> Result<Option<Failure>> {
         self.trials += 1;
-        (self.examine)(amount)
+        Ok((self.examine)(amount)?)
     }
 
     /// The least amount from `low` on that shows a fault, given that `high` shows `symptom`.

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::job::Subject;
-use super::probe::{Probe, stop_if_interrupted};
-use crate::oracle::{Engine, Failure, Tool};
+use super::probe::stop_if_interrupted;
+use crate::oracle::Failure;
 use crate::os::files;
 use crate::os::process::{self, DeferInterrupt};
-use crate::report::diagnostic::{Diagnostic, Result, first_lines};
+use crate::report::diagnostic::{Diagnostic, Result, clip, first_lines};
 use crate::report::diff::ONE_SCREEN;
 use crate::report::terminal;
 
@@ -21,24 +20,20 @@ pub(crate) struct Blame {
     pub(crate) symptom: Failure,
 }
 
-enum CommitState {
+pub(super) enum CommitState {
     Good,
     Bad(Failure),
-    DoesNotBuild(Diagnostic),
+    /// It does not build, or the test cannot tell.
+    Untestable(Diagnostic),
 }
 
-/// Searches `range`, which is `GOOD..BAD`. `None` if BAD has no fault.
-pub(crate) fn find_commit(
-    probe: &Probe,
-    subject: &Subject,
+/// Searches `range`, which is `GOOD..BAD`, for the first commit that `test` finds fault with. `None` if
+/// BAD has no fault.
+pub(super) fn find_commit(
     range: &str,
-    build: &str,
+    build: Option<&str>,
+    test: impl Fn(&Worktree) -> Result<CommitState>,
 ) -> Result<Option<Blame>> {
-    let Engine::Tool(tool) = &probe.engine else {
-        return Err(Diagnostic::error(
-            "--git needs --tool, the program that --build makes",
-        ));
-    };
     let Some((good, bad)) = range.split_once("..").filter(|(good, _)| !good.is_empty()) else {
         return Err(
             Diagnostic::error(format!("`{range}` is no range of commits"))
@@ -51,13 +46,13 @@ pub(crate) fn find_commit(
     );
     let _clean_up_first = DeferInterrupt::new();
     let tree = Worktree::add(&bad)?;
-    let judge = || tree.judge(probe, tool, subject, build);
+    let judge = || tree.judge(build, &test);
 
     let mut symptom = match judge()? {
         CommitState::Bad(symptom) => symptom,
         CommitState::Good => return Ok(None),
-        CommitState::DoesNotBuild(error) => {
-            return Err(error.context("the bad commit does not build"));
+        CommitState::Untestable(error) => {
+            return Err(error.context("the bad commit cannot be tested"));
         }
     };
     tree.git(&["checkout", "--quiet", "--force", "--detach", &good])?;
@@ -68,8 +63,8 @@ pub(crate) fn find_commit(
                 .diagnostic
                 .context("the good commit already has the fault"));
         }
-        CommitState::DoesNotBuild(error) => {
-            return Err(error.context("the good commit does not build"));
+        CommitState::Untestable(error) => {
+            return Err(error.context("the good commit cannot be tested"));
         }
     }
     let mut said = tree.git(&["bisect", "start", &bad, &good])?;
@@ -80,13 +75,13 @@ pub(crate) fn find_commit(
     {
         let verdict = match judge()? {
             CommitState::Good => "good",
-            CommitState::DoesNotBuild(_) => "skip",
+            CommitState::Untestable(_) => "skip",
             CommitState::Bad(found) => {
                 symptom = found;
                 "bad"
             }
         };
-        // This fails, with a list of candidates, if only commits that do not build are left.
+        // This fails, with a list of candidates, if only commits that were skipped are left.
         said = tree.git(&["bisect", verdict])?;
     }
     let commit = tree.git(&["rev-parse", "refs/bisect/bad"])?;
@@ -132,7 +127,7 @@ fn git(folder: Option<&Path>, arguments: &[&str]) -> Result<String> {
 }
 
 /// A temporary checkout, which is removed when this is dropped.
-struct Worktree {
+pub(super) struct Worktree {
     root: PathBuf,
     /// The folder in it that corresponds to ours.
     here: PathBuf,
@@ -167,61 +162,65 @@ impl Worktree {
         git(Some(&self.root), arguments)
     }
 
-    /// Builds the commit that is checked out, and tries the tool that this makes.
+    pub(super) fn here(&self) -> &Path {
+        &self.here
+    }
+
+    /// How many folders lie between its root and [`here`](Self::here).
+    pub(super) fn depth(&self) -> usize {
+        self.here.components().count() - self.root.components().count()
+    }
+
+    /// A command line of the user's, to run in it.
+    pub(super) fn shell(&self, line: &str) -> Command {
+        let mut command = process::shell(line);
+        confine(&mut command, &self.here);
+        command
+    }
+
+    /// Builds the commit that is checked out, and tests it.
     fn judge(
         &self,
-        probe: &Probe,
-        tool: &Tool,
-        subject: &Subject,
-        build: &str,
+        build: Option<&str>,
+        test: impl Fn(&Worktree) -> Result<CommitState>,
     ) -> Result<CommitState> {
         let commit = self.git(&["log", "-1", "--format=%h %s"])?;
-        let outcome = match self.build(build)? {
-            Some(failure) => CommitState::DoesNotBuild(failure),
-            None => {
-                let built = self.here.join(&tool.program);
-                let is_bare_name = tool.program.components().count() == 1;
-                let program = if is_bare_name && !built.exists() {
-                    tool.program.clone()
-                } else {
-                    built
-                };
-                let mut probe = probe.clone();
-                probe.engine = Engine::Tool(Tool {
-                    program,
-                    ..tool.clone()
-                });
-                probe.checks = probe.command.is_none();
-                probe
-                    .first_faulty(subject)?
-                    .map_or(CommitState::Good, |(_, symptom)| CommitState::Bad(symptom))
+        let outcome = match self.prepare(build)? {
+            Some(failure) => CommitState::Untestable(failure),
+            None => test(self)?,
+        };
+        stop_if_interrupted()?;
+        terminal::eprintln(&match &outcome {
+            CommitState::Good => format!("good {}", clip(&commit)),
+            CommitState::Bad(_) => format!("bad  {}", clip(&commit)),
+            CommitState::Untestable(why) => {
+                format!("skip {} ({})", clip(&commit), clip(why.message()))
             }
-        };
-        let word = match outcome {
-            CommitState::Good => "good",
-            CommitState::Bad(_) => "bad ",
-            CommitState::DoesNotBuild(_) => "skip",
-        };
-        terminal::eprintln(&format!("{word} {commit}"));
+        });
         // A build may change tracked files, which would stop the next checkout.
         self.git(&["reset", "--quiet", "--hard"])?;
         Ok(outcome)
     }
 
-    /// Why the build failed, if it did.
-    fn build(&self, line: &str) -> Result<Option<Diagnostic>> {
+    /// Checks out the submodules and builds. Gives the reason if that fails.
+    fn prepare(&self, build: Option<&str>) -> Result<Option<Diagnostic>> {
         if !self.here.is_dir() {
             return Ok(Some(Diagnostic::error(
                 "the current folder is not in this commit",
             )));
         }
-        let mut command = process::shell(line);
-        confine(&mut command, &self.here);
-        let done = process::run(&mut command, Duration::MAX)?;
-        stop_if_interrupted()?;
-        let said = first_lines(&String::from_utf8_lossy(&done.stderr), ONE_SCREEN);
-        Ok((!done.exit.success())
-            .then(|| Diagnostic::error(format!("`{line}` {}", done.exit)).block(said)))
+        if self.root.join(".gitmodules").exists()
+            && let Err(error) =
+                self.git(&["submodule", "update", "--init", "--recursive", "--force"])
+        {
+            return Ok(Some(error));
+        }
+        let Some(line) = build else {
+            return Ok(None);
+        };
+        let done = process::run(&mut self.shell(line), Duration::MAX)?;
+        let failure = Diagnostic::error(format!("`{line}` {}", done.exit));
+        Ok((!done.exit.success()).then(|| failure.block(first_lines(&done.said(), ONE_SCREEN))))
     }
 }
 

@@ -9,7 +9,7 @@ use spvcheck_engine::text::IdNames;
 use crate::amber::{self, Child};
 use crate::case::{Case, Keyword, TestKind, Variant};
 use crate::harness::Script;
-use crate::input::{Input, Spelling};
+use crate::input::{Input, Spelling, sniff};
 use crate::oracle::limits::LimitArgs;
 use crate::oracle::{Comparison, EngineArgs, Flags, Probing};
 use crate::os::files;
@@ -19,13 +19,13 @@ use crate::report::source::Source;
 /// The flags that `bisect`, `trace` and `reduce` share.
 #[derive(clap::Args)]
 pub(crate) struct SubjectArgs {
-    /// A test file, an Amber script or a module; `-` is standard input
-    #[arg(value_name = "IN")]
-    pub(crate) input: PathBuf,
+    /// A test file, an Amber script, a module or a shader's source; `-` is standard input
+    #[arg(value_name = "IN", required = true)]
+    pub(crate) input: Option<PathBuf>,
 
     /// The flags of `spvcheck opt` [default: the file's PASSES lines]
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
-    passes: Option<String>,
+    pub(crate) passes: Option<String>,
 
     #[command(flatten)]
     pub(crate) engine: EngineArgs,
@@ -66,23 +66,31 @@ pub(super) enum Origin {
 }
 
 impl SubjectArgs {
+    /// Only `bisect` can do without, and it looks first.
+    pub(crate) fn path(&self) -> &Path {
+        self.input.as_deref().unwrap_or("-".as_ref())
+    }
+
     /// With a `child`, a driver runs a script.
     pub(crate) fn read(&self, child: Option<Child>) -> Result<Subject> {
         amber::require_driver(child.as_ref())?;
-        let (name, bytes) = (files::input_name(&self.input), files::read(&self.input)?);
+        let (name, bytes) = (files::input_name(self.path()), files::read(self.path())?);
         let given = self.passes.as_deref().map(Flags::parse_line).transpose()?;
         let source = (!binary::is_binary(&bytes)).then(|| Arc::new(Source::decode(&name, &bytes)));
         let jobs = match source {
-            Some(source) if is_script(&self.input, &source) => {
+            Some(source) if sniff::is_script(self.path(), source.text()) => {
                 self.script_jobs(source, given, child)?
             }
-            Some(source) if given.is_none() && has_passes_line(&source) => {
+            Some(source)
+                if given.is_none()
+                    && sniff::has_directive(source.text(), Keyword::Passes.spelling()) =>
+            {
                 self.test_jobs(&source)?
             }
             _ => {
                 let flags = given.unwrap_or_default();
                 vec![self.job(
-                    Input::from_bytes(name, bytes, flags.assembly)?,
+                    Input::from_file(self.path(), bytes, flags.assembly)?,
                     flags,
                     Origin::Module,
                 )]
@@ -102,14 +110,14 @@ impl SubjectArgs {
     }
 
     fn test_jobs(&self, source: &Arc<Source>) -> Result<Vec<Job>> {
-        let TestKind::Passes(case) = TestKind::parse(&self.input, source)? else {
+        let TestKind::Passes(case) = TestKind::parse(self.path(), source)? else {
             return Err(Diagnostic::error(format!(
                 "{} has RUN lines, so its passes are not known",
                 source.name()
             ))
-            .help("name them with --passes"));
+            .help("name them with --passes, or search commits with --git"));
         };
-        let case = Arc::new(case);
+        let case = Arc::new(*case);
         let job = |variant: &Variant| {
             let origin = Origin::Test(Arc::clone(&case), variant.clone());
             let label = variant.name().map(|name| format!("variant {name}"));
@@ -128,7 +136,7 @@ impl SubjectArgs {
         given: Option<Flags>,
         child: Option<Child>,
     ) -> Result<Vec<Job>> {
-        let script = Arc::new(Script::parse(source, &self.input, self.limits, child)?);
+        let script = Arc::new(Script::parse(source, self.path(), self.limits, child)?);
         let flags = given.or(script.amber.passes()?).unwrap_or_default();
         let modules: Vec<Vec<u32>> = script
             .amber
@@ -152,22 +160,6 @@ impl SubjectArgs {
         };
         Ok(script.amber.shaders().iter().enumerate().map(job).collect())
     }
-}
-
-fn is_script(path: &Path, source: &Source) -> bool {
-    files::has_extension(path, "amber") || source.text().starts_with("#!amber")
-}
-
-fn has_passes_line(source: &Source) -> bool {
-    let mut comments = source
-        .text()
-        .lines()
-        .filter_map(|line| line.split_once(';'));
-    comments.any(|(_, comment)| {
-        comment
-            .trim_start_matches([';', ' ', '\t'])
-            .starts_with(Keyword::Passes.spelling())
-    })
 }
 
 impl Subject {

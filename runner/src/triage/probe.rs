@@ -8,7 +8,8 @@ use spvcheck_engine::binary;
 use super::job::{Job, Origin, Subject};
 use crate::case::{Expectations, Keyword};
 use crate::oracle::{Engine, Execution, Failure, FaultKind, Judgement, Oracle, Transform};
-use crate::os::{files, process};
+use crate::os::files;
+use crate::os::process::{self, Finished};
 use crate::report::diagnostic::{Diagnostic, Result, first_lines};
 use crate::report::diff::ONE_SCREEN;
 use crate::report::terminal;
@@ -24,7 +25,7 @@ enum Finding {
 /// The definition of a fault, and the engine that may have one.
 #[derive(Clone)]
 pub(crate) struct Probe {
-    pub(super) engine: Engine,
+    pub(crate) engine: Engine,
     /// `--test`, which replaces the built-in faults.
     pub(super) command: Option<String>,
     timeout: Duration,
@@ -60,7 +61,7 @@ impl Probe {
     pub(crate) fn first_faulty(
         &self,
         subject: &Subject,
-    ) -> Result<Result<(Job, Failure), Option<String>>> {
+    ) -> Result<Result<(Job, Failure), Option<String>>, Failure> {
         let (mut doubt, mut earlier) = (None, Vec::new());
         for job in &subject.jobs {
             let mut job = job.clone();
@@ -88,7 +89,7 @@ impl Probe {
     }
 
     /// The fault that shows after the job's passes, with `fuel` if given.
-    pub(super) fn examine(&self, job: &Job, fuel: Option<u64>) -> Result<Option<Failure>> {
+    pub(super) fn examine(&self, job: &Job, fuel: Option<u64>) -> Result<Option<Failure>, Failure> {
         let judgement = self.oracle(job, fuel)?.judge_as_written(&job.input);
         Ok(match self.finding(job, &judgement)? {
             Finding::Faulty(symptom) => Some(symptom),
@@ -98,7 +99,7 @@ impl Probe {
 
     /// `job` and its `symptom`, but without `BEHAVIOUR: defined` if a fault shows even so. That of a
     /// hazard which the passes leave shows before any of them too, and would hide the other.
-    fn simplest(&self, job: Job, symptom: Failure) -> Result<(Job, Failure)> {
+    fn simplest(&self, job: Job, symptom: Failure) -> Result<(Job, Failure), Failure> {
         if !job.must_be_defined() {
             return Ok((job, symptom));
         }
@@ -116,8 +117,7 @@ impl Probe {
     pub(super) fn transform(&self, job: &Job, fuel: Option<u64>) -> Result<Transform> {
         let mut flags = job.flags.clone();
         flags.fuel = fuel.or(flags.fuel);
-        flags.skip_validation |=
-            self.command.is_some() && matches!(self.engine, Engine::Builtin(_));
+        flags.skip_validation |= self.command.is_some() && self.engine.tool.is_none();
         Ok(self.engine.transform(flags)?)
     }
 
@@ -129,13 +129,13 @@ impl Probe {
         })
     }
 
-    fn finding(&self, job: &Job, judgement: &Judgement) -> Result<Finding> {
+    fn finding(&self, job: &Job, judgement: &Judgement) -> Result<Finding, Failure> {
         stop_if_interrupted()?;
         let faulty = |failure: Failure| {
             if failure.kind.is_verdict() {
                 Ok(Finding::Faulty(failure))
             } else {
-                Err(failure.diagnostic)
+                Err(failure)
             }
         };
         if let (true, Origin::Test(case, variant)) = (self.checks, &job.origin)
@@ -189,8 +189,6 @@ impl Probe {
 
     /// Runs `--test` on `module`. It is a symptom if the command fails.
     pub(super) fn run_command(&self, module: &[u32]) -> Result<Option<Failure>> {
-        /// What a shell returns for a program that it cannot start.
-        const CANNOT_RUN: [i32; 2] = [126, 127];
         let Some(template) = &self.command else {
             return Ok(None);
         };
@@ -201,16 +199,31 @@ impl Probe {
         } else {
             format!("{template} {word}")
         };
-        let done = process::run(&mut process::shell(&line), self.timeout)?;
-        stop_if_interrupted()?;
-        let said = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
-        let failure = Diagnostic::error(format!("`{template}` {}", done.exit))
-            .block(first_lines(&said, ONE_SCREEN));
-        match done.exit.code() {
-            Some(0) => Ok(None),
-            Some(code) if CANNOT_RUN.contains(&code) => Err(failure),
-            _ => Ok(Some(Failure::unmet(failure))),
-        }
+        command_failure(
+            template,
+            process::run(&mut process::shell(&line), self.timeout)?,
+        )
+    }
+}
+
+/// What it means that the user's command `line` has ended so.
+pub(super) fn command_failure(line: &str, done: Finished) -> Result<Option<Failure>> {
+    /// As for `git bisect run`, this says that the command cannot tell.
+    const UNTESTABLE: i32 = 125;
+    /// What a shell returns for a program that it cannot start.
+    const CANNOT_RUN: [i32; 2] = [126, 127];
+
+    stop_if_interrupted()?;
+    let failure = Diagnostic::error(format!("`{line}` {}", done.exit))
+        .block(first_lines(&done.said(), ONE_SCREEN));
+    match done.exit.code() {
+        Some(0) => Ok(None),
+        Some(UNTESTABLE) => Ok(Some(Failure::new(
+            FaultKind::Unavailable,
+            failure.note("that status means that it cannot tell"),
+        ))),
+        Some(code) if CANNOT_RUN.contains(&code) => Err(failure),
+        _ => Ok(Some(Failure::unmet(failure))),
     }
 }
 

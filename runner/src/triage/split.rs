@@ -1,7 +1,5 @@
 //! Spelling `-O` and `-Os` out as the passes that they stand for.
 
-use std::process::Command;
-
 use spvcheck_engine::passes::Step;
 
 use crate::oracle::{Engine, Flags, Tool};
@@ -10,7 +8,7 @@ use crate::report::diagnostic::Result;
 
 /// The passes of `flags`, one flag each. A tool's preset stays whole if the tool does not list it.
 pub(super) fn single_passes(engine: &Engine, flags: &Flags) -> Result<Vec<String>> {
-    let Engine::Tool(tool) = engine else {
+    let Some(tool) = &engine.tool else {
         let transform = engine.transform(flags.clone())?;
         return Ok(transform.steps().iter().map(Step::flag).collect());
     };
@@ -31,7 +29,7 @@ pub(super) fn single_passes(engine: &Engine, flags: &Flags) -> Result<Vec<String
 }
 
 fn help_text(tool: &Tool) -> String {
-    let done = process::run(Command::new(&tool.program).arg("--help"), tool.timeout);
+    let done = process::run(tool.program.command().arg("--help"), tool.timeout);
     done.map(|done| String::from_utf8_lossy(&done.stdout).into_owned())
         .unwrap_or_default()
 }

@@ -267,3 +267,66 @@ OpStore %slot %seven
 OpReturn
 OpFunctionEnd
 "#;
+
+#[test]
+fn the_checks_of_a_script_are_matched_and_its_buffers_printed() {
+    let script = |comments: &str, expectation: &str| {
+        format!(
+            "#!amber\n# PASSES: -O\n{comments}\nSHADER compute store SPIRV-ASM\n{STORE_SEVEN}END\n\
+             BUFFER data DATA_TYPE int32 DATA 0 5 END\n\
+             PIPELINE compute pipe\nATTACH store\nBIND BUFFER data AS storage DESCRIPTOR_SET 0 BINDING 0\nEND\n\
+             RUN pipe 1 1 1\n{expectation}\n"
+        )
+    };
+    let sandbox = Sandbox::new();
+    let run = |text: String, args: &[&str]| sandbox.write("a.amber", text).run(args);
+    let (test, expect) = (["test", "a.amber"], "EXPECT data IDX 0 EQ 7");
+    run(script("# CHECK: OpStore", ""), &test).exits(0);
+    run(
+        script("# Check that it stores.\n# CHECK-NOT: OpStore", expect),
+        &test,
+    )
+    .exits(1)
+    .shows("a.amber:4")
+    .shows("trace: ");
+    run(script("# CHEKC: OpStore", expect), &test)
+        .exits(1)
+        .shows("did you mean `CHECK`?");
+    run(script("", "EXPECT data IDX 0 EQ 8"), &test)
+        .exits(1)
+        .lacks("bisect");
+    run(script("", ""), &["run", "a.amber"])
+        .exits(2)
+        .shows("--print");
+    run(script("", ""), &["run", "a.amber", "--print"])
+        .exits(0)
+        .shows("data:\n       0: 7 5\n");
+    run(script("", ""), &["run", "a.amber", "--print=date"])
+        .exits(2)
+        .shows("no buffer `date`");
+}
+
+#[test]
+fn watch_takes_no_notice_of_its_own_log() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.spvasm", "; RUN: echo ran >> log\n");
+    let mut command = sandbox.command(&["test", ".", "--watch"]);
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let lines = BufReader::new(child.stdout.take().unwrap())
+        .lines()
+        .map_while(Result::ok);
+    let mut results = lines.filter(|line| line.starts_with("test result"));
+
+    results.next();
+    // Long enough for a run that the log had started to get in first.
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    sandbox.write("b.spvasm", passing());
+    let second = results.next();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(second.unwrap().contains("2 passed"));
+}

@@ -149,7 +149,7 @@ fn the_script_never_replaces_an_input() {
         sandbox
             .run(&["equiv", "a.spvasm", "b.spvasm", "--amber", name])
             .exits(2)
-            .shows("would replace an input");
+            .shows("would replace the input");
     }
     assert_eq!(
         [sandbox.read("a.spvasm"), sandbox.read("b.spvasm")],

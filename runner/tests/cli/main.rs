@@ -10,17 +10,24 @@ mod dumps;
 mod equiv;
 mod execution;
 mod library;
+mod lit_suites;
 mod matching;
 mod modules;
 mod new;
 #[cfg(unix)]
 mod nothing_lost;
+mod packs;
 #[cfg(unix)]
 mod probed;
 mod remap;
+mod reports;
 mod run_lines;
 mod saved_forms;
 mod scripts;
+#[cfg(unix)]
+mod sources;
+mod stated;
+mod suggestions;
 mod support;
 mod test_files;
 mod tools;

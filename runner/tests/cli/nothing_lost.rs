@@ -127,7 +127,6 @@ fn run_without_room(sandbox: &Sandbox, setup: &str, command: &str) -> Run {
 
 #[test]
 fn a_write_that_fails_or_is_killed_leaves_the_earlier_file() {
-    let earlier = format!("{PASSES}{MODULE}");
     for command in [
         "opt -O in.spvasm -o out/in.spvasm",
         "opt -O out/in.spvasm -o out/in.spvasm",
@@ -137,6 +136,12 @@ fn a_write_that_fails_or_is_killed_leaves_the_earlier_file() {
         "reduce in.spvasm --passes='-O --max-instructions=1' -o out/in.spvasm",
     ] {
         let sandbox = sandbox();
+        let header = if command.starts_with("bless") {
+            PASSES
+        } else {
+            ""
+        };
+        let earlier = format!("{header}{MODULE}");
         sandbox.write("out/in.spvasm", &earlier);
 
         let failed = run_without_room(&sandbox, "trap '' XFSZ", command);
@@ -197,4 +202,73 @@ fn what_a_program_leaves_running_ends_with_it() {
         pipe.read_to_string(&mut output).unwrap();
         assert!(output.starts_with("started\n"), "{args:?}");
     }
+}
+
+#[test]
+fn no_output_replaces_a_test_or_an_input() {
+    let test = format!("; PASSES: -O\n; CHECK-NOT: OpFunctionCall\n{MODULE}");
+    let sandbox = Sandbox::new();
+    let files = [
+        ("a.spvasm", &*test),
+        ("b.spvasm", &test),
+        ("plain.spvasm", MODULE),
+        ("a.expected", "OpNop"),
+    ];
+    files
+        .iter()
+        .for_each(|(name, text)| _ = sandbox.write(name, text));
+    for args in [
+        &["test", "--junit", "a.spvasm", "b.spvasm"][..],
+        &["test", "--junit", "a.expected", "b.spvasm"],
+        &["test", "--logfile", "plain.spvasm", "b.spvasm"],
+        &["trace", "a.spvasm", "--html", "a.spvasm"],
+        &["opt", "-O", "a.spvasm", "-o", "a.spvasm"],
+        &["opt", "-O", "--out-dir", ".", "a.spvasm"],
+        &["dis", "plain.spvasm", "-o", "b.spvasm"],
+        &["as", "plain.spvasm", "-o", "plain.spvasm"],
+        &["reduce", "a.spvasm", "-o", "b.spvasm"],
+        &["equiv", "a.spvasm", "plain.spvasm", "--amber", "b.spvasm"],
+    ] {
+        sandbox.run(args).exits(2).shows("would replace");
+        files
+            .iter()
+            .for_each(|(name, text)| assert_eq!(sandbox.read(name), *text, "{args:?}"));
+    }
+    for _ in 0..2 {
+        sandbox
+            .run(&["test", "a.spvasm", "--junit", "report", "--logfile", "log"])
+            .exits(0);
+    }
+}
+
+#[test]
+fn bless_keeps_an_edit_that_was_saved_while_it_ran() {
+    let (sandbox, test) = (Sandbox::new(), format!("; PASSES: -O\n{MODULE}"));
+    let edit = format!(
+        "grep -q edit a.spvasm || echo '; edit' >> a.spvasm\nexec '{}' \"$@\"",
+        env!("CARGO_BIN_EXE_spvcheck")
+    );
+    sandbox.script("slow", &edit).write("a.spvasm", &test);
+    sandbox
+        .run(&["bless", "a.spvasm", "--tool", "./slow"])
+        .exits(1)
+        .shows("has changed since it was read");
+    assert_eq!(sandbox.read("a.spvasm"), test + "; edit\n");
+}
+
+#[test]
+fn two_tests_share_a_golden_only_if_they_agree() {
+    let sandbox = Sandbox::new();
+    let test = |passes: &str| format!("; PASSES: {passes}\n; GOLDEN: both.golden\n{MODULE}");
+    sandbox
+        .write("a.spvasm", test("-O"))
+        .write("b.spvasm", test("-O"));
+    sandbox.run(&["bless", "."]).exits(0);
+    let golden = sandbox.read("both.golden");
+    sandbox.write("a.spvasm", test("--inline-calls"));
+    sandbox
+        .run(&["bless", "."])
+        .exits(1)
+        .shows("give different outputs, and share");
+    assert_eq!(sandbox.read("both.golden"), golden);
 }

@@ -270,7 +270,7 @@ fn without_glslang_a_script_is_refused_and_a_test_is_skipped() {
     run_glsl(&Sandbox::new(), "run")
         .exits(2)
         .shows("needs `glslang` on PATH")
-        .shows("a.amber:3");
+        .shows("a.amber:4");
     run_glsl(&Sandbox::new(), "test")
         .exits(0)
         .shows("ignored (cannot run glslang")
@@ -288,7 +288,7 @@ fn an_error_in_glsl_is_shown_at_the_line_of_the_script() {
     let sandbox = Sandbox::new();
     sandbox.script(
         "glslang",
-        r#"echo "ERROR: $5:2: 'missing' : undeclared identifier"; exit 2"#,
+        r#"echo "ERROR: $8:2: 'missing' : undeclared identifier"; exit 2"#,
     );
     run_glsl(&sandbox, "run")
         .exits(2)

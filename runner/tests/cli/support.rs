@@ -86,6 +86,7 @@ impl Sandbox {
         command.args(args).current_dir(self.0.path());
         command
             .env_remove("SPVCHECK_BLESS")
+            .env_remove("GITHUB_ACTIONS")
             .env_remove("CLICOLOR_FORCE");
         command
     }

@@ -61,7 +61,7 @@ fn a_mismatch_explains_itself() {
     .shows("%n = OpFunctionParameter %int  <-- the search began here")
     .shows("%product = OpIMul %int %n %three  <-- nearest match")
     .shows(" test case.spvasm\n")
-    .shows(" bisect case.spvasm\n")
+    .shows(" trace case.spvasm\n")
     .lacks("\x1b");
     fails(&[IDLE, "; CHECK-NOT: OpIMul"]).shows("%three  <-- found here");
 }

@@ -153,3 +153,61 @@ fn only_a_freezing_pass_may_fix_a_specialization_constant() {
             .shows(text);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_tool_may_carry_arguments_and_is_given_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.spvasm",
+        format!("; PASSES: --ccp\n; CHECK-NOT: OpFunctionCall\n{MODULE}"),
+    );
+    let tool = format!("'{}' opt -O", env!("CARGO_BIN_EXE_spvcheck"));
+    sandbox.run(&["test", "a.spvasm", "--tool", &tool]).exits(0);
+    sandbox.script("my opt", &format!("exec {tool} \"$@\""));
+    sandbox
+        .run(&["test", "a.spvasm", "--tool", "./my opt"])
+        .exits(0);
+    sandbox
+        .run(&["test", "a.spvasm", "--tool", "a", "--tool", "b"])
+        .exits(2)
+        .shows("more than once");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_validator_judges_the_input_and_the_output() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.spvasm",
+        format!("; PASSES: -O\n; CHECK-NOT: OpFunctionCall\n{MODULE}"),
+    );
+    let wants = format!(
+        "[ \"$1\" = crash ] && kill -9 $$\n'{}' dis \"$2\" | grep -q \"$1\" || {{ echo \"no $1\"; exit 1; }}",
+        env!("CARGO_BIN_EXE_spvcheck")
+    );
+    sandbox.script("wants", &wants);
+    let with = |command: &str, word: &str| {
+        sandbox.run(&[
+            command,
+            "a.spvasm",
+            "--validator",
+            &format!("./wants {word}"),
+        ])
+    };
+    with("test", "OpStore").exits(0);
+    with("test", "OpKill")
+        .exits(1)
+        .shows("rejects the input")
+        .shows("no OpKill");
+    with("test", "crash")
+        .exits(1)
+        .shows("the validator ./wants crash was ended");
+    with("test", "OpFunctionCall")
+        .exits(1)
+        .shows("-O made a module that")
+        .shows("--validator=");
+    with("bisect", "OpFunctionCall")
+        .exits(0)
+        .shows("--inline-calls");
+}

@@ -12,7 +12,11 @@ pub fn all() -> Vec<Trial> {
         is_installed("git"),
         trials![
             the_first_bad_commit_is_found_past_one_that_does_not_build,
-            an_interrupted_search_leaves_no_worktree
+            an_interrupted_search_leaves_no_worktree,
+            a_test_with_run_lines_finds_what_each_commit_builds,
+            a_projects_own_tests_decide_and_may_skip,
+            submodules_are_checked_out,
+            a_tool_outside_the_worktree_is_refused
         ],
     )
 }
@@ -107,4 +111,102 @@ fn an_interrupted_search_leaves_no_worktree() {
         .shows("interrupted");
     assert_eq!(git(&sandbox, &["worktree", "list"]).lines().count(), 1);
     assert_eq!(git(&sandbox, &["status", "--porcelain"]), "");
+}
+
+/// Eight commits, of which `change` makes each by its number.
+fn numbered_history(change: impl Fn(&Sandbox, usize)) -> (Sandbox, Vec<String>) {
+    let sandbox = Sandbox::new();
+    git(&sandbox, &["init", "--quiet"]);
+    let commit = |number| {
+        change(&sandbox, number);
+        git(&sandbox, &["add", "."]);
+        git(&sandbox, &["commit", "--quiet", "--message", "step"]);
+        git(&sandbox, &["rev-parse", "HEAD"])
+    };
+    let commits = (0..8).map(commit).collect();
+    (sandbox, commits)
+}
+
+fn search(sandbox: &Sandbox, commits: &[String], args: &[&str]) -> crate::support::Run {
+    run(
+        sandbox,
+        &[&["bisect", "--git", &format!("{}..", commits[0])], args].concat(),
+    )
+}
+
+fn a_test_with_run_lines_finds_what_each_commit_builds() {
+    let (sandbox, commits) =
+        numbered_history(|sandbox, number| _ = sandbox.script("count", &format!("echo {number}")));
+    for program in ["%tool", "my-count"] {
+        sandbox.write(
+            "a.cl",
+            format!("// RUN: {program} | FileCheck %s\n// CHECK: {{{{[0-4]}}}}\n"),
+        );
+        let build = [
+            "a.cl",
+            "--build",
+            "mkdir -p bin && cp count bin/my-count",
+            "--tool",
+            "bin/my-count",
+        ];
+        search(&sandbox, &commits, &build)
+            .exits(0)
+            .shows(&format!("commit: {}", commits[5]));
+    }
+}
+
+fn a_projects_own_tests_decide_and_may_skip() {
+    let (sandbox, commits) =
+        numbered_history(|sandbox, number| _ = sandbox.write("number", number.to_string()));
+    let test = "case $(cat number) in 3|4) exit 125;; 6|7) exit 1;; esac";
+    search(&sandbox, &commits, &["--test", test])
+        .exits(0)
+        .shows("skip ")
+        .shows(&format!("commit: {}", commits[6]));
+}
+
+fn submodules_are_checked_out() {
+    let (library, versions) =
+        numbered_history(|sandbox, number| _ = sandbox.write("number", number.to_string()));
+    let (sandbox, commits) = numbered_history(|sandbox, number| {
+        if number == 0 {
+            let url = library.path("").display().to_string();
+            git(
+                sandbox,
+                &[
+                    "-c",
+                    "protocol.file.allow=always",
+                    "submodule",
+                    "add",
+                    "--quiet",
+                    &url,
+                    "library",
+                ],
+            );
+        }
+        git(
+            sandbox,
+            &["-C", "library", "checkout", "--quiet", &versions[number]],
+        );
+    });
+    search(
+        &sandbox,
+        &commits,
+        &["--test", "test $(cat library/number) -lt 2"],
+    )
+    .exits(0)
+    .shows(&format!("commit: {}", commits[2]));
+    assert_eq!(git(&sandbox, &["status", "--short"]), "");
+    assert_eq!(git(&sandbox, &["worktree", "list"]).lines().count(), 1);
+}
+
+fn a_tool_outside_the_worktree_is_refused() {
+    let (sandbox, commits) = history();
+    let absolute = sandbox.path("tool").display().to_string();
+    for tool in [&absolute, "../tool", "true"] {
+        let args = ["stripes.amber", "--build", "sh make.sh", "--tool", tool];
+        search(&sandbox, &commits, &args)
+            .exits(2)
+            .shows("is not in the worktree");
+    }
 }

@@ -79,6 +79,8 @@ fn run(sandbox: &Sandbox, args: &[&str]) -> Run {
     command
         .args(args)
         .current_dir(sandbox.path(""))
+        .env_remove("GITHUB_ACTIONS")
+        .env("GIT_ALLOW_PROTOCOL", "file")
         .env(AS_COMMAND, "1");
     command.output().unwrap().into()
 }

@@ -114,9 +114,7 @@ impl Callee {
 
         let name = format!("probe_{}", edit.number(self.function));
         edit.set_name(caller, &name);
-        let head = [Operand::Literal(self.model.0), caller.into()];
-        let operands = head.into_iter().chain(Operand::string(&name));
-        let entry = edit.add(At::EndOf(Section::EntryPoints), Op::EntryPoint, operands);
+        let entry = edit.add_entry_point(self.model, caller, &name);
         for variable in self.variables {
             edit.add_to_interface(entry, variable);
         }

@@ -6,6 +6,7 @@ mod memory;
 mod paths;
 mod races;
 mod route;
+mod setting;
 mod wave;
 
 use rustc_hash::FxHashMap;
@@ -13,16 +14,16 @@ use rustc_hash::FxHashMap;
 pub(super) use answers::Event;
 pub(super) use memory::{Memory, Stored};
 pub(super) use paths::{Fork, Paths};
+pub(super) use setting::Setting;
 
 use self::races::Races;
 use self::route::Route;
 use super::input::{Domain, Inputs, Spot, Texel, Wanted};
 use super::trace::Trace;
-use crate::eval::Scalar;
 use crate::grammar::Op;
 use crate::interp::error::Error;
 use crate::interp::machine::{Column, Lane, Mask, Values};
-use crate::interp::place::{Address, Place, Places};
+use crate::interp::place::Address;
 use crate::interp::precision::Tracking;
 use crate::interp::program::{Operation, Pc, Program};
 use crate::interp::value::{Cause, Doubt, Number, Value, mix};
@@ -35,22 +36,6 @@ const ENTRY_BYTES: u64 = 256;
 /// What an access and a question cost, in the units of [`Machine::work`](crate::interp::machine::Machine::work).
 const ACCESS_WORK: u64 = 12;
 const QUESTION_WORK: u64 = 30;
-/// Regrouping could take a product of floats beyond this, or below its reciprocal, out of range.
-const EXTREME: f64 = (1u64 << 40) as f64;
-
-/// What holds for every run of a pair of programs.
-pub(super) struct Setting {
-    pub places: Places,
-    /// The bytes of the narrowest access to memory, and no more than four.
-    pub granule: u32,
-    /// The numbers of the places that are decorated `Aliased`.
-    pub aliased: Vec<usize>,
-    pub has_volatile: bool,
-    pub has_pointers: bool,
-    /// Whether the first module says what becomes of NaNs, infinities or denormals.
-    pub has_special_floats: bool,
-    pub max_memory: u64,
-}
 
 /// What a run leaves behind, besides its registers.
 #[derive(Default)]
@@ -102,47 +87,6 @@ pub(super) struct Invented<'a, 'c> {
     /// The [owners](Spot::owner) of the spots that any run has stored to. Only reads of those can race.
     pub written: &'a mut Vec<u64>,
     pub tracking: Tracking,
-}
-
-impl Setting {
-    /// An input as a shader gets it. One at the ends of the floats is of use only if the module says what becomes of those.
-    pub fn given(&self, spot: Spot, bits: u64, ty: Scalar, tracking: Tracking) -> Value {
-        let is_extreme = || {
-            let size = ty.decode(bits).abs();
-            size != 0.0 && !(1.0 / EXTREME..=EXTREME).contains(&size)
-        };
-        let doubt = match tracking {
-            Tracking::Ranges if ty.is_float() && !self.has_special_floats && is_extreme() => {
-                Doubt::Unsure
-            }
-            Tracking::Expressions => Doubt::Expression(mix((spot, ty.width()))),
-            _ => Doubt::None,
-        };
-        Value { bits, doubt }
-    }
-
-    pub fn is_workgroup(&self, spot: Spot) -> bool {
-        matches!(spot, Spot::Memory(address) if self.places.get(address).is_some_and(Place::is_workgroup))
-    }
-
-    /// What a spot holds before anything is stored there.
-    pub fn initial(&self, inputs: &mut Inputs<'_>, wanted: Wanted, tracking: Tracking) -> Value {
-        let bits = match wanted.spot {
-            Spot::Memory(address)
-                if let Some(Place::Workgroup { zeroed } | Place::WorkgroupBlocks { zeroed }) =
-                    self.places.get(address) =>
-            {
-                return if zeroed {
-                    Value::exact(0)
-                } else {
-                    Value::UNWRITTEN
-                };
-            }
-            Spot::Memory(_) | Spot::Physical(_) => inputs.read_memory(wanted, self.granule),
-            _ => inputs.read(wanted),
-        };
-        self.given(wanted.spot, bits, wanted.ty.scalar, tracking)
-    }
 }
 
 impl Invented<'_, '_> {
@@ -351,6 +295,7 @@ impl World for Invented<'_, '_> {
             Topic::Function => self.function(question, operands, results),
             Topic::Effect => self.effect(lane, question, operands, results),
             Topic::Clock => self.clock(lane, question, results),
+            Topic::Trace => {}
         }
         if self.tracking == Tracking::Expressions {
             let roles = question

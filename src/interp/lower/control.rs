@@ -4,14 +4,16 @@
 //! phi copies from it, so phis that read each other need no ordering and no edge is split.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use super::layout::Form;
 use super::order::BlockOrder;
 use super::{Lowered, Lowering, Result, Site};
 use crate::eval::Scalar;
 use crate::grammar::{Class, Op};
 use crate::interp::error::Error;
 use crate::interp::program::{IS_HELPER, Instr, Pc, Span};
-use crate::interp::world::Topic;
+use crate::interp::world::{Argument, Role, Topic};
 use crate::ir::{Id, IdMap, Inst, ops};
 
 /// A function's place in the registers.
@@ -176,6 +178,9 @@ impl Lowering<'_> {
             {
                 self.values[result] = Some(self.relaxed(&value, self.is_arithmetic())?);
             }
+            if self.request.observation.is_some_and(|it| it.traces) {
+                self.trace(result)?;
+            }
             if result
                 .some()
                 .is_some_and(|result| order.outlives_loop(module, result, position))
@@ -184,6 +189,27 @@ impl Lowering<'_> {
             }
         }
         Err(Error::Malformed("a block without a terminator".to_owned()))
+    }
+
+    /// Tells the world the value of `id`, if it is made of numbers.
+    fn trace(&mut self, id: Id) -> Result {
+        let Some(value) = self.values[id].clone() else {
+            return Ok(());
+        };
+        if !matches!(
+            value.ty.form,
+            Form::Number(_) | Form::Sequence(_) | Form::Struct(_)
+        ) {
+            return Ok(());
+        }
+        let scalars = value.span.regs().zip(self.scalar_types(&value.ty)?);
+        let operands = (0..).zip(scalars).map(|(position, (reg, ty))| Argument {
+            role: Role::Position(position),
+            reg,
+            ty,
+        });
+        self.ask(Topic::Trace, operands.collect(), SmallVec::new())?;
+        Ok(())
     }
 
     fn is_arithmetic(&self) -> bool {

@@ -9,6 +9,7 @@ mod atomic;
 mod chain;
 mod composite;
 mod constant;
+mod contents;
 mod control;
 mod cooperative;
 mod derivative;
@@ -26,6 +27,7 @@ mod types;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use contents::{Component, Contents, ContentsKind, contents};
 pub(crate) use entry::EntryPoint;
 
 use self::chain::Provenance;
@@ -63,29 +65,12 @@ pub(crate) struct Observation<'a> {
     pub undecorated: &'a FxHashMap<Id, u32>,
     /// Whether an index into a runtime array is held to the length that the world reports.
     pub has_lengths: bool,
+    /// Whether the world is told each result.
+    pub traces: bool,
 }
 
 pub(crate) fn lower(request: Request<'_>, places: &mut Places) -> Result<Program> {
-    let (module, entry) = (request.module, request.entry_point);
-    let mut lowering = Lowering {
-        module,
-        request,
-        places,
-        program: Program::new(entry.model, request.subgroup_size),
-        types: IdMap::default(),
-        values: IdMap::default(),
-        literals: FxHashMap::default(),
-        failures: FxHashMap::default(),
-        functions: Functions::default(),
-        modes: Modes::default(),
-        marks: Marks::of(module),
-        has_descriptor_arrays: false,
-        is_folding: true,
-        site: Site::of(module, entry.inst),
-    };
-    lowering.globals();
-    lowering.is_folding = false;
-    lowering.execution_modes()?;
+    let mut lowering = Lowering::begin(request, places)?;
     lowering.standing_outputs()?;
     lowering.code()?;
     Ok(lowering.program)
@@ -188,6 +173,31 @@ impl Lowered {
 }
 
 impl<'a> Lowering<'a> {
+    /// Lowers all that comes before the code.
+    fn begin(request: Request<'a>, places: &'a mut Places) -> Result<Self> {
+        let (module, entry) = (request.module, request.entry_point);
+        let mut lowering = Lowering {
+            module,
+            request,
+            places,
+            program: Program::new(entry.model, request.subgroup_size),
+            types: IdMap::default(),
+            values: IdMap::default(),
+            literals: FxHashMap::default(),
+            failures: FxHashMap::default(),
+            functions: Functions::default(),
+            modes: Modes::default(),
+            marks: Marks::of(module),
+            has_descriptor_arrays: false,
+            is_folding: true,
+            site: Site::of(module, entry.inst),
+        };
+        lowering.globals();
+        lowering.is_folding = false;
+        lowering.execution_modes()?;
+        Ok(lowering)
+    }
+
     /// Lowers an instruction that neither branches nor calls.
     #[rustfmt::skip]
     fn instruction(&mut self) -> Result {

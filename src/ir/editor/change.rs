@@ -74,6 +74,9 @@ impl Editor<'_> {
         (data.op, data.len) = (op, 0);
         self.module.link_all(inst);
         self.push_operands(inst, operands);
+        if op == Op::Constant {
+            self.respell_uses(self.result(inst));
+        }
         if shaped_control_flow {
             self.touch_function(inst, true);
         }

@@ -1,7 +1,7 @@
 //! What a module asks of its environment: capabilities, extensions, extended sets and interfaces.
 
 use super::{At, Editor, Operand};
-use crate::grammar::{Capability, ExtSet, Glsl, Op, StorageClass};
+use crate::grammar::{Capability, ExecutionModel, ExtSet, Glsl, Op, StorageClass};
 use crate::ir::{Id, Inst, Section};
 
 /// The version whose core has `SPV_KHR_non_semantic_info`.
@@ -86,6 +86,18 @@ impl Editor<'_> {
             pointer,
             [storage.0],
         )
+    }
+
+    /// Makes `function` an entry point, with no interface and no execution mode.
+    pub(crate) fn add_entry_point(
+        &mut self,
+        model: ExecutionModel,
+        function: Id,
+        name: &str,
+    ) -> Inst {
+        let head = [Operand::Literal(model.0), function.into()];
+        let operands = head.into_iter().chain(Operand::string(name));
+        self.add(At::EndOf(Section::EntryPoints), Op::EntryPoint, operands)
     }
 
     /// Makes the `OpEntryPoint` `entry` list `variable`, unless it does already or may not: before

@@ -34,6 +34,15 @@ impl Editor<'_> {
         }
     }
 
+    /// Respells the indices that `id` gives, now that it is an ordinary constant.
+    pub(super) fn respell_uses(&mut self, id: Id) {
+        if self.negative_constant(id).is_some() {
+            for user in self.users(id).collect::<Vec<_>>() {
+                self.respell_indices(user);
+            }
+        }
+    }
+
     fn negative_constant(&self, id: Id) -> Option<(u32, u64)> {
         let bits = self.constant_bits(id)?;
         let Type::Int {

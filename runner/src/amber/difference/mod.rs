@@ -27,6 +27,9 @@ use crate::input::Input;
 use crate::oracle::{Difference, Failure};
 use crate::report::source::Source;
 
+/// How such a script begins.
+pub(crate) const HEADER: &str = "#!amber\n# `spvcheck equiv` found this difference:\n";
+
 /// Inputs are mostly whole numbers. Under the first, 1 is the same place as 0, and under the second, -1 is.
 const ADDRESS_MODES: [&str; 2] = ["repeat", "clamp_to_edge"];
 
@@ -53,9 +56,7 @@ pub(crate) fn script_of(
         let (commands, watched) =
             Writer::commands(witness, disputed, &found.entry_point, modules, mode)?;
         let draft = Draft {
-            text: format!(
-                "#!amber\n# `spvcheck equiv` found this difference:\n{comment}{commands}"
-            ),
+            text: format!("{HEADER}{comment}{commands}"),
             watched,
             limits,
         };

@@ -1,6 +1,7 @@
 //! `spvcheck equiv`.
 
 mod answer;
+mod pack;
 mod specialization;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use self::answer::{Answer, Verdict};
 use self::specialization::Assignment;
 use super::format::Format;
 use crate::amber;
-use crate::input::{AssemblyOptions, Input};
+use crate::input::{AssemblyOptions, Input, spare};
 use crate::oracle::limits::LimitArgs;
 use crate::oracle::{Comparison, CoverageArgs};
 use crate::os::files;
@@ -20,7 +21,8 @@ use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::status::Status;
 use crate::report::terminal;
 
-pub(super) const ABOUT: &str = "Run two modules on the same inputs, and compare their results";
+pub(super) const ABOUT: &str =
+    "Run two modules, or two folders of them, on the same inputs, and compare their results";
 
 #[derive(clap::Args)]
 #[command(about = ABOUT)]
@@ -29,13 +31,14 @@ pub(super) const ABOUT: &str = "Run two modules on the same inputs, and compare 
 
 Examples:
   spvcheck equiv shader.spv optimized.spv --min-coverage 90 --uncovered
-  spvcheck equiv shader.spv optimized.spv --amber difference.amber"
+  spvcheck equiv shader.spv optimized.spv --amber difference.amber
+  spvcheck equiv old-pack new-pack"
 )]
 pub(super) struct Args {
     /// The module whose behaviour is to be kept; what it leaves undefined, AFTER may do as it likes
     before: PathBuf,
 
-    /// The module that is held to it
+    /// The module that is held to it; two folders are compared file by file
     after: PathBuf,
 
     /// The inputs to try; more are tried while they reach something new
@@ -73,22 +76,25 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Status> {
+    if args.before.is_dir() || args.after.is_dir() {
+        return match (args.before.is_dir() && args.after.is_dir(), &args.amber) {
+            (false, _) => Err(Diagnostic::error("give two modules, or two folders")),
+            (_, Some(_)) => Err(Diagnostic::error(
+                "--amber takes two modules, not two folders",
+            )),
+            _ => pack::compare(&args),
+        };
+    }
     let script = args.amber.as_deref();
-    if script.is_some_and(|script| is_input(script, &args)) {
-        return Err(Diagnostic::error("the script would replace an input")
-            .help("give --amber another name"));
+    if let Some(script) = script {
+        [&args.before, &args.after]
+            .iter()
+            .try_for_each(|it| spare::input(script, it))?;
+        spare::test_unless_made_by(script, Some(amber::DIFFERENCE_HEADER))?;
     }
     let before = Input::read(&args.before, args.assembly)?;
     let after = Input::read(&args.after, args.assembly)?;
-    let mut comparison = Comparison::thorough(args.limits);
-    let settings = &mut comparison.settings;
-    (settings.options.inputs, settings.options.seed) = (args.inputs, args.seed);
-    settings.subgroup_size = args.subgroup_size;
-    for assignment in &args.spec {
-        settings.specialization.push(assignment.resolve(&before)?);
-    }
-    let report = comparison.examine(before.module()?, after.module()?);
-    let answer = Answer::new(report, &before, args.coverage)?;
+    let answer = answer(&args, &before, &after)?;
     let text = match args.format {
         Format::Text => answer.text(args.coverage.uncovered.then(|| before.name())),
         Format::Json => format!("{:#}\n", answer.json()),
@@ -103,11 +109,16 @@ pub(super) fn run(args: Args) -> Result<Status> {
     Ok(answer.status())
 }
 
-fn is_input(path: &Path, args: &Args) -> bool {
-    [&args.before, &args.after].into_iter().any(|input| {
-        let redirected = files::is_standard_stream(input).then_some("/dev/stdin".as_ref());
-        files::is_same_file(redirected.unwrap_or(input), path)
-    })
+fn answer(args: &Args, before: &Input, after: &Input) -> Result<Answer> {
+    let mut comparison = Comparison::thorough(args.limits);
+    let settings = &mut comparison.settings;
+    (settings.options.inputs, settings.options.seed) = (args.inputs, args.seed);
+    settings.subgroup_size = args.subgroup_size;
+    for assignment in &args.spec {
+        settings.specialization.push(assignment.resolve(before)?);
+    }
+    let report = comparison.examine(before.module()?, after.module()?);
+    Answer::new(report, before, args.coverage)
 }
 
 /// A difference that no script can show is still a difference, so that is only a warning.

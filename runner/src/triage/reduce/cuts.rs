@@ -5,6 +5,7 @@ use spvcheck_engine::ir::{At, Editor, Id, Inst, Module, Type, View};
 
 use super::defined;
 use super::passes::run_passes;
+use super::structure::StructureCut;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Cut {
@@ -19,6 +20,7 @@ pub(super) enum Cut {
     Constant(Inst, u64),
     /// Replaces a result by another value.
     Alias(Inst, Id),
+    Structure(StructureCut),
 }
 
 /// `module` with `cuts` made, and no more undefined values than it had.
@@ -31,6 +33,9 @@ pub(super) fn apply(module: &Module, cuts: &[Cut]) -> Option<Module> {
             Cut::Passes(flags) => passes.extend(*flags),
             Cut::Decide(..) if passes.is_empty() => passes.push("--eliminate-dead-branches"),
             Cut::LoopOnce(_) if passes.is_empty() => passes.push("--simplify-cfg"),
+            Cut::Structure(cut) if cut.strands_blocks() && passes.is_empty() => {
+                passes.push("--cfg-cleanup")
+            }
             _ => {}
         }
     }
@@ -60,6 +65,7 @@ fn make(edit: &mut Editor<'_>, cut: Cut) {
         Cut::Constant(inst, _) => edit.remove(inst),
         Cut::Alias(inst, value) if edit.def(value).is_some() => edit.replace_with(inst, value),
         Cut::Alias(..) => {}
+        Cut::Structure(cut) => cut.make(edit),
     }
 }
 

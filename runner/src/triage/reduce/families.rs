@@ -6,6 +6,7 @@ use spvcheck_engine::grammar::{Decoration, Op};
 use spvcheck_engine::ir::{Id, Inst, Module, Section, Type, View};
 
 use super::cuts::Cut;
+use super::structure;
 
 /// Where each kind of cut applies. The coarse kinds come first.
 pub(super) const FAMILIES: &[fn(&Module) -> Vec<Cut>] = &[
@@ -18,9 +19,17 @@ pub(super) const FAMILIES: &[fn(&Module) -> Vec<Cut>] = &[
     },
     |module| replace_results(module, |op| op == Op::FunctionCall, 0),
     |_| vec![Cut::Passes(&["--eliminate-dead-functions"])],
+    |module| {
+        structure::uncalled_functions(module)
+            .map(Cut::Structure)
+            .collect()
+    },
     |module| decisions(module, 0),
     |module| decisions(module, 1),
     loops,
+    |module| structure::cases(module).map(Cut::Structure).collect(),
+    |module| structure::branches(module).map(Cut::Structure).collect(),
+    |module| structure::returns(module).map(Cut::Structure).collect(),
     |module| {
         code(module)
             .filter(|&inst| is_statement(module, inst))
@@ -32,6 +41,7 @@ pub(super) const FAMILIES: &[fn(&Module) -> Vec<Cut>] = &[
     |module| replace_results(module, |_| true, 0),
     aliases,
     unused,
+    |module| structure::joins(module).map(Cut::Structure).collect(),
     |_| CLEAN_UPS.iter().copied().map(Cut::Passes).collect(),
     |module| {
         removals(
@@ -47,6 +57,12 @@ pub(super) const FAMILIES: &[fn(&Module) -> Vec<Cut>] = &[
             .collect()
     },
     equal_typed_constants,
+    |module| {
+        structure::members(module)
+            .into_iter()
+            .map(Cut::Structure)
+            .collect()
+    },
 ];
 
 const CLEAN_UPS: &[&[&str]] = &[

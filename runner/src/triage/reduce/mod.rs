@@ -8,6 +8,7 @@ mod defined;
 mod families;
 pub(crate) mod output;
 mod passes;
+mod structure;
 
 use std::collections::HashSet;
 use std::sync::Mutex;
@@ -20,7 +21,7 @@ use super::job::{Job, Origin, Subject};
 use super::probe::{Probe, stop_if_interrupted};
 use super::split::single_passes;
 use crate::input::{Input, Spirv};
-use crate::oracle::{Failure, FaultKind, verification, verify_input};
+use crate::oracle::{Failure, FaultKind, flags, verification, verify_input};
 use crate::os::panic;
 use crate::report::diagnostic::Result;
 use cuts::Cut;
@@ -127,10 +128,12 @@ impl Reducer {
         if wanted.kind == FaultKind::Expectation && self.probe.examine_input(job)?.is_some() {
             return Ok(false);
         }
-        Ok(self
-            .probe
-            .examine(job, None)?
-            .is_some_and(|found| found.is_like(wanted)))
+        match self.probe.examine(job, None) {
+            Ok(found) => Ok(found.is_some_and(|found| found.is_like(wanted))),
+            // The validator may be stricter than our verifier.
+            Err(failure) if failure.kind == FaultKind::InvalidInput => Ok(false),
+            Err(failure) => Err(failure.into()),
+        }
     }
 
     /// Drops the passes that do not matter, and applies to the module those that only prepare the fault.
@@ -155,6 +158,7 @@ impl Reducer {
         }
         while let [first, rest @ ..] = &self.job.flags.passes[..]
             && !rest.is_empty()
+            && !flags::renumbers(first)
             && let Ok(output) = self
                 .probe
                 .transform(&self.job.with_passes(std::slice::from_ref(first)), None)?

@@ -9,11 +9,15 @@ use spvcheck_engine::text::{Disassembler, IdNames, IdStyle, TargetEnv};
 
 use super::Reducer;
 use crate::input::Input;
+use crate::oracle::Flags;
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
 use crate::report::terminal;
 use crate::triage::Job;
+
+/// How a reduced test begins.
+pub(crate) const HEADER: &str = "; Written by `spvcheck reduce`.";
 
 /// Saves the best result so far. `names` are the spellings of the module that the reduction began with.
 pub(crate) fn save(reducer: &Reducer, names: &IdNames, path: &Path) -> Result<()> {
@@ -25,12 +29,12 @@ pub(crate) fn save(reducer: &Reducer, names: &IdNames, path: &Path) -> Result<()
         )?);
     }
     let readable = readable_names(names, job.input.words()).map_err(Diagnostic::error)?;
-    let mut text = as_text(reducer, IdStyle::Named(&readable), false)?;
+    let mut text = as_text(reducer, &readable, false)?;
     // Assembling numbers the ids afresh, and a fault can depend on the numbers. After Ctrl-C
     // that cannot be tried, so they are kept then too.
     let input = Input::from_source(
         &Arc::new(Source::new(job.input.name(), text.clone())),
-        job.flags.assembly,
+        test_flags(job).assembly,
     )?;
     if !reducer
         .shows_fault(&Job {
@@ -39,23 +43,48 @@ pub(crate) fn save(reducer: &Reducer, names: &IdNames, path: &Path) -> Result<()
         })
         .unwrap_or(false)
     {
-        text = as_text(reducer, IdStyle::Raw, true)?;
+        text = as_text(reducer, &readable, true)?;
     }
     Ok(files::write(path, text.as_bytes())?)
 }
 
-fn as_text(reducer: &Reducer, ids: IdStyle<'_>, keep_numbers: bool) -> Result<String> {
+/// Where ids `keep_numbers`, their `names` are in comments.
+fn as_text(reducer: &Reducer, names: &IdNames, keep_numbers: bool) -> Result<String> {
     let job = &reducer.job;
     let is_test = !job.flags.passes.is_empty() && !reducer.needs_script();
     let listing = Disassembler::new()
         .header(!is_test)
         .indent(false)
-        .ids(ids)
+        .ids(if keep_numbers {
+            IdStyle::Raw
+        } else {
+            IdStyle::Named(names)
+        })
         .to_string(job.input.words());
-    let listing = listing.map_err(Diagnostic::error)?;
+    let mut listing = listing.map_err(Diagnostic::error)?;
+    if keep_numbers {
+        listing = listing.lines().map(|line| with_name(line, names)).collect();
+    }
     if !is_test {
         return Ok(listing);
     }
+    let mut words = test_flags(job).for_optimizer();
+    words.extend(keep_numbers.then(|| "--preserve-numeric-ids".to_owned()));
+    let behaviour = if job.must_be_defined() {
+        "; BEHAVIOUR: defined\n"
+    } else {
+        ""
+    };
+    Ok(format!(
+        "{HEADER} It fails while the fault is there. Once that is mended,\n\
+         ; `spvcheck bless --force` replaces the check below by a full set.\n\
+         ; PASSES: {}\n{behaviour}; CHECK: OpMemoryModel\n{listing}",
+        terminal::posix_line(words)
+    ))
+}
+
+/// The job's flags, and one that gives the module's version, which the text of a test does not.
+fn test_flags(job: &Job) -> Flags {
     let mut flags = job.flags.clone();
     let version = Header::from_words(job.input.words())
         .ok()
@@ -64,19 +93,18 @@ fn as_text(reducer: &Reducer, ids: IdStyle<'_>, keep_numbers: bool) -> Result<St
         .assembly
         .target_env
         .or(version.and_then(TargetEnv::from_version));
-    let mut words = flags.for_optimizer();
-    words.extend(keep_numbers.then(|| "--preserve-numeric-ids".to_owned()));
-    let behaviour = if job.must_be_defined() {
-        "; BEHAVIOUR: defined\n"
-    } else {
-        ""
-    };
-    Ok(format!(
-        "; Written by `spvcheck reduce`. It fails while the fault is there. Once that is mended,\n\
-         ; `spvcheck bless --force` replaces the check below by a full set.\n\
-         ; PASSES: {}\n{behaviour}; CHECK: OpMemoryModel\n{listing}",
-        terminal::command_line(words)
-    ))
+    flags
+}
+
+fn with_name(line: &str, names: &IdNames) -> String {
+    let result = line
+        .strip_prefix('%')
+        .and_then(|rest| rest.split_once(" = "));
+    match result.and_then(|(number, _)| names.get(number.parse().ok()?)) {
+        // A string may go on in the next line.
+        Some(name) if !line.contains('"') => format!("{line} ; %{name}\n"),
+        _ => format!("{line}\n"),
+    }
 }
 
 /// The user's spellings where they are words, friendly names for declarations, and else the opcode.

@@ -49,9 +49,9 @@ impl<'a> Trace<'a> {
         let transform = engine.transform(job.flags.clone())?;
         transform.load(&job.input)?;
         let mut stages = Vec::new();
-        let outcome = match engine {
-            Engine::Builtin(_) => run_pipeline(&transform, job, &mut stages),
-            Engine::Tool(_) => run_tool(engine, &transform, job, &mut stages),
+        let outcome = match engine.tool {
+            None => run_pipeline(&transform, job, &mut stages),
+            Some(_) => run_tool(engine, &transform, job, &mut stages),
         };
         Ok(Trace {
             job,

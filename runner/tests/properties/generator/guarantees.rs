@@ -200,7 +200,9 @@ impl Generator {
     /// `n < 31 ? f(n) : other`, for an `f` that is undefined for some other `n`.
     fn guarded(&mut self) {
         let (int, bool) = (self.scalar(Int), self.scalar(Bool));
-        let (number, other) = (self.operand(int), self.operand(int));
+        let (given, other) = (self.operand(int), self.operand(int));
+        // As a constant, a negative index would be invalid even where it does not run.
+        let number = self.temporary("CopyObject", int, given);
         let is_condition = self.rng.bool();
         let (limit, zero) = (self.integer(Int, 4), self.integer(Int, 0));
         let fits = self.temporary("ULessThan", bool, list([number, limit]));

@@ -1,8 +1,8 @@
 //! Two operations that undo each other.
 
 use super::Site;
+use super::group::Group;
 use super::operand_hints::OperandHints;
-use super::reassociate::Group;
 use super::rule::{Rule, rule};
 use crate::analysis::Law;
 use crate::grammar::Op;

@@ -11,6 +11,7 @@ mod convert;
 mod extended;
 mod factor;
 mod gather;
+mod group;
 mod logic;
 mod negation;
 mod neutral;

@@ -1,8 +1,8 @@
 //! Negations that the operation beside them can absorb.
 
 use super::Site;
+use super::group::Group;
 use super::operand_hints::OperandHints;
-use super::reassociate::Group;
 use super::rule::{Rule, rule};
 use crate::analysis::Law;
 use crate::grammar::Op;

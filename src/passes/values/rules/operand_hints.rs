@@ -1,7 +1,7 @@
 //! A summary of where an instruction's operands come from, which rules out most rules at once.
 
 use super::Site;
-use super::reassociate::Group;
+use super::group::Group;
 use crate::grammar::Op;
 use crate::ir::Id;
 

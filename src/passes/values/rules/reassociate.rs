@@ -1,6 +1,7 @@
 //! Brings the constants of nested operations together, for every associative operation.
 
 use super::Site;
+use super::group::Group;
 use super::operand_hints::OperandHints;
 use super::rule::{Rule, rule};
 use crate::analysis::Law;
@@ -22,25 +23,7 @@ const fn regrouping(rule: Rule) -> Rule {
         .when(OperandHints::NESTED)
 }
 
-/// An associative and commutative operation, and the one that undoes it.
-#[derive(Clone, Copy)]
-pub(super) struct Group {
-    pub op: Op,
-    pub inverse: Option<Op>,
-}
-
 impl Group {
-    pub fn of(op: Op) -> Option<Group> {
-        let (op, inverse) = match op {
-            Op::IAdd | Op::ISub => (Op::IAdd, Some(Op::ISub)),
-            Op::FAdd | Op::FSub => (Op::FAdd, Some(Op::FSub)),
-            Op::FMul | Op::FDiv => (Op::FMul, Some(Op::FDiv)),
-            Op::IMul | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => (op, None),
-            _ => return None,
-        };
-        Some(Group { op, inverse })
-    }
-
     /// Reads `id` as a variable and a constant.
     fn split(self, site: &Site<'_>, id: Id) -> Option<(GroupTerm<Id>, GroupTerm<Lanes>)> {
         let op = Some(site.op_of(id)).filter(|&op| op == self.op || Some(op) == self.inverse)?;

@@ -2,8 +2,8 @@
 
 use super::Site;
 use super::bits::SHIFTS;
+use super::group::Group;
 use super::operand_hints::OperandHints;
-use super::reassociate::Group;
 use super::rule::{Rule, rule};
 use crate::analysis::{may_be_poison, whole_source};
 use crate::grammar::{Decoration, Op};
