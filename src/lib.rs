@@ -28,11 +28,13 @@
 //! | read or write a module | [`text`], [`binary`], or [`interop`] for `rspirv` |
 //! | look into one | [`ir`], with the opcodes and enumerants of [`grammar`] |
 //! | write or run a pass | [`passes`], with the control flow, loops and effects of [`analysis`] |
+//! | make shaders to try it on | [`generate`] |
 //! | judge its output | [`verify`]; [`compare`] for the text, ids aside; [`interp`] for the behaviour |
 //!
 //! | Feature, on by default | Gives | Depends on |
 //! |---|---|---|
 //! | `interpreter` | [`interp`] | `rayon` |
+//! | `generator` | [`generate`] | `fastrand` |
 //! | `rspirv` | [`interop`] | `rspirv` |
 //!
 //! Nothing here prints: errors are data.
@@ -49,7 +51,7 @@
     )
 )]
 #![cfg_attr(
-    not(all(feature = "interpreter", feature = "rspirv")),
+    not(all(feature = "generator", feature = "interpreter", feature = "rspirv")),
     allow(
         rustdoc::broken_intra_doc_links,
         reason = "the manual describes every feature"
@@ -62,6 +64,8 @@ pub mod compare;
 #[cfg(feature = "interpreter")]
 pub mod equiv;
 mod eval;
+#[cfg(feature = "generator")]
+pub mod generate;
 pub mod grammar;
 #[cfg(feature = "rspirv")]
 pub mod interop;

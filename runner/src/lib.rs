@@ -13,7 +13,8 @@
 //! }
 //! ```
 //!
-//! [`Runner::run`] gives the results as data instead. [`engine::passes`] shows how to write a pass, and [`with_rspirv`] runs one that is written on
+//! [`Runner::run`] gives the results as data instead, and [`Runner::fuzz`] looks for failing tests.
+//! [`engine::passes`] shows how to write a pass, and [`with_rspirv`] runs one that is written on
 //! `rspirv`'s module.
 
 mod amber;
@@ -23,6 +24,7 @@ mod case;
 mod cli;
 mod conditions;
 mod folder_config;
+mod fuzz;
 mod harness;
 mod input;
 mod library;
@@ -35,6 +37,7 @@ mod triage;
 mod vulkan;
 
 pub use amber::Device;
+pub use fuzz::{Finding, FindingKind, FuzzConfig, FuzzReport};
 pub use harness::{Config, TestOutcome, TestResult};
 pub use library::{Runner, with_rspirv};
 pub use oracle::{Coverage, Execution, Failure, FaultKind, UncoveredBlock};

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use spvcheck_engine::interop::{self, rspirv};
 use spvcheck_engine::passes::{Context, Pass, PassError, PassResult, Registry, Rewrite};
 
+use crate::fuzz::{Campaign, FuzzConfig, FuzzReport};
 use crate::harness::{self, Config, Launcher, TestFile, TestResult, Tester};
 use crate::oracle::Failure;
 use crate::report::terminal;
@@ -81,6 +82,26 @@ impl Runner {
         let tester = Tester::new(self.config.clone(), &self.registry);
         let run = |test: TestFile| tester.run(test.short_name, &test.path);
         Ok(tests.into_par_iter().map(run).collect())
+    }
+
+    /// Looks for faults in passes, as `spvcheck fuzz` does. It reads no flags and prints nothing.
+    ///
+    /// ```
+    /// let mut config = spvcheck::FuzzConfig::default();
+    /// config.passes = Some("--ccp".to_owned());
+    /// config.runs = Some(10);
+    /// let report = spvcheck::Runner::new().fuzz(&config)?;
+    /// assert!(report.findings.is_empty(), "{report}");
+    /// # Ok::<(), spvcheck::Failure>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the passes or the corpus cannot be used, or no run could be judged. A fault is a result, not an error.
+    pub fn fuzz(&self, config: &FuzzConfig) -> Result<FuzzReport, Failure> {
+        let (engine, limits) = (self.config.engine(&self.registry), self.config.limits());
+        let campaign = Campaign::new(config, engine, self.config.timeout, limits.execution)?;
+        Ok(campaign.run(|_| ())?)
     }
 
     /// Runs each test below `corpus`. Call it from the `main` of a

@@ -9,6 +9,7 @@ mod disassembly;
 mod dispatch;
 mod draw;
 mod dumps;
+mod generate;
 mod ir;
 mod limits;
 mod shader;

@@ -29,6 +29,7 @@ pub(crate) enum Keyword {
     Error,
     Dialect,
     Behaviour,
+    Validator,
     /// It alone may be repeated.
     Execute,
     /// `BEHAVIOUR: inconclusive because …`, which may stand beside another `BEHAVIOUR` line.
@@ -36,7 +37,7 @@ pub(crate) enum Keyword {
 }
 
 impl Keyword {
-    pub(super) const ALL: [Self; 8] = [
+    pub(super) const ALL: [Self; 9] = [
         Self::Passes,
         Self::Golden,
         Self::GoldenExact,
@@ -44,6 +45,7 @@ impl Keyword {
         Self::Error,
         Self::Dialect,
         Self::Behaviour,
+        Self::Validator,
         Self::Execute,
     ];
 
@@ -56,6 +58,7 @@ impl Keyword {
             Self::Error => "ERROR",
             Self::Dialect => "DIALECT",
             Self::Behaviour | Self::Inconclusive => "BEHAVIOUR",
+            Self::Validator => "VALIDATOR",
             Self::Execute => "EXECUTE",
         }
     }
@@ -79,6 +82,7 @@ impl Keyword {
                 Some("needs `->` between the inputs and the results")
             }
             Self::Error if value.is_empty() => Some("needs a pattern for the message"),
+            Self::Validator if value.is_empty() => Some("needs the name of a program"),
             Self::Unchanged if !value.is_empty() => Some("stands alone on its line"),
             Self::Dialect if !matches!(value, "llvm" | "effcee") => {
                 Some("takes `llvm` or `effcee`")

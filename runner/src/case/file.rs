@@ -278,12 +278,18 @@ impl Case {
     /// The passes of `variant`, which must keep behaviour unless the test says `BEHAVIOUR: changes`.
     pub(crate) fn oracle(&self, variant: &Variant, engine: &Engine) -> Result<Oracle> {
         let transform = engine
+            .or_validator(self.validator(variant))
             .transform(variant.flags.clone())
             .map_err(|error| flag_error(&self.source, &variant.line, error))?;
         Ok(Oracle {
             transform,
             comparison: self.comparison(variant, Comparison::quick(self.limits.execution)),
         })
+    }
+
+    /// The program that a `VALIDATOR` line names.
+    pub(crate) fn validator(&self, variant: &Variant) -> Option<&str> {
+        Some(&self.directive(Keyword::Validator, variant)?.value)
     }
 
     /// `usual`, as the `BEHAVIOUR` line of `variant` would have it.

@@ -10,6 +10,7 @@ mod diff;
 mod disassemble;
 mod equiv;
 mod format;
+mod fuzz;
 mod matching;
 mod new;
 mod opt;
@@ -70,6 +71,8 @@ enum Command {
     Trace(trace::Args),
     #[command(about = reduce::ABOUT)]
     Reduce(reduce::Args),
+    #[command(about = fuzz::ABOUT)]
+    Fuzz(fuzz::Args),
     #[command(about = assemble::ABOUT)]
     As(assemble::Args),
     #[command(about = disassemble::ABOUT)]
@@ -106,6 +109,7 @@ impl Command {
             Self::Bisect(args) => bisect::run(args, registry),
             Self::Trace(args) => trace::run(args, registry),
             Self::Reduce(args) => reduce::run(args, registry),
+            Self::Fuzz(args) => fuzz::run(args, registry),
             Self::As(args) => assemble::run(args),
             Self::Dis(args) => disassemble::run(args),
             Self::Val(args) => val::run(args),

@@ -89,7 +89,7 @@ impl Config {
         self.tool.as_deref().map(Program::parse)
     }
 
-    pub(super) fn engine(&self, registry: &Registry) -> Engine {
+    pub(crate) fn engine(&self, registry: &Registry) -> Engine {
         let programs = [self.tool.as_deref(), self.validator.as_deref()];
         Engine::new(registry, programs, self.timeout)
     }
@@ -99,7 +99,7 @@ impl Config {
         self.device.child(self.program().to_owned(), self.timeout)
     }
 
-    pub(super) fn limits(&self) -> TestLimits {
+    pub(crate) fn limits(&self) -> TestLimits {
         TestLimits {
             execution: LimitArgs {
                 max_steps: self.max_steps,

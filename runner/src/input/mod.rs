@@ -190,19 +190,27 @@ impl Input {
         }
     }
 
-    /// A module that has the ids of this one, but not its lines. `relation` goes before its name.
-    pub(crate) fn derive(&self, relation: &str, module: &Module) -> Self {
+    /// A module that was made from this one, under the same name. It has no lines.
+    pub(crate) fn with_spirv(&self, spirv: Spirv) -> Self {
         let text = self.text.as_ref().map(|text| Assembled {
             source: Arc::clone(&text.source),
             origins: Vec::new(),
         });
+        Self {
+            name: self.name.clone(),
+            spirv,
+            text: text.map(Arc::new),
+        }
+    }
+
+    /// A module that has the ids of this one, but not its lines. `relation` goes before its name.
+    pub(crate) fn derive(&self, relation: &str, module: &Module) -> Self {
         let names = self
             .names()
             .map(|names| with_debug_names(names, module).into());
         Self {
             name: format!("{relation} {}", self.name),
-            spirv: Spirv::spelled(module.to_words(), names),
-            text: text.map(Arc::new),
+            ..self.with_spirv(Spirv::spelled(module.to_words(), names))
         }
     }
 

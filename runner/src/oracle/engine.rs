@@ -1,5 +1,6 @@
 //! What carries passes out, and the flags that choose it.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -58,10 +59,14 @@ fn only<'a>(flag: &str, given: &'a [PathBuf]) -> Result<Option<&'a Path>> {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Engine {
-    pub(super) registry: Registry,
+    pub(crate) registry: Registry,
     /// It takes the place of our own passes.
     pub(crate) tool: Option<Tool>,
     pub(crate) validator: Option<Tool>,
+    /// How long our own passes may run, if they are watched.
+    pub(super) patience: Option<Duration>,
+    /// The rewrites that our own passes are not to make.
+    pub(crate) disabled: Vec<String>,
 }
 
 impl Engine {
@@ -84,7 +89,31 @@ impl Engine {
             registry: registry.clone(),
             tool,
             validator,
+            patience: None,
+            disabled: Vec::new(),
         }
+    }
+
+    /// The same engine, but passes that run for longer than `limit` have hung, be they a tool's or ours.
+    pub(crate) fn with_patience(&self, limit: Duration) -> Self {
+        let mut engine = self.clone();
+        match &mut engine.tool {
+            Some(tool) => tool.timeout = limit,
+            None => engine.patience = Some(limit),
+        }
+        engine
+    }
+
+    /// The same engine, with the validator that a test names unless the user has chosen one.
+    pub(crate) fn or_validator(&self, program: Option<&str>) -> Cow<'_, Self> {
+        let (Some(program), None) = (program, &self.validator) else {
+            return Cow::Borrowed(self);
+        };
+        let (program, timeout) = (Program::parse(program.as_ref()), DEFAULT_TIMEOUT);
+        Cow::Owned(Self {
+            validator: Some(Tool { program, timeout }),
+            ..self.clone()
+        })
     }
 
     /// The flags that choose its programs.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::fault::FaultKind;
+use super::fault::{FaultKind, Mark};
 use super::flags::FlagError;
 use crate::input::CompileError;
 use crate::os;
@@ -13,7 +13,7 @@ use crate::report::diagnostic::Diagnostic;
 pub struct Failure {
     pub(crate) kind: FaultKind,
     pub(crate) diagnostic: Diagnostic,
-    pub(super) crash_signature: Option<String>,
+    pub(crate) mark: Option<Mark>,
     pub(crate) next: Option<NextStep>,
 }
 
@@ -33,7 +33,7 @@ impl Failure {
         Self {
             kind,
             diagnostic,
-            crash_signature: None,
+            mark: None,
             next: (kind.is_verdict() && kind != FaultKind::Expectation).then_some(NextStep::Bisect),
         }
     }
@@ -74,9 +74,9 @@ impl Failure {
         }
     }
 
-    /// Whether both are of one kind and, if they are crashes, the same crash.
+    /// Whether both are of one kind and, as far as can be told, the same crash or the same broken rule.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        self.kind == other.kind && self.crash_signature == other.crash_signature
+        self.kind == other.kind && self.mark == other.mark
     }
 }
 

@@ -1,5 +1,7 @@
 //! Why a transform gave no usable output, as data.
 
+use std::time::Duration;
+
 use spvcheck_engine::binary::BinaryError;
 use spvcheck_engine::passes::{Applied, RunError};
 
@@ -55,6 +57,10 @@ pub(super) enum Cause {
     Refusal(RunError, Box<Progress>),
     /// The pass's flag, and "panicked at PLACE: MESSAGE".
     Panic(String, String, Box<Progress>),
+    /// The flag of a pass that made this many rewrites, and had more to make.
+    Endless(String, u64),
+    /// The flag of a pass that was still running after this long.
+    Stuck(String, Duration),
     Tool(Program, ToolFault),
     Rejected(Rejection),
     /// The pass or the tool that made it, and the module.
@@ -117,7 +123,7 @@ impl Fault {
             Cause::System(_) => FaultKind::Unusable,
             Cause::InvalidInput(_) => FaultKind::InvalidInput,
             Cause::Refusal(..) => FaultKind::Refused,
-            Cause::Panic(..) => FaultKind::Crashed,
+            Cause::Panic(..) | Cause::Endless(..) | Cause::Stuck(..) => FaultKind::Crashed,
             Cause::Tool(_, ToolFault::Failed { exit, .. }) => match exit.code() {
                 Some(1..FIRST_CRASH_STATUS) => FaultKind::Refused,
                 _ => FaultKind::Crashed,
@@ -131,6 +137,14 @@ impl Fault {
         }
     }
 
+    /// The flag of the pass of ours that did not end, if one did not.
+    pub(crate) fn unending_pass(&self) -> Option<&str> {
+        match &*self.cause {
+            Cause::Endless(flag, _) | Cause::Stuck(flag, _) => Some(flag),
+            _ => None,
+        }
+    }
+
     /// `None` unless one of our own passes panicked or refused the module.
     pub(crate) fn progress(&self) -> Option<&Progress> {
         match &*self.cause {
@@ -139,15 +153,46 @@ impl Fault {
         }
     }
 
-    /// What tells a crash from another. It has no digits, which change as a module shrinks.
-    pub(super) fn crash_signature(&self) -> Option<String> {
-        let text = match (&*self.cause, self.kind()) {
-            (Cause::Panic(_, panic, _), _) => panic.clone(),
-            (Cause::Tool(_, ToolFault::Failed { exit, .. }), FaultKind::Crashed) => {
-                exit.to_string()
+    pub(super) fn mark(&self) -> Option<Mark> {
+        Some(match (&*self.cause, self.kind()) {
+            (Cause::Panic(_, panic, _), _) => Mark::Panic(without_ids(panic)),
+            (Cause::Endless(..), _) => Mark::Hang,
+            (Cause::Stuck(..), _) => Mark::Stuck,
+            (Cause::Tool(_, ToolFault::Failed { exit, .. }), FaultKind::Crashed) => match exit {
+                Exit::TimedOut(_) => Mark::Hang,
+                Exit::Status(_) => Mark::Crash(without_ids(&exit.to_string())),
+            },
+            (Cause::InvalidOutput(_, invalid), _) => {
+                Mark::Rule(invalid.errors.first().map_or("unreadable", |it| it.code()))
+            }
+            (Cause::Rejected(rejection), _) => {
+                Mark::Rejected(without_ids(rejection.said.lines().next().unwrap_or("")))
             }
             _ => return None,
-        };
-        Some(text.replace(|c: char| c.is_ascii_digit(), ""))
+        })
     }
+}
+
+/// What tells a fault from others of its kind. It stays the same while the module shrinks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Mark {
+    /// How the tool ended.
+    Crash(String),
+    /// The place and the message.
+    Panic(String),
+    /// A tool ran out of time, or a pass made rewrites without end.
+    Hang,
+    /// A pass ran out of time. Its thread cannot be stopped, so it should not be run again.
+    Stuck,
+    /// The code of the verifier's rule, or `unreadable`.
+    Rule(&'static str),
+    /// The complaint of a validator, about a module that our verifier accepts.
+    Rejected(String),
+}
+
+/// `text` without its numbers and its `%names`.
+fn without_ids(text: &str) -> String {
+    let words = text.split(' ').filter(|word| !word.contains('%'));
+    let text = words.collect::<Vec<_>>().join(" ");
+    text.replace(|c: char| c.is_ascii_digit(), "")
 }

@@ -26,6 +26,12 @@ pub(crate) fn renumbers(pass: &str) -> bool {
     matches!(pass, "--canonicalize-ids" | "--compact-ids")
 }
 
+/// A pass's flag without its dashes and its argument.
+pub(crate) fn pass_name(flag: &str) -> &str {
+    let name = flag.trim_start_matches('-');
+    name.split('=').next().unwrap_or(name)
+}
+
 /// Passes that fix specialization constants, or give them other defaults.
 const FREEZING: [&str; 2] = ["--freeze-spec-const", "--set-spec-const-default-value"];
 

@@ -20,6 +20,7 @@ pub(crate) mod statement;
 mod tool;
 mod transform;
 pub(crate) mod verification;
+mod watchdog;
 
 pub(crate) use behaviour::{Behaviour, Comparison, Difference};
 pub use coverage::{Coverage, UncoveredBlock};
@@ -27,8 +28,8 @@ pub(crate) use coverage::{CoverageArgs, Reach};
 pub(crate) use engine::{DEFAULT_TIMEOUT, Engine, EngineArgs};
 pub use failure::Failure;
 pub(crate) use failure::NextStep;
-pub(crate) use fault::Fault;
 pub use fault::FaultKind;
+pub(crate) use fault::{Fault, Mark};
 pub(crate) use flags::{FlagError, Flags};
 pub use judge::Execution;
 pub(crate) use judge::{Judgement, Oracle};

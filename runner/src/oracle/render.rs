@@ -47,7 +47,7 @@ impl Judgement {
 impl Fault {
     pub(crate) fn failure(&self) -> Failure {
         Failure {
-            crash_signature: self.crash_signature(),
+            mark: self.mark(),
             ..Failure::new(self.kind(), self.diagnostic())
         }
     }
@@ -59,6 +59,12 @@ impl Fault {
             Cause::InvalidInput(invalid) => invalid_input(input, invalid),
             Cause::Refusal(..) => input.error_at(None, self.refusal().unwrap_or_default()),
             Cause::Panic(flag, panic, _) => input.error_at(None, format!("{flag} {panic}")),
+            Cause::Endless(flag, count) => {
+                input.error_at(None, format!("{flag} had not ended after {count} rewrites"))
+            }
+            Cause::Stuck(flag, limit) => {
+                input.error_at(None, format!("{flag} {}", Exit::TimedOut(*limit)))
+            }
             Cause::Tool(program, fault) => tool_fault(program, fault),
             Cause::Rejected(rejection) => rejected(input, rejection),
             Cause::InvalidOutput(culprit, invalid) => {

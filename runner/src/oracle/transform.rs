@@ -1,5 +1,7 @@
 //! Passes applied to a module, by our engine or by another tool, with verification around them.
 
+use std::time::Duration;
+
 use spvcheck_engine::ir::Module;
 use spvcheck_engine::passes::{self, Fuel, PassRecord, Pipeline, Report, Step};
 use spvcheck_engine::text::TargetEnv;
@@ -9,10 +11,14 @@ use super::engine::Engine;
 use super::fault::{Cause, Fault, Progress};
 use super::flags::{self, FlagError, Flags};
 use super::tool::Tool;
-use super::verification;
+use super::{verification, watchdog};
 use crate::input::{Input, Spirv};
 use crate::os::panic;
 use crate::report::terminal;
+
+/// Watched passes that make more rewrites than this are taken to undo each other's work for ever.
+const BASE_REWRITES: u64 = 200_000;
+const REWRITES_PER_INSTRUCTION: u64 = 200;
 
 impl Engine {
     /// Looks the passes up. A tool's flags are not checked.
@@ -28,7 +34,8 @@ impl Engine {
             flags,
             executor,
             validator: self.validator.clone(),
-            disabled: Vec::new(),
+            disabled: self.disabled.clone(),
+            patience: self.patience,
         })
     }
 }
@@ -70,6 +77,7 @@ pub(crate) struct Transform {
     executor: Executor,
     validator: Option<Tool>,
     disabled: Vec<String>,
+    patience: Option<Duration>,
 }
 
 #[derive(Clone, Debug)]
@@ -175,7 +183,10 @@ impl Transform {
         match &self.executor {
             Executor::Pipeline(pipeline) => {
                 let mut module = self.load(input)?.clone();
-                let report = self.run_passes(pipeline, &mut module, verifies, watch);
+                let report = match self.patience {
+                    None => self.run_passes(pipeline, &mut module, verifies, watch),
+                    Some(limit) => self.run_patiently(pipeline, &mut module, verifies, limit),
+                };
                 let report = report.map_err(fault)?;
                 // What the last pass left is verified as it is saved, and again only to place the blame.
                 let blame_last_pass = || {
@@ -200,6 +211,35 @@ impl Transform {
                     report: Report::default(),
                 })
             }
+        }
+    }
+
+    /// Like [`run_passes`](Self::run_passes), but a pass that does not end is a fault.
+    fn run_patiently(
+        &self,
+        pipeline: &Pipeline,
+        module: &mut Module,
+        verifies: bool,
+        limit: Duration,
+    ) -> Result<Report, Cause> {
+        let (mut this, passes, mut copy) = (self.clone(), pipeline.clone(), module.clone());
+        let most = BASE_REWRITES + REWRITES_PER_INSTRUCTION * module.instruction_count() as u64;
+        let is_bounded = this.flags.fuel.is_some();
+        this.flags.fuel.get_or_insert(most);
+        let done = watchdog::run(limit, move |step_done| {
+            let report = this.run_passes(&passes, &mut copy, verifies, |_, _, _| step_done());
+            (copy, report)
+        });
+        let flag = |index: usize| pipeline.steps().get(index).map(Step::flag);
+        let report;
+        (*module, report) =
+            done.map_err(|steps| Cause::Stuck(flag(steps).unwrap_or_default(), limit))?;
+        let report = report?;
+        match report.passes.iter().rposition(|it| it.rewrites() > 0) {
+            Some(last) if report.rewrites >= most && !is_bounded => {
+                Err(Cause::Endless(flag(last).unwrap_or_default(), most))
+            }
+            _ => Ok(report),
         }
     }
 

@@ -114,6 +114,11 @@ impl Diagnostic {
         &self.0.message
     }
 
+    /// The lines that [`block`](Self::block) has added.
+    pub(crate) fn block_lines(&self) -> impl Iterator<Item = &str> {
+        self.0.blocks.iter().flat_map(|block| block.lines())
+    }
+
     /// The file and the line of the primary place.
     pub(crate) fn location(&self) -> Option<(&str, usize)> {
         let excerpt = self.0.excerpts.first()?;

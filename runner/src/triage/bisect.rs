@@ -5,7 +5,7 @@ use spvcheck_engine::passes::Applied;
 use super::job::Job;
 use super::probe::Probe;
 use super::split::single_passes;
-use crate::oracle::{Failure, Fault, Output};
+use crate::oracle::{Failure, Fault, Output, flags};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::terminal;
 
@@ -111,9 +111,8 @@ fn find_pass(probe: &Probe, job: &Job, hardened: Option<Job>) -> Result<Culprit>
         unverified(probe, &prefix(count), None)
             .map(|result| result.ok().map(|output| output.words().to_vec()))
     };
-    let flag = passes[guilty as usize].trim_start_matches('-');
     Ok(Culprit {
-        pass: flag.split('=').next().unwrap_or(flag).to_owned(),
+        pass: flags::pass_name(&passes[guilty as usize]).to_owned(),
         job: prefix(count),
         rewrite: None,
         before: output(guilty)?,

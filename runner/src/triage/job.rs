@@ -9,7 +9,7 @@ use spvcheck_engine::text::IdNames;
 use crate::amber::{self, Child};
 use crate::case::{Case, Keyword, TestKind, Variant};
 use crate::harness::Script;
-use crate::input::{Input, Spelling, sniff};
+use crate::input::{Input, Spelling, Spirv, sniff};
 use crate::oracle::limits::LimitArgs;
 use crate::oracle::{Comparison, EngineArgs, Flags, Probing};
 use crate::os::files;
@@ -74,11 +74,29 @@ impl SubjectArgs {
     /// With a `child`, a driver runs a script.
     pub(crate) fn read(&self, child: Option<Child>) -> Result<Subject> {
         amber::require_driver(child.as_ref())?;
-        let (name, bytes) = (files::input_name(self.path()), files::read(self.path())?);
-        let given = self.passes.as_deref().map(Flags::parse_line).transpose()?;
+        let file = SubjectFile {
+            path: self.path(),
+            passes: self.passes.as_deref(),
+            limits: self.limits,
+        };
+        file.read(child)
+    }
+}
+
+/// A file, and the flags that bear on its jobs.
+pub(crate) struct SubjectFile<'a> {
+    pub(crate) path: &'a Path,
+    pub(crate) passes: Option<&'a str>,
+    pub(crate) limits: LimitArgs,
+}
+
+impl SubjectFile<'_> {
+    pub(crate) fn read(&self, child: Option<Child>) -> Result<Subject> {
+        let (name, bytes) = (files::input_name(self.path), files::read(self.path)?);
+        let given = self.passes.map(Flags::parse_line).transpose()?;
         let source = (!binary::is_binary(&bytes)).then(|| Arc::new(Source::decode(&name, &bytes)));
         let jobs = match source {
-            Some(source) if sniff::is_script(self.path(), source.text()) => {
+            Some(source) if sniff::is_script(self.path, source.text()) => {
                 self.script_jobs(source, given, child)?
             }
             Some(source)
@@ -90,7 +108,7 @@ impl SubjectArgs {
             _ => {
                 let flags = given.unwrap_or_default();
                 vec![self.job(
-                    Input::from_file(self.path(), bytes, flags.assembly)?,
+                    Input::from_file(self.path, bytes, flags.assembly)?,
                     flags,
                     Origin::Module,
                 )]
@@ -101,16 +119,13 @@ impl SubjectArgs {
 
     fn job(&self, input: Input, flags: Flags, origin: Origin) -> Job {
         Job {
-            input,
-            flags,
-            label: None,
             origin,
-            comparison: Some(Comparison::thorough(self.limits)),
+            ..Job::new(input, flags, Comparison::thorough(self.limits))
         }
     }
 
     fn test_jobs(&self, source: &Arc<Source>) -> Result<Vec<Job>> {
-        let TestKind::Passes(case) = TestKind::parse(self.path(), source)? else {
+        let TestKind::Passes(case) = TestKind::parse(self.path, source)? else {
             return Err(Diagnostic::error(format!(
                 "{} has RUN lines, so its passes are not known",
                 source.name()
@@ -136,7 +151,7 @@ impl SubjectArgs {
         given: Option<Flags>,
         child: Option<Child>,
     ) -> Result<Vec<Job>> {
-        let script = Arc::new(Script::parse(source, self.path(), self.limits, child)?);
+        let script = Arc::new(Script::parse(source, self.path, self.limits, child)?);
         let flags = given.or(script.amber.passes()?).unwrap_or_default();
         let modules: Vec<Vec<u32>> = script
             .amber
@@ -174,8 +189,45 @@ impl Subject {
 }
 
 impl Job {
+    /// A job that belongs to no test.
+    pub(crate) fn new(input: Input, flags: Flags, comparison: Comparison) -> Job {
+        Job {
+            input,
+            flags,
+            label: None,
+            origin: Origin::Module,
+            comparison: Some(comparison),
+        }
+    }
+
+    /// Whether the passes are to keep what the module computes.
+    pub(crate) fn keeps_behaviour(&self) -> bool {
+        self.comparison.is_some()
+    }
+
+    /// The program that its test names as a validator.
+    pub(super) fn validator(&self) -> Option<&str> {
+        match &self.origin {
+            Origin::Test(case, variant) => case.validator(variant),
+            _ => None,
+        }
+    }
+
+    /// The same job on another module.
+    pub(crate) fn with_input(&self, input: Input) -> Job {
+        Job {
+            input,
+            ..self.clone()
+        }
+    }
+
+    /// The same job on a module that was made from its own.
+    pub(crate) fn with_module(&self, spirv: Spirv) -> Job {
+        self.with_input(self.input.with_spirv(spirv))
+    }
+
     /// The same job with other passes.
-    pub(super) fn with_passes(&self, passes: &[String]) -> Job {
+    pub(crate) fn with_passes(&self, passes: &[String]) -> Job {
         Job {
             flags: Flags {
                 passes: passes.to_vec(),
@@ -205,6 +257,14 @@ impl Job {
     /// Whether its test says `BEHAVIOUR: defined`.
     pub(super) fn must_be_defined(&self) -> bool {
         (self.comparison.as_ref()).is_some_and(|it| it.settings.must_be_defined)
+    }
+
+    /// How a difference in behaviour is announced.
+    pub(crate) fn headline(&self) -> &'static str {
+        match self.must_be_defined() {
+            true => "the module is not always defined, or computes something else",
+            false => "the module computes something else",
+        }
     }
 
     /// The same job, whose passes may leave the hazards that the input has.

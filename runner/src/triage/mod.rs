@@ -12,5 +12,6 @@ mod split;
 pub(crate) mod trace;
 
 pub(crate) use commit_test::CommitTest;
-pub(crate) use job::{Job, Subject, SubjectArgs};
-pub(crate) use probe::Probe;
+pub(crate) use job::{Job, Subject, SubjectArgs, SubjectFile};
+pub(crate) use probe::{Probe, stop_if_interrupted};
+pub(crate) use split::single_passes;

@@ -89,7 +89,7 @@ impl Probe {
     }
 
     /// The fault that shows after the job's passes, with `fuel` if given.
-    pub(super) fn examine(&self, job: &Job, fuel: Option<u64>) -> Result<Option<Failure>, Failure> {
+    pub(crate) fn examine(&self, job: &Job, fuel: Option<u64>) -> Result<Option<Failure>, Failure> {
         let judgement = self.oracle(job, fuel)?.judge_as_written(&job.input);
         Ok(match self.finding(job, &judgement)? {
             Finding::Faulty(symptom) => Some(symptom),
@@ -118,10 +118,10 @@ impl Probe {
         let mut flags = job.flags.clone();
         flags.fuel = fuel.or(flags.fuel);
         flags.skip_validation |= self.command.is_some() && self.engine.tool.is_none();
-        Ok(self.engine.transform(flags)?)
+        Ok(self.engine.or_validator(job.validator()).transform(flags)?)
     }
 
-    fn oracle(&self, job: &Job, fuel: Option<u64>) -> Result<Oracle> {
+    pub(crate) fn oracle(&self, job: &Job, fuel: Option<u64>) -> Result<Oracle> {
         let compares = self.command.is_none() && self.focus != Some(FaultKind::Expectation);
         Ok(Oracle {
             transform: self.transform(job, fuel)?,
@@ -154,11 +154,7 @@ impl Probe {
         if let Some(failure) = self.unmet_expectation(job, output.words())? {
             return faulty(failure);
         }
-        let headline = match job.must_be_defined() {
-            true => "the module is not always defined, or computes something else",
-            false => "the module computes something else",
-        };
-        match judgement.execution(headline) {
+        match judgement.execution(job.headline()) {
             Ok(Execution::Inconclusive(reason)) => Ok(Finding::Unsure(reason)),
             Ok(_) => Ok(Finding::Sound),
             Err(failure) => faulty(failure),
@@ -228,7 +224,7 @@ pub(super) fn command_failure(line: &str, done: Finished) -> Result<Option<Failu
 }
 
 /// After Ctrl-C, how a child ended says nothing about the module.
-pub(super) fn stop_if_interrupted() -> Result<()> {
+pub(crate) fn stop_if_interrupted() -> Result<()> {
     if process::interrupted() {
         Err(Diagnostic::error("interrupted"))
     } else {

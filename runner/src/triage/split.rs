@@ -7,7 +7,7 @@ use crate::os::process;
 use crate::report::diagnostic::Result;
 
 /// The passes of `flags`, one flag each. A tool's preset stays whole if the tool does not list it.
-pub(super) fn single_passes(engine: &Engine, flags: &Flags) -> Result<Vec<String>> {
+pub(crate) fn single_passes(engine: &Engine, flags: &Flags) -> Result<Vec<String>> {
     let Some(tool) = &engine.tool else {
         let transform = engine.transform(flags.clone())?;
         return Ok(transform.steps().iter().map(Step::flag).collect());

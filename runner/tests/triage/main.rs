@@ -1,4 +1,4 @@
-//! `bisect`, `trace` and `reduce` from end to end, on faulty passes registered through the library.
+//! `bisect`, `trace`, `reduce` and `fuzz` from end to end, on faulty passes registered through the library.
 //!
 //! The tests start this same program again as the command. Those that need git or a browser are
 //! listed as ignored without one.
@@ -14,6 +14,7 @@ mod support;
 mod bisect;
 #[cfg(unix)]
 mod commits;
+mod fuzz;
 mod hardening;
 mod reduce;
 mod trace;
@@ -119,15 +120,22 @@ fn main() -> ExitCode {
             .pass(hardening::TIGHTEN)
             .pass(BREAK)
             .pass(CRASH);
+        let runner = fuzz::PASSES.into_iter().fold(runner, Runner::pass);
         return match env::args().nth(1).as_deref() {
             Some("--spvcheck") => runner.test("corpus"),
             _ => runner.main(),
         };
     }
-    let mut all = [bisect::all(), hardening::all(), reduce::all(), trace::all()]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>();
+    let mut all = [
+        bisect::all(),
+        fuzz::all(),
+        hardening::all(),
+        reduce::all(),
+        trace::all(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect::<Vec<_>>();
     #[cfg(unix)]
     all.extend(commits::all());
     libtest_mimic::run(&Arguments::from_args(), all).exit_code()

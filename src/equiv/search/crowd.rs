@@ -7,8 +7,7 @@
 use fastrand::Rng;
 
 use crate::equiv::input::Recipe;
-use crate::equiv::launch::Launch;
-use crate::interp::program::Program;
+use crate::equiv::trial::Pair;
 
 /// The inputs from which on one invocation is not preferred.
 const LONG_SEARCH: f64 = 400.0;
@@ -30,11 +29,14 @@ pub(super) struct Crowds {
 
 impl Crowds {
     /// `has_stores` is whether workgroups can affect each other.
-    pub fn new(launch: &Launch, program: &Program, has_stores: bool, inputs: u32) -> Self {
+    pub fn new(pair: &Pair, has_stores: bool, inputs: u32) -> Self {
+        let (launch, program) = (&pair.launch, &pair.programs[0]);
         let solo = match (launch.len, launch.cooperates) {
             (1, _) => 0.0,
             // A transform may rely on a subgroup being whole.
             (_, true) if program.uses.subgroups => 0.0,
+            // Alone, it would read shared memory that the others write, and be blamed for that.
+            (_, true) if pair.must_be_defined => 0.0,
             (_, true) => 0.02,
             // A short search spends most of its inputs where they are cheapest.
             (_, false) => (LONG_SEARCH / f64::from(inputs)).max(1.0),

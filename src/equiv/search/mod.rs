@@ -92,7 +92,7 @@ pub(super) fn search(
     let has_stores = pair.programs.iter().any(|program| program.uses.stores);
     let mut search = Search {
         goals: Goals::new(&pair.programs),
-        crowds: Crowds::new(&pair.launch, &pair.programs[0], has_stores, effort.inputs),
+        crowds: Crowds::new(pair, has_stores, effort.inputs),
         shares_memory: has_stores || pair.programs[0].has_workgroups(),
         allowance: FIRST_ALLOWANCE.min(pair.limits.steps),
         pair,

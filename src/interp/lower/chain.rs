@@ -6,6 +6,7 @@ use super::constant::DESCRIPTOR_BYTES;
 use super::emit::Term;
 use super::layout::{Form, MatrixLayout, Sequence, Space, Ty};
 use super::{Lowered, Lowering, Result};
+use crate::analysis::chain_steps;
 use crate::eval::Scalar;
 use crate::grammar::{Decoration, Op, StorageClass};
 use crate::interp::error::Error;
@@ -17,6 +18,8 @@ use crate::ir::{Id, ops};
 
 /// The most bytes that an index may reach into a runtime array.
 const MAX_REACH: u64 = 1 << 31;
+/// How many `OpPtrAccessChain`s in a row are followed back to their array.
+const MOST_MOVES: usize = 8;
 
 /// What is known of a pointer or a handle from the way that it was made.
 #[derive(Clone, Copy, Debug, Default)]
@@ -194,6 +197,7 @@ impl Lowering<'_> {
                     stride: stride?,
                     bound: Bound::None,
                 });
+                pending.extend(self.within_array(base, pending[0].index)?);
             }
         }
         for index in indices.iter() {
@@ -255,6 +259,45 @@ impl Lowering<'_> {
             );
         }
         self.define_pointer(&pointer, &ty)
+    }
+
+    /// A step of no length, which fails if moving `base` by `element` leaves the array that it is seen
+    /// to lead into. That is undefined, though a device would read whatever follows the array.
+    fn within_array(&mut self, mut base: Id, element: Term) -> Result<Option<Pending>> {
+        let mut moves = SmallVec::<[Id; 2]>::new();
+        while let Some(chain) = self.module.def(base).filter(|_| moves.len() < MOST_MOVES) {
+            let Some(view) = self.module.get::<ops::AnyAccessChain>(chain) else {
+                break;
+            };
+            if let (Some(element), true) = (view.element, view.indices.is_empty()) {
+                moves.push(element);
+                base = view.base;
+                continue;
+            }
+            let Some(last) = chain_steps(self.module, chain).pop() else {
+                break;
+            };
+            let (Op::TypeArray, Some(count), Some(_)) = (
+                self.module.op_of(last.composite),
+                self.module.member_count(last.composite),
+                self.request.observation,
+            ) else {
+                break;
+            };
+            let mut index = self.convert(Op::SConvert, element, Scalar::I64)?;
+            for id in moves.into_iter().chain([last.index]) {
+                let value = self.value(id)?;
+                let term = self.terms_of(&value)?.at(0);
+                let term = self.convert(Op::SConvert, term, Scalar::I64)?;
+                index = self.compute(Op::IAdd, &[index, term])?;
+            }
+            return Ok(Some(Pending {
+                index,
+                stride: 0,
+                bound: Bound::Count(count),
+            }));
+        }
+        Ok(None)
     }
 
     fn define_pointer(&mut self, pointer: &Pointer, target: &Ty) -> Result {

@@ -19,8 +19,6 @@ mod rules;
 mod simplify;
 mod strength;
 mod term;
-#[cfg(test)]
-mod tests;
 
 use super::{Pass, Rewrite};
 use policy::RuleSet;

@@ -124,3 +124,20 @@ fn aliased_buffers_overlap_even_if_nothing_is_read() {
     );
     assert_eq!(found.input[0].0, "the Aliased resources");
 }
+
+#[test]
+fn an_invocation_is_not_blamed_for_shared_memory_that_the_others_write() {
+    let declarations = format!(
+        "{EIGHT}\n%Row = OpTypeArray %uint %u8\n%Row_ptr = OpTypePointer Workgroup %Row
+        %cell = OpTypePointer Workgroup %uint\n%row = OpVariable %Row_ptr Workgroup"
+    );
+    let body = format!(
+        "%me = OpLoad %uint %index\n%own = OpAccessChain %cell %row %me\nOpStore %own %me\n{BARRIER}
+        %other = OpAccessChain %cell %row %u3\n%seen = OpLoad %uint %other
+        %next = OpAccessChain %cell %row %seen\n%last = OpLoad %uint %next"
+    );
+    let (shader, mut settings) = (compute(&declarations, &body), Settings::default());
+    settings.must_be_defined = true;
+    let verdict = examine(&shader, &shader, &settings).verdict;
+    assert!(!matches!(verdict, Verdict::Different(_)), "{verdict:?}");
+}

@@ -12,6 +12,7 @@ mod structure;
 
 use std::collections::HashSet;
 use std::sync::Mutex;
+use std::time::Instant;
 
 use rayon::prelude::*;
 use spvcheck_engine::ir::Module;
@@ -20,7 +21,7 @@ use spvcheck_engine::verify::{Target, verify_for};
 use super::job::{Job, Origin, Subject};
 use super::probe::{Probe, stop_if_interrupted};
 use super::split::single_passes;
-use crate::input::{Input, Spirv};
+use crate::input::Spirv;
 use crate::oracle::{Failure, FaultKind, flags, verification, verify_input};
 use crate::os::panic;
 use crate::report::diagnostic::Result;
@@ -37,6 +38,8 @@ pub(crate) struct Reducer {
     target: Target,
     /// Candidates that were tried in vain, with the passes as they are now.
     rejected: Mutex<HashSet<Vec<u32>>>,
+    /// No cut is tried after this.
+    pub(crate) deadline: Option<Instant>,
 }
 
 impl Reducer {
@@ -67,19 +70,25 @@ impl Reducer {
                 *failed = wrong_value;
             }
         }
+        Self::of(probe, job, symptom).map(Ok)
+    }
+
+    /// Begins with `job`, which shows `symptom`.
+    pub(crate) fn of(probe: Probe, job: Job, symptom: Option<Failure>) -> Result<Reducer> {
         let probe = symptom
             .as_ref()
             .map_or(probe.clone(), |symptom| probe.focused_on(symptom.kind));
         let module = verify_input(&job.input, job.flags.assembly.target_env)?.clone();
         let target = verification::target(job.flags.assembly.target_env);
-        Ok(Ok(Reducer {
+        Ok(Reducer {
             probe,
             symptom,
             job,
             module,
             target,
             rejected: Mutex::default(),
-        }))
+            deadline: None,
+        })
     }
 
     pub(crate) fn instruction_count(&self) -> usize {
@@ -105,13 +114,6 @@ impl Reducer {
 
     fn size(&self) -> (usize, usize) {
         (self.instruction_count(), self.job.input.words().len())
-    }
-
-    fn with_module(&self, spirv: Spirv) -> Job {
-        Job {
-            input: Input::from_spirv(self.job.input.name(), spirv),
-            ..self.job.clone()
-        }
     }
 
     fn accept(&mut self, job: Job) -> Result<()> {
@@ -163,7 +165,7 @@ impl Reducer {
                 .probe
                 .transform(&self.job.with_passes(std::slice::from_ref(first)), None)?
                 .apply(&self.job.input)
-            && let advanced = self.with_module(output.spirv).with_passes(rest)
+            && let advanced = self.job.with_module(output.spirv).with_passes(rest)
             && self.shows_fault(&advanced)?
         {
             self.accept(advanced)?;
@@ -184,7 +186,7 @@ impl Reducer {
         let mut chunk = cuts.len();
         while chunk > 0 {
             let mut done = 0;
-            while done < cuts.len() {
+            while done < cuts.len() && self.deadline.is_none_or(|it| Instant::now() < it) {
                 stop_if_interrupted()?;
                 let batch: Vec<&[Cut]> = cuts[done..]
                     .chunks(chunk)
@@ -230,7 +232,7 @@ impl Reducer {
         if !is_smaller || !is_new() || !verify_for(&module, self.target).is_empty() {
             return Ok(None);
         }
-        let job = self.with_module(Spirv::new(words));
+        let job = self.job.with_module(Spirv::new(words));
         if self.shows_fault(&job)? {
             return Ok(Some(job));
         }

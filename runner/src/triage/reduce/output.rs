@@ -9,7 +9,7 @@ use spvcheck_engine::text::{Disassembler, IdNames, IdStyle, TargetEnv};
 
 use super::Reducer;
 use crate::input::Input;
-use crate::oracle::Flags;
+use crate::oracle::{Flags, Mark};
 use crate::os::files;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::source::Source;
@@ -28,30 +28,53 @@ pub(crate) fn save(reducer: &Reducer, names: &IdNames, path: &Path) -> Result<()
             &binary::words_to_bytes(job.input.words()),
         )?);
     }
-    let readable = readable_names(names, job.input.words()).map_err(Diagnostic::error)?;
-    let mut text = as_text(reducer, &readable, false)?;
-    // Assembling numbers the ids afresh, and a fault can depend on the numbers. After Ctrl-C
-    // that cannot be tried, so they are kept then too.
-    let input = Input::from_source(
-        &Arc::new(Source::new(job.input.name(), text.clone())),
-        test_flags(job).assembly,
-    )?;
-    if !reducer
-        .shows_fault(&Job {
-            input,
-            ..job.clone()
-        })
-        .unwrap_or(false)
-    {
-        text = as_text(reducer, &readable, true)?;
+    let (mut text, _) = assembly(reducer, names)?;
+    if is_test(reducer) {
+        text.insert_str(
+            0,
+            &format!(
+                "{HEADER} It fails while the fault is there. Once that is mended,\n\
+             ; `spvcheck bless --force` replaces the check below by a full set.\n"
+            ),
+        );
     }
     Ok(files::write(path, text.as_bytes())?)
+}
+
+/// The best result as text, with the directives of a test if it can be one, and the job that this reads as.
+pub(crate) fn assembly(reducer: &Reducer, names: &IdNames) -> Result<(String, Job)> {
+    let job = &reducer.job;
+    let readable = readable_names(names, job.input.words()).map_err(Diagnostic::error)?;
+    let written = |keep_numbers| -> Result<(String, Job)> {
+        let text = as_text(reducer, &readable, keep_numbers)?;
+        let mut options = test_flags(job).assembly;
+        options.preserve_numeric_ids = keep_numbers;
+        let source = Arc::new(Source::new(job.input.name(), text.clone()));
+        Ok((text, job.with_input(Input::from_source(&source, options)?)))
+    };
+    // Assembling numbers the ids afresh, and a fault can depend on the numbers. After Ctrl-C
+    // that cannot be tried, so they are kept then too.
+    let named = written(false)?;
+    match reducer.shows_fault(&named.1).unwrap_or(false) {
+        true => Ok(named),
+        false => written(true),
+    }
+}
+
+/// The same text, for when the passes cannot be run on it. So the ids keep their numbers.
+pub(crate) fn unchecked_assembly(reducer: &Reducer, names: &IdNames) -> Result<String> {
+    let readable = readable_names(names, reducer.job.input.words()).map_err(Diagnostic::error)?;
+    as_text(reducer, &readable, true)
+}
+
+fn is_test(reducer: &Reducer) -> bool {
+    !reducer.job.flags.passes.is_empty() && !reducer.needs_script()
 }
 
 /// Where ids `keep_numbers`, their `names` are in comments.
 fn as_text(reducer: &Reducer, names: &IdNames, keep_numbers: bool) -> Result<String> {
     let job = &reducer.job;
-    let is_test = !job.flags.passes.is_empty() && !reducer.needs_script();
+    let is_test = is_test(reducer);
     let listing = Disassembler::new()
         .header(!is_test)
         .indent(false)
@@ -70,16 +93,21 @@ fn as_text(reducer: &Reducer, names: &IdNames, keep_numbers: bool) -> Result<Str
     }
     let mut words = test_flags(job).for_optimizer();
     words.extend(keep_numbers.then(|| "--preserve-numeric-ids".to_owned()));
-    let behaviour = if job.must_be_defined() {
-        "; BEHAVIOUR: defined\n"
-    } else {
-        ""
-    };
+    let mut directives = vec![format!("PASSES: {}", terminal::posix_line(words))];
+    if job.must_be_defined() {
+        directives.push("BEHAVIOUR: defined".to_owned());
+    }
+    let mark = reducer.symptom.as_ref().and_then(|it| it.mark.as_ref());
+    let engine = reducer.probe.engine.or_validator(job.validator());
+    if let (Some(Mark::Rejected(_)), Some(validator)) = (mark, &engine.validator) {
+        directives.push(format!(
+            "VALIDATOR: {}",
+            validator.program.to_text().display()
+        ));
+    }
     Ok(format!(
-        "{HEADER} It fails while the fault is there. Once that is mended,\n\
-         ; `spvcheck bless --force` replaces the check below by a full set.\n\
-         ; PASSES: {}\n{behaviour}; CHECK: OpMemoryModel\n{listing}",
-        terminal::posix_line(words)
+        "; {}\n; CHECK: OpMemoryModel\n{listing}",
+        directives.join("\n; ")
     ))
 }
 

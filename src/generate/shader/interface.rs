@@ -2,6 +2,7 @@
 
 use super::types::Scalar;
 use super::{Generator, Id, Item, Place};
+use crate::generate::features::Feature;
 
 /// How many floats a shader reports.
 const FLOAT_SLOTS: u32 = 4;
@@ -29,7 +30,7 @@ impl Generator {
         for _ in 0..self.rng.u32(0..=3) {
             self.private();
         }
-        if self.one_in(3) {
+        if self.has(Feature::SpecConstants) {
             self.spec_constants();
         }
     }
@@ -114,11 +115,12 @@ impl Generator {
         self.decorate(number, "SpecId 0");
         self.decorate(flag, "SpecId 1");
         let constant = self.constant(int);
-        let op = self.pick(&["IAdd", "ISub", "IMul", "BitwiseAnd", "BitwiseXor"]);
+        let op = self.pick_word("IAdd ISub IMul BitwiseAnd BitwiseOr BitwiseXor");
         let left = self.pick(&[number, constant]);
         let derived = self.global(&format!("OpSpecConstantOp {int} {op} {left} {constant}"));
+        let test = self.pick_word("SLessThan ULessThan SGreaterThanEqual UGreaterThan IEqual");
         let less = self.global(&format!(
-            "OpSpecConstantOp {bool} SLessThan {derived} {number}"
+            "OpSpecConstantOp {bool} {test} {derived} {number}"
         ));
         let both = self.global(&format!(
             "OpSpecConstantComposite {pair} {derived} {constant}"

@@ -29,6 +29,7 @@ impl Generator {
         if initializer.is_none() {
             self.fill(place);
         }
+        self.describe_variable(place);
         self.body.scope.push(Item::Place(place));
         place
     }
@@ -174,6 +175,21 @@ impl Generator {
             Shape::Lanes(Scalar::Bool, 1) => {
                 let [yes, no] = [5, 2].map(|bits| self.integer(Scalar::Uint, bits));
                 self.temporary("Select", uint, format!("{value} {yes} {no}"))
+            }
+            Shape::Lanes(Scalar::Sized(width, _), 1) => {
+                if width == 64 {
+                    let half = self.integer(Scalar::Uint, 32);
+                    let high = self.temporary("ShiftRightLogical", ty, list([value, half]));
+                    let high = self.temporary("UConvert", uint, high);
+                    self.report_value(high, uint);
+                }
+                let op = self.pick(&["UConvert", "SConvert"]);
+                self.temporary(op, uint, value)
+            }
+            Shape::Lanes(Scalar::Real(_), 1) => {
+                let float = self.scalar(Scalar::Float);
+                let value = self.temporary("FConvert", float, value);
+                return self.report_value(value, float);
             }
             // A float's bits may change within the precision that Vulkan allows.
             Shape::Lanes(Scalar::Float, 1) => {

@@ -2,7 +2,7 @@
 
 use super::control::{Exits, Target};
 use super::types::Scalar;
-use super::{Generator, Id, Item, Place};
+use super::{Generator, Id, Item, Place, list};
 
 /// The most passes through one loop, and through a block of a nest.
 const MOST_TRIPS: u32 = 4;
@@ -21,6 +21,8 @@ struct Counter {
     start: Id,
     limit: Id,
     step: i64,
+    /// Whether an unsigned comparison of it is as good as a signed one.
+    is_never_negative: bool,
     /// Where it is kept, unless it is a phi.
     variable: Option<Place>,
 }
@@ -64,9 +66,9 @@ impl Generator {
 
     fn counter(&mut self) -> Counter {
         let int = self.scalar(Scalar::Int);
-        let (first, step) = (
-            self.pick(&[0, 0, 0, 1, 5, -2]),
-            self.pick(&[1, 1, 1, 2, -1]),
+        let (first, step): (i64, i64) = (
+            self.pick(&[0, 0, 0, 1, 5, -2, 0x7fff_ff00]),
+            self.pick(&[1, 1, 1, 2, 3, -1, -2]),
         );
         let start = self.integer(Scalar::Int, first);
         let limit = if self.one_in(3) {
@@ -78,7 +80,9 @@ impl Generator {
             )
         } else {
             let trips = i64::from(self.rng.u32(0..MOST_TRIPS));
-            self.integer(Scalar::Int, first + trips * step)
+            // A step need not land on the limit.
+            let short = self.rng.i64(0..step.abs()) * step.signum() * trips.min(1);
+            self.integer(Scalar::Int, first + trips * step - short)
         };
         let variable = self.rng.bool().then(|| self.local(int, None));
         variable
@@ -88,6 +92,7 @@ impl Generator {
             start,
             limit,
             step,
+            is_never_negative: first >= 0 && step > 0,
             variable,
         }
     }
@@ -165,7 +170,19 @@ impl Generator {
         } else {
             (goes_on, stay, exit)
         };
-        let condition = self.temporary(op, bool, format!("{count} {}", this.counter.limit));
+        let mut op = op.to_owned();
+        if this.counter.is_never_negative && self.one_in(3) {
+            op = op.replace('S', "U");
+        }
+        let mut operands = [count, this.counter.limit];
+        if self.one_in(5) {
+            operands.reverse();
+            op = match op.contains("Less") {
+                true => op.replace("Less", "Greater"),
+                false => op.replace("Greater", "Less"),
+            };
+        }
+        let condition = self.temporary(&op, bool, list(operands));
         format!("OpBranchConditional {condition} {yes} {no}")
     }
 
@@ -210,15 +227,20 @@ impl Generator {
 
     /// Steps the counter, and ends the open block with the back edge.
     fn latch(&mut self, this: &Loop) {
+        let (op, sign) = self.pick(&[("IAdd", 1), ("IAdd", 1), ("IAdd", 1), ("ISub", -1)]);
         let (int, step) = (
             self.scalar(Scalar::Int),
-            self.integer(Scalar::Int, this.counter.step),
+            self.integer(Scalar::Int, sign * this.counter.step),
         );
         let count = this
             .counter
             .variable
             .map_or(this.count, |variable| self.load(variable));
-        let next = self.compute("IAdd", int, format!("{count} {step}"));
+        let mut operands = [count, step];
+        if sign > 0 && self.one_in(6) {
+            operands.reverse();
+        }
+        let next = self.compute(op, int, list(operands));
         this.counter
             .variable
             .into_iter()

@@ -1,8 +1,8 @@
 //! Code that is right only while a pass keeps a promise: a decoration, a guard, or who runs it together.
 
-use super::features::Feature;
 use super::types::Scalar::{Bool, Float, Int, Uint};
 use super::{Generator, Id, Item, Place, list};
+use crate::generate::features::Feature;
 
 const DESCRIPTORS: u32 = 4;
 const SUBGROUP_SCOPE: i64 = 3;
@@ -79,8 +79,8 @@ impl Generator {
     }
 
     /// A statement of one of the shader's features that stays in the open block.
-    pub(super) fn simple_guarantee(&mut self) {
-        match self.some_feature() {
+    pub(super) fn simple_guarantee(&mut self, feature: Option<Feature>) {
+        match feature {
             Some(Feature::DescriptorArrays) => {
                 let index = self.masked(Int, 1, i64::from(DESCRIPTORS - 1), 1);
                 self.read_descriptor(index, true);
@@ -108,11 +108,11 @@ impl Generator {
         match self.some_feature() {
             Some(Feature::Guards) => self.guarded(),
             Some(Feature::Subgroups) if self.is_fragment => self.waterfall(),
-            _ => self.simple_guarantee(),
+            feature => self.simple_guarantee(feature),
         }
     }
 
-    fn some_feature(&mut self) -> Option<Feature> {
+    pub(super) fn some_feature(&mut self) -> Option<Feature> {
         self.rng.choice(&self.features).copied()
     }
 
@@ -145,7 +145,7 @@ impl Generator {
         local
     }
 
-    fn report_element(&mut self, row: Place) {
+    pub(super) fn report_element(&mut self, row: Place) {
         let (int, index) = (self.scalar(Int), self.masked(Int, 1, 3, 1));
         let element = self.chain(row, int, &[index]);
         let value = self.load(element);

@@ -40,8 +40,8 @@ impl Generator {
         });
     }
 
-    pub(super) fn main(&mut self) {
-        let budget = self.rng.u32(6..=30);
+    pub(super) fn main(&mut self, statements: u32) {
+        let budget = self.rng.u32(statements / 5..=statements);
         self.entry_point = self.begin_function(None, &[], budget);
         for place in self.unwritten.clone() {
             let value = self.constant(place.ty);
@@ -51,7 +51,9 @@ impl Generator {
             let ty = self.any_type();
             self.declare_local(ty);
         }
-        self.statements(12);
+        self.take_derivatives();
+        self.work_together();
+        self.statements(statements.max(12) / 2);
         if self.body.block.is_some() {
             self.call();
             (0..3).for_each(|_| self.report());
@@ -87,6 +89,7 @@ impl Generator {
         let entry = self.fresh();
         self.code.push(format!("{entry} = OpLabel"));
         self.body.block = Some(entry);
+        self.describe_function(id);
         id
     }
 

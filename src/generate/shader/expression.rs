@@ -15,7 +15,9 @@ impl Generator {
             (2, _) => self.select(ty, depth),
             (3..=5, Shape::Lanes(scalar, count @ 2..)) => Some(self.vector(scalar, count, depth)),
             (_, Shape::Lanes(Bool, count)) => Some(self.boolean(count, depth)),
-            (_, Shape::Lanes(Float, count)) => Some(self.float(count, depth)),
+            (_, Shape::Lanes(scalar, count)) if scalar.is_float() => {
+                Some(self.float(scalar, count, depth))
+            }
             (_, Shape::Lanes(scalar, count)) => Some(self.whole_number(scalar, count, depth)),
             (3..=5, Shape::Matrix { .. }) => Some(self.matrix(ty, depth)),
             (3..=8, _) => Some(self.composite(ty, depth)),
@@ -47,26 +49,22 @@ impl Generator {
     }
 
     /// An instruction whose operands are expressions of the given types.
-    fn apply(&mut self, op: &str, ty: Id, operands: &[Id], depth: u32) -> Id {
+    pub(super) fn apply(&mut self, op: &str, ty: Id, operands: &[Id], depth: u32) -> Id {
         let operands = list(operands.iter().map(|&ty| self.expression(ty, depth)));
         self.instruction(op, ty, operands.trim_start())
     }
 
     /// Like [`Generator::compute`], but `glsl.Name` means an extended instruction.
-    fn instruction(&mut self, op: &str, ty: Id, operands: &str) -> Id {
+    pub(super) fn instruction(&mut self, op: &str, ty: Id, operands: &str) -> Id {
         match op.strip_prefix("glsl.") {
             Some(name) => self.compute("ExtInst", ty, format!("{} {name} {operands}", self.glsl)),
             None => self.compute(op, ty, operands),
         }
     }
 
-    fn apply_any(&mut self, ops: &str, ty: Id, operands: &[Id], depth: u32) -> Id {
+    pub(super) fn apply_any(&mut self, ops: &str, ty: Id, operands: &[Id], depth: u32) -> Id {
         let op = self.pick_word(ops);
         self.apply(op, ty, operands, depth)
-    }
-
-    fn pick_word<'a>(&mut self, words: &'a str) -> &'a str {
-        self.pick(&words.split_whitespace().collect::<Vec<_>>())
     }
 
     /// An integer with only the bits of `mask`.
@@ -186,13 +184,15 @@ impl Generator {
         const ON_INTEGERS: &str = "IEqual INotEqual SLessThan SLessThanEqual SGreaterThan \
             SGreaterThanEqual ULessThan ULessThanEqual UGreaterThan UGreaterThanEqual";
         const ON_FLOATS: &str = "FOrdEqual FUnordNotEqual FOrdLessThan FUnordLessThan \
-            FOrdGreaterThan FOrdLessThanEqual FUnordGreaterThanEqual";
+            FOrdGreaterThan FOrdLessThanEqual FUnordGreaterThanEqual FOrdNotEqual FUnordEqual \
+            FOrdGreaterThanEqual FUnordGreaterThan FUnordLessThanEqual";
         let ty = self.lanes(Bool, count);
         match self.rng.u32(0..10) {
             0 | 1 => self.apply_any(LOGICAL, ty, &[ty, ty], depth),
             2 => self.apply("LogicalNot", ty, &[ty], depth),
             3 => {
-                let floats = self.lanes(Float, count);
+                let scalar = self.any_real();
+                let floats = self.lanes(scalar, count);
                 self.apply_any(ON_FLOATS, ty, &[floats, floats], depth)
             }
             4 if count == 1 => {
@@ -200,102 +200,9 @@ impl Generator {
                 self.apply_any("Any All", ty, &[pair], depth)
             }
             _ => {
-                let scalar = self.pick(&[Int, Uint]);
+                let scalar = self.any_integer();
                 let integers = self.lanes(scalar, count);
                 self.apply_any(ON_INTEGERS, ty, &[integers, integers], depth)
-            }
-        }
-    }
-
-    fn whole_number(&mut self, scalar: Scalar, count: u32, depth: u32) -> Id {
-        const BINARY: &str = "IAdd IAdd ISub ISub IMul IMul BitwiseAnd BitwiseOr BitwiseXor";
-        const EXTREMES: &str = "glsl.SMin glsl.SMax glsl.UMin glsl.UMax";
-        const UNARY: &str = "SNegate SNegate Not BitCount BitReverse glsl.SAbs glsl.SSign \
-            glsl.FindILsb glsl.FindUMsb";
-        let ty = self.lanes(scalar, count);
-        let other = self.lanes(if scalar == Int { Uint } else { Int }, count);
-        match self.rng.u32(0..16) {
-            0 | 1 => self.apply_any(UNARY, ty, &[ty], depth),
-            2 => self.apply_any(EXTREMES, ty, &[ty, ty], depth),
-            3 => self.apply("Bitcast", ty, &[other], depth),
-            // The operands of most integer instructions may differ from the result in signedness.
-            4 => self.apply_any(BINARY, ty, &[other, ty], depth),
-            5 | 6 => self.divide(scalar, count, depth),
-            7 | 8 => {
-                let op = self.pick_word("ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic");
-                let amount = match self.pick(&[None, None, Some(0), Some(1), Some(3), Some(31)]) {
-                    Some(amount) => self.splat(scalar, count, amount),
-                    None => self.masked(scalar, count, 31, depth),
-                };
-                let value = self.expression(ty, depth);
-                self.compute(op, ty, format!("{value} {amount}"))
-            }
-            9 if self.one_in(3) => {
-                let floats = self.lanes(Float, count);
-                let [low, high] = [0, 100].map(|bound| self.splat(Float, count, bound));
-                let value = self.expression(floats, depth);
-                let bounded =
-                    self.instruction("glsl.NClamp", floats, &format!("{value} {low} {high}"));
-                self.compute("ConvertFToS", ty, bounded)
-            }
-            _ => self.apply_any(BINARY, ty, &[ty, ty], depth),
-        }
-    }
-
-    /// Divisors are positive, and so are the dividends of remainders.
-    fn divide(&mut self, scalar: Scalar, count: u32, depth: u32) -> Id {
-        let ty = self.lanes(scalar, count);
-        let op = self.pick_word(if scalar == Int {
-            "SDiv SDiv SRem SMod"
-        } else {
-            "UDiv UMod"
-        });
-        let dividend = match op {
-            "SRem" | "SMod" => self.masked(scalar, count, 0xffff, depth),
-            _ => self.expression(ty, depth),
-        };
-        let divisor = match self.pick(&[None, None, Some(1), Some(2), Some(3), Some(8)]) {
-            Some(divisor) => self.splat(scalar, count, divisor),
-            None => {
-                let (low, one) = (
-                    self.masked(scalar, count, 7, depth),
-                    self.splat(scalar, count, 1),
-                );
-                self.compute("IAdd", ty, format!("{low} {one}"))
-            }
-        };
-        self.compute(op, ty, format!("{dividend} {divisor}"))
-    }
-
-    fn float(&mut self, count: u32, depth: u32) -> Id {
-        const UNARY: &str = "FNegate FNegate glsl.FAbs glsl.Floor glsl.Ceil glsl.Trunc glsl.FSign";
-        let (ty, lane) = (self.lanes(Float, count), self.scalar(Float));
-        match self.rng.u32(0..12) {
-            0 | 1 => self.apply_any(UNARY, ty, &[ty], depth),
-            2 => self.apply_any("glsl.NMin glsl.NMax glsl.Step", ty, &[ty, ty], depth),
-            3 => self.apply_any("glsl.Fma glsl.FMix", ty, &[ty, ty, ty], depth),
-            4 | 5 => {
-                let small = self.masked(Int, count, 15, depth);
-                let op = self.pick_word("ConvertSToF ConvertUToF");
-                self.compute(op, ty, small)
-            }
-            6 => {
-                let divisor = self.pick(&[1, -1, 2, 3, 4]);
-                let operands = [
-                    self.expression(ty, depth),
-                    self.splat(Float, count, divisor),
-                ];
-                self.compute("FDiv", ty, list(operands))
-            }
-            7 if count > 1 => self.apply("VectorTimesScalar", ty, &[ty, lane], depth),
-            7 => {
-                let pair = self.lanes(Float, 2);
-                self.apply("Dot", ty, &[pair, pair], depth)
-            }
-            _ => {
-                let result = self.apply_any("FAdd FSub FMul", ty, &[ty, ty], depth);
-                self.limit_float(result);
-                result
             }
         }
     }

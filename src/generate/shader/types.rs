@@ -1,6 +1,7 @@
-//! Types and constants.
+//! Types.
 
 use super::{Generator, Id, list};
+use crate::generate::features::Feature;
 
 /// Every scalar, vector and matrix column takes this many bytes in a buffer.
 const SLOT: u32 = 16;
@@ -13,6 +14,35 @@ pub enum Scalar {
     Int,
     Uint,
     Float,
+    /// An integer of another width than 32, and whether it is signed.
+    Sized(u32, bool),
+    /// A float of another width than 32.
+    Real(u32),
+}
+
+impl Scalar {
+    pub fn whole(width: u32, is_signed: bool) -> Scalar {
+        match (width, is_signed) {
+            (32, true) => Scalar::Int,
+            (32, false) => Scalar::Uint,
+            _ => Scalar::Sized(width, is_signed),
+        }
+    }
+
+    pub fn width(self) -> u32 {
+        match self {
+            Scalar::Sized(width, _) | Scalar::Real(width) => width,
+            _ => 32,
+        }
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Scalar::Int | Scalar::Sized(_, true))
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Scalar::Float | Scalar::Real(_))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -34,15 +64,21 @@ impl Generator {
     pub(super) fn lanes(&mut self, scalar: Scalar, count: u32) -> Id {
         let text = match (scalar, count) {
             (Scalar::Bool, 1) => "OpTypeBool".to_owned(),
-            (Scalar::Int, 1) => "OpTypeInt 32 1".to_owned(),
-            (Scalar::Uint, 1) => "OpTypeInt 32 0".to_owned(),
-            (Scalar::Float, 1) => "OpTypeFloat 32".to_owned(),
+            (_, 1) if scalar.is_float() => format!("OpTypeFloat {}", scalar.width()),
+            (_, 1) => format!(
+                "OpTypeInt {} {}",
+                scalar.width(),
+                u8::from(scalar.is_signed())
+            ),
             _ => format!("OpTypeVector {} {count}", self.scalar(scalar)),
         };
         let ty = self.intern(text);
         self.shapes.insert(ty, Shape::Lanes(scalar, count));
-        self.sizes
-            .extend((scalar != Scalar::Bool).then_some((ty, SLOT)));
+        // Narrow numbers in a buffer would need capabilities of their own.
+        let bytes = scalar.width() / 8;
+        if scalar != Scalar::Bool && bytes >= 4 && bytes * count <= SLOT {
+            self.sizes.insert(ty, SLOT);
+        }
         ty
     }
 
@@ -61,6 +97,7 @@ impl Generator {
             let ty = self.scalar(scalar);
             self.types.push(ty);
         }
+        self.declare_other_widths();
         for _ in 0..2 {
             let (scalar, count) = (
                 self.pick(&[Int, Int, Uint, Float, Float, Bool]),
@@ -81,6 +118,31 @@ impl Generator {
             let is_laid_out = self.rng.bool();
             let ty = self.aggregate(is_laid_out);
             self.types.push(ty);
+        }
+    }
+
+    fn declare_other_widths(&mut self) {
+        (self.integers, self.reals) = (vec![Scalar::Int, Scalar::Uint], vec![Scalar::Float]);
+        let mut others = Vec::new();
+        if self.has(Feature::NarrowIntegers) {
+            let width = self.pick(&[8, 16]);
+            others.extend([true, false].map(|is_signed| Scalar::Sized(width, is_signed)));
+        }
+        if self.has(Feature::WideIntegers) {
+            others.extend([true, false].map(|is_signed| Scalar::Sized(64, is_signed)));
+        }
+        if self.has(Feature::OtherFloats) {
+            others.push(Scalar::Real(self.pick(&[16, 64])));
+        }
+        for scalar in others {
+            match scalar.is_float() {
+                true => self.reals.push(scalar),
+                false => self.integers.push(scalar),
+            }
+            for count in [1, 1, self.rng.u32(1..=3)] {
+                let ty = self.lanes(scalar, count);
+                self.types.push(ty);
+            }
         }
     }
 
@@ -210,72 +272,5 @@ impl Generator {
         }
         let part = self.pick(&parts);
         self.some_part(part)
-    }
-
-    pub(super) fn integer(&mut self, scalar: Scalar, value: i64) -> Id {
-        let ty = self.scalar(scalar);
-        match scalar {
-            Scalar::Uint => self.intern(format!("OpConstant {ty} {}", value as u32)),
-            _ => self.intern(format!("OpConstant {ty} {}", value as i32)),
-        }
-    }
-
-    /// A constant with `value` in each of `count` lanes.
-    pub(super) fn splat(&mut self, scalar: Scalar, count: u32, value: i64) -> Id {
-        let lane = self.integer(scalar, value);
-        if count == 1 {
-            return lane;
-        }
-        let ty = self.lanes(scalar, count);
-        self.intern(format!(
-            "OpConstantComposite {ty}{}",
-            list(vec![lane; count as usize])
-        ))
-    }
-
-    /// A constant, most often one that an algebraic rule looks for.
-    pub(super) fn constant(&mut self, ty: Id) -> Id {
-        const INTEGERS: [i64; 16] = [
-            0,
-            0,
-            1,
-            1,
-            2,
-            3,
-            4,
-            5,
-            7,
-            8,
-            31,
-            255,
-            -1,
-            -2,
-            0x7fff_ffff,
-            0x8000_0000,
-        ];
-        const FLOATS: [f32; 11] = [0.0, -0.0, 1.0, 1.0, -1.0, 2.0, 0.5, 4.0, 3.0, -2.5, 0.25];
-        if self.one_in(12) {
-            return self.intern(format!("OpConstantNull {ty}"));
-        }
-        let text = match self.shapes[&ty] {
-            Shape::Lanes(Scalar::Bool, 1) => {
-                format!("OpConstant{} {ty}", self.pick(&["True", "False"]))
-            }
-            Shape::Lanes(Scalar::Float, 1) => format!("OpConstant {ty} {}", self.pick(&FLOATS)),
-            Shape::Lanes(scalar, 1) => {
-                let value = self.pick(&INTEGERS);
-                return self.integer(scalar, value);
-            }
-            Shape::Lanes(scalar, count) if self.rng.bool() => {
-                let lane = self.scalar(scalar);
-                let lanes = vec![self.constant(lane); count as usize];
-                format!("OpConstantComposite {ty}{}", list(lanes))
-            }
-            _ => {
-                let parts = self.parts(ty).into_iter().map(|part| self.constant(part));
-                format!("OpConstantComposite {ty}{}", list(parts))
-            }
-        };
-        self.intern(text)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::types::Scalar;
 use super::{Generator, Id, Item, list};
+use crate::generate::features::Feature;
 
 /// A block that is yet to be written, and the edges that lead to it so far.
 pub struct Join {
@@ -112,6 +113,7 @@ impl Generator {
             }
             self.body.budget -= 1;
             match self.rng.u32(0..22) {
+                _ if !self.has_control_flow => self.simple_statement(),
                 0..=2 => self.selection(),
                 3 | 4 => self.any_loop(),
                 5 => self.switch(),
@@ -131,8 +133,9 @@ impl Generator {
             };
             self.emit(line);
         }
+        self.describe_statement();
         let ty = self.any_type();
-        match self.rng.u32(0..13) {
+        match self.rng.u32(0..15) {
             0 | 1 => _ = self.declare_local(ty),
             2 => _ = self.expression(ty, 3),
             3 => {
@@ -141,7 +144,12 @@ impl Generator {
             }
             4 | 5 => self.call(),
             6 | 7 => self.report(),
-            8 => self.simple_guarantee(),
+            8..=10 => match self.some_feature() {
+                Some(Feature::Images) => self.use_image(),
+                Some(Feature::Atomics) => self.atomic(),
+                Some(Feature::Addresses) => self.use_address(),
+                feature => self.simple_guarantee(feature),
+            },
             _ => self.assignment(),
         }
     }

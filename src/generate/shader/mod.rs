@@ -3,36 +3,56 @@
 //! Variables are written before they are read, indices and divisors are brought into range, loops
 //! have a counter that nothing else writes, and a function calls only those before it.
 
+mod addresses;
+mod arithmetic;
+mod constants;
 mod control;
+mod debug;
 mod expression;
-mod features;
 mod function;
 mod guarantees;
+mod images;
 mod interface;
 mod loops;
 mod memory;
+mod sharing;
 mod types;
 
-use std::collections::HashMap;
 use std::fmt;
 
 use fastrand::Rng;
+use rustc_hash::FxHashMap;
 
 use self::control::Join;
-use self::features::Feature;
 use self::function::Callee;
-use self::types::Shape;
+use self::types::{Scalar, Shape};
+use super::config::Config;
+use super::features::Feature;
+use crate::ir::Module;
+use crate::text::{Assembler, TargetEnv};
 
-/// The shader of `seed`. Its `; Version:` comment gives the version to assemble it for.
-pub fn shader(seed: u64) -> String {
-    let mut generator = Generator::new(seed);
+/// The shader of `seed`: a compute or fragment shader that is valid, ends, and has no undefined behaviour.
+pub fn module(seed: u64, config: &Config) -> Module {
+    let text = assembly(seed, config);
+    let env = TargetEnv::from_version_comment(&text).unwrap_or_default();
+    let assembled = Assembler::new().target_env(env).assemble(&text);
+    let words = assembled.expect("a generated shader assembles").words;
+    Module::from_words(&words).expect("a generated shader loads")
+}
+
+/// The same shader as text. Its `; Version:` comment gives the version to assemble it for.
+pub fn assembly(seed: u64, config: &Config) -> String {
+    let mut generator = Generator::new(seed, config);
     generator.declare_types();
     generator.declare_interface();
     generator.declare_guarantees();
-    for _ in 0..generator.rng.u32(0..=3) {
+    generator.declare_images();
+    generator.declare_addresses();
+    generator.declare_debug_info();
+    for _ in 0..generator.rng.u32(0..=config.functions) {
         generator.helper();
     }
-    generator.main();
+    generator.main(config.statements);
     generator.listing()
 }
 
@@ -78,20 +98,30 @@ struct Generator {
     minor: u32,
     is_fragment: bool,
     features: Vec<Feature>,
+    has_control_flow: bool,
+    /// The types of whole numbers, and of floats, that its features allow.
+    integers: Vec<Scalar>,
+    reals: Vec<Scalar>,
+    /// Chooses the operations that the shader prefers, so that related ones meet.
+    taste: u64,
     reserved: guarantees::Reserved,
+    images: Option<images::Images>,
+    addresses: Option<addresses::Addresses>,
+    debug: Option<debug::DebugInfo>,
     /// The file that `OpLine` names, in a shader that has lines.
     file: Option<Id>,
     last_id: u32,
     glsl: Id,
     entry_point: Id,
     interface: Vec<Id>,
+    strings: Vec<String>,
     annotations: Vec<String>,
     globals: Vec<String>,
     code: Vec<String>,
-    declared: HashMap<String, Id>,
-    shapes: HashMap<Id, Shape>,
+    declared: FxHashMap<String, Id>,
+    shapes: FxHashMap<Id, Shape>,
     /// The size of each type that has an explicit layout.
-    sizes: HashMap<Id, u32>,
+    sizes: FxHashMap<Id, u32>,
     types: Vec<Id>,
     /// What every function may use.
     global_scope: Vec<Item>,
@@ -108,6 +138,8 @@ struct Generator {
 #[derive(Default)]
 struct Body {
     returns: Option<Id>,
+    /// Its `DebugFunction`, in a shader that has debug information.
+    debug_function: Id,
     variables: Vec<String>,
     lines: Vec<String>,
     /// The open block; `None` after a terminator.
@@ -123,20 +155,25 @@ struct Body {
 }
 
 impl Generator {
-    fn new(seed: u64) -> Generator {
+    fn new(seed: u64, config: &Config) -> Generator {
         let mut generator = Generator {
             rng: Rng::with_seed(seed),
+            has_control_flow: config.control_flow,
             ..Generator::default()
         };
-        generator.minor = generator.pick(&[0, 3, 4, 6]);
+        generator.minor = generator.pick(&[0, 3, 4, 5, 6, 6]);
+        generator.taste = generator.rng.u64(..);
         generator.is_fragment = generator.rng.bool();
         for &feature in Feature::ALL {
-            if feature.fits(generator.minor, generator.is_fragment) && generator.one_in(3) {
+            if config.features.contains(&feature)
+                && feature.fits(generator.minor, generator.is_fragment)
+                && generator.rng.u8(..100) < config.feature_percent
+            {
                 generator.features.push(feature);
             }
         }
         generator.glsl = generator.fresh();
-        generator.file = generator.one_in(4).then(|| generator.fresh());
+        generator.file = (generator.has(Feature::Lines)).then(|| generator.string("shader"));
         generator
     }
 
@@ -150,6 +187,23 @@ impl Generator {
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.rng.usize(..choices.len())]
+    }
+
+    /// One of `words`, more often one that this shader prefers.
+    fn pick_word<'a>(&mut self, words: &'a str) -> &'a str {
+        let words: Vec<&str> = words.split_whitespace().collect();
+        let first = (self.taste % words.len() as u64) as usize;
+        match self.rng.u32(0..4) {
+            0 => words[first],
+            1 => words[(first + 1) % words.len()],
+            _ => self.pick(&words),
+        }
+    }
+
+    fn string(&mut self, text: &str) -> Id {
+        let id = self.fresh();
+        self.strings.push(format!("{id} = OpString \"{text}\""));
+        id
     }
 
     fn fresh(&mut self) -> Id {
@@ -210,8 +264,12 @@ impl Generator {
     fn listing(&self) -> String {
         let (main, interface) = (self.entry_point, list(&self.interface));
         let (model, mode) = match self.is_fragment {
-            true => ("Fragment", "OriginUpperLeft"),
-            false => ("GLCompute", "LocalSize 1 1 1"),
+            true => ("Fragment", "OriginUpperLeft".to_owned()),
+            false => ("GLCompute", format!("LocalSize {} 1 1", self.invocations())),
+        };
+        let addressing = match self.has(Feature::Addresses) {
+            true => "PhysicalStorageBuffer64",
+            false => "Logical",
         };
         let mut lines = vec![
             format!("; Version: 1.{}", self.minor),
@@ -221,9 +279,10 @@ impl Generator {
         lines.extend(capabilities.map(|name| format!("OpCapability {name}")));
         let extensions = self.features.iter().filter_map(|it| it.extension());
         lines.extend(extensions.map(|name| format!("OpExtension \"{name}\"")));
+        lines.extend(self.debug.map(debug::DebugInfo::import));
         lines.extend([
             format!("{} = OpExtInstImport \"GLSL.std.450\"", self.glsl),
-            "OpMemoryModel Logical GLSL450".to_owned(),
+            format!("OpMemoryModel {addressing} GLSL450"),
             format!("OpEntryPoint {model} {main} \"main\"{interface}"),
             format!("OpExecutionMode {main} {mode}"),
         ]);
@@ -232,10 +291,7 @@ impl Generator {
                 "OpExecutionMode {main} SignedZeroInfNanPreserve 32"
             ));
         }
-        lines.extend(
-            self.file
-                .map(|file| format!("{file} = OpString \"shader\"")),
-        );
+        lines.extend_from_slice(&self.strings);
         lines.push(format!("OpName {main} \"main\""));
         let sections = [&lines, &self.annotations, &self.globals, &self.code];
         sections.map(|lines| lines.join("\n") + "\n").concat()
