@@ -17,6 +17,8 @@ pub struct Options {
     pub preserve_spec_constants: bool,
     /// `--max-instructions=N`: how far inlining and unrolling may grow a module.
     pub max_instructions: usize,
+    /// `--max-id-bound=N`: a pass that takes the id bound past this refuses the module.
+    pub max_id_bound: Option<u32>,
 }
 
 impl Default for Options {
@@ -26,6 +28,7 @@ impl Default for Options {
             preserve_interface: false,
             preserve_spec_constants: false,
             max_instructions: 4_000_000,
+            max_id_bound: None,
         }
     }
 }

@@ -18,6 +18,7 @@ pub(super) enum Parameter {
     None,
     Number {
         meaning: &'static str,
+        is_whole: bool,
     },
     Text {
         meaning: &'static str,
@@ -82,7 +83,21 @@ impl Pass {
     /// Lets the flag take `=NUMBER`, which [`Context::argument`] returns. `meaning` describes it.
     pub const fn with_argument(self, meaning: &'static str) -> Pass {
         Pass {
-            parameter: Parameter::Number { meaning },
+            parameter: Parameter::Number {
+                meaning,
+                is_whole: false,
+            },
+            ..self
+        }
+    }
+
+    /// Like [`with_argument`](Self::with_argument), for a whole number.
+    pub(crate) const fn with_count(self, meaning: &'static str) -> Pass {
+        Pass {
+            parameter: Parameter::Number {
+                meaning,
+                is_whole: true,
+            },
             ..self
         }
     }
@@ -126,7 +141,7 @@ impl Pass {
     /// What the number after its flag means, if it takes one.
     pub fn argument(&self) -> Option<&'static str> {
         match self.parameter {
-            Parameter::Number { meaning } => Some(meaning),
+            Parameter::Number { meaning, .. } => Some(meaning),
             _ => None,
         }
     }

@@ -1,5 +1,7 @@
 //! A list of passes with their options, as flags spell it.
 
+use std::str::FromStr;
+
 use super::options::PassArguments;
 use super::pass::Parameter;
 use super::{Options, Pass, Registry, presets};
@@ -121,13 +123,8 @@ impl Pipeline {
             ("--preserve-bindings", "") => self.options.preserve_bindings = true,
             ("--preserve-interface", "") => self.options.preserve_interface = true,
             ("--preserve-spec-constants", "") => self.options.preserve_spec_constants = true,
-            ("--max-instructions", limit) => {
-                let refusal = |_| FlagError::Argument {
-                    flag: flag.to_owned(),
-                    problem: "needs a whole number",
-                };
-                self.options.max_instructions = limit.parse().map_err(refusal)?;
-            }
+            ("--max-instructions", limit) => self.options.max_instructions = whole(flag, limit)?,
+            ("--max-id-bound", limit) => self.options.max_id_bound = Some(whole(flag, limit)?),
             _ => self.steps.push(parse_step(registry, flag)?),
         }
         Ok(())
@@ -142,6 +139,14 @@ impl Pipeline {
     pub fn options(&self) -> &Options {
         &self.options
     }
+}
+
+/// The number `text`, which is the argument of `flag`.
+fn whole<T: FromStr>(flag: &str, text: &str) -> Result<T, FlagError> {
+    text.parse().map_err(|_| FlagError::Argument {
+        flag: flag.to_owned(),
+        problem: "needs a whole number",
+    })
 }
 
 fn parse_step(registry: &Registry, flag: &str) -> Result<Step, FlagError> {
@@ -169,6 +174,9 @@ fn parse_step(registry: &Registry, flag: &str) -> Result<Step, FlagError> {
         }
         (_, None) => {}
         (Parameter::None, Some(_)) => return Err(refuse("takes no argument")),
+        (Parameter::Number { is_whole: true, .. }, Some(count)) => {
+            arguments.number = Some(whole::<u64>(flag, count)? as f64);
+        }
         (Parameter::Number { .. }, Some(number)) => match number.parse::<f64>() {
             Ok(number) if number >= 0.0 && number.is_finite() => arguments.number = Some(number),
             _ => return Err(refuse("needs a number that is not negative")),

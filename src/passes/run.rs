@@ -150,6 +150,14 @@ impl<'a> Run<'a> {
                 self.module.op(inst)
             )));
         }
+        if let Some(limit) = self.pipeline.options().max_id_bound
+            && !counts.is_empty()
+            && self.module.bound() > limit
+        {
+            outcome = Err(PassError::Refused(format!(
+                "the id bound would pass {limit}; --max-id-bound raises the limit"
+            )));
+        }
         let record = PassRecord {
             pass: step.name(),
             time: started.elapsed(),

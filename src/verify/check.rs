@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::error::{Checked, ensure, fault};
 use super::want::{Numeric, Signature, Size, TypePattern, Want, Width};
+use super::{Relaxation, Target};
 use crate::analysis::{Components, Features, TypeShape, TypeSummaries, signed_constant};
 use crate::grammar::{Op, StorageClass};
 use crate::ir::ops::{self, NamedOperands};
@@ -14,6 +15,7 @@ use crate::ir::{Id, Ids, Inst, Module, Type};
 #[derive(Clone, Copy)]
 pub(super) struct Check<'a> {
     pub module: &'a Module,
+    pub target: Target,
     pub features: &'a Features,
     /// The types that the walk has passed.
     pub types: &'a TypeSummaries,
@@ -41,6 +43,10 @@ impl<'a> Check<'a> {
             Some(ops::AnyExtInst { arguments, .. }) => arguments,
             None => self.module.operation_operands(self.inst).ids(),
         }
+    }
+
+    pub fn allows(&self, relaxation: Relaxation) -> bool {
+        self.target.allows(relaxation)
     }
 
     pub fn type_of(&self, value: Id) -> Id {

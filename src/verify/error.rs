@@ -118,6 +118,10 @@ impl Breach {
             violation,
         })
     }
+
+    pub fn violation(&self) -> &Violation {
+        &self.violation
+    }
 }
 
 /// Says which instruction a fault belongs to.

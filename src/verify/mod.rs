@@ -31,9 +31,11 @@
 //! - Debug records name scopes, variables and expressions of the right kind.
 //!
 //! One walk checks all this. It summarizes each type at its declaration, so nothing recurses.
+//! [`verify_declarations`] is a second one, for capabilities, extensions and the version.
 //! Each way to break a rule is a variant of [`Violation`], with a stable code.
 
 mod check;
+mod declarations;
 mod entry;
 mod error;
 mod flow;
@@ -58,6 +60,21 @@ use crate::ir::Module;
 pub struct Target {
     newest: (u8, u8),
     is_vulkan: bool,
+    /// One bit for each [`Relaxation`].
+    relaxations: u8,
+}
+
+/// Rules that a compiler's output may break before it is legalized. Each is a flag of `spirv-val`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Relaxation {
+    /// `--relax-logical-pointer`: pointers may be held in variables, chosen at run time and returned.
+    LogicalPointers,
+    /// `--relax-struct-store`: a struct may be stored as another that has the same members.
+    StructStores,
+    /// `--before-hlsl-legalization`: that of logical pointers, and also any pointer may be an argument,
+    /// and an interpolant may be a loaded value.
+    BeforeHlslLegalization,
 }
 
 impl Target {
@@ -67,7 +84,22 @@ impl Target {
         Target {
             newest: (major, minor),
             is_vulkan,
+            relaxations: 0,
         }
+    }
+
+    /// The same environment, which also allows what `relaxation` names.
+    #[must_use]
+    pub fn relaxed(mut self, relaxation: Relaxation) -> Target {
+        self.relaxations |= 1 << relaxation as u8;
+        match relaxation {
+            Relaxation::BeforeHlslLegalization => self.relaxed(Relaxation::LogicalPointers),
+            _ => self,
+        }
+    }
+
+    fn allows(self, relaxation: Relaxation) -> bool {
+        self.relaxations & 1 << relaxation as u8 != 0
     }
 }
 
@@ -76,6 +108,7 @@ impl Default for Target {
         Target {
             newest: (1, 6),
             is_vulkan: false,
+            relaxations: 0,
         }
     }
 }
@@ -104,4 +137,14 @@ pub fn verify(module: &Module) -> Vec<VerifyError> {
 /// Like [`verify`], with the rules that `target` adds.
 pub fn verify_for(module: &Module, target: Target) -> Vec<VerifyError> {
     walk::walk(module, target)
+}
+
+/// What `module` uses without the capability, the extension or the version that it needs. Each such
+/// thing is reported once, at its first use.
+///
+/// This is apart from [`verify`] because passes work just as well on such a module. Its
+/// [violations](VerifyError::violation) name no ids, so those of a pass's output can be compared with
+/// those of its input.
+pub fn verify_declarations(module: &Module) -> Vec<VerifyError> {
+    declarations::check(module)
 }

@@ -30,6 +30,13 @@ violations! {
     "universal-limit" UniversalLimit { count: usize, what: &'static str, limit: usize }
         => "it has {count} {what}, and SPIR-V allows {limit}",
 
+    // Declarations
+    "missing-capability" MissingCapability { what: String, capability: String }
+        => "{what} needs the capability {capability}",
+    "missing-extension" MissingExtension { what: String, provider: String } => "{what} needs {provider}",
+    "dropped-from-version" DroppedFromVersion { what: String, major: u8, minor: u8 }
+        => "{what} is in no version of SPIR-V after {major}.{minor}",
+
     // Ids
     "undefined-id" UndefinedId { id: Id } => "{id} is not defined",
     "use-before-definition" UseBeforeDefinition { id: Id } => "{id} is used before its definition",

@@ -20,6 +20,7 @@ const MAX_ERRORS: usize = 20;
 pub(super) fn walk(module: &Module, target: Target) -> Vec<VerifyError> {
     let mut walk = Walk {
         module,
+        target,
         features: Features::of(module),
         types: TypeSummaries::default(),
         logical_matches: RefCell::default(),
@@ -54,6 +55,7 @@ pub(super) fn walk(module: &Module, target: Target) -> Vec<VerifyError> {
 
 struct Walk<'a> {
     module: &'a Module,
+    target: Target,
     features: Features,
     types: TypeSummaries,
     logical_matches: RefCell<FxHashSet<(Id, Id)>>,
@@ -115,6 +117,7 @@ impl Walk<'_> {
     fn check(&self, inst: Inst) -> Checked {
         instruction::check(&Check {
             module: self.module,
+            target: self.target,
             features: &self.features,
             types: &self.types,
             logical_matches: &self.logical_matches,

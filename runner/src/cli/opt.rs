@@ -9,7 +9,7 @@ use spvcheck_engine::passes::{Registry, Report};
 
 use crate::cli::batch;
 use crate::input::Input;
-use crate::oracle::{Engine, Flags, Transform, flags};
+use crate::oracle::{Engine, Flags, Transform, flags, relaxations};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::status::Status;
 use crate::report::terminal;
@@ -35,7 +35,7 @@ pub(super) struct Args {
         required_unless_present = "out_dir",
         conflicts_with = "out_dir"
     )]
-    output: Option<PathBuf>,
+    output: Vec<PathBuf>,
 
     /// Write each result to this folder, under its input's name
     #[arg(long, value_name = "DIR")]
@@ -45,6 +45,10 @@ pub(super) struct Args {
     #[arg(long)]
     time_report: bool,
 
+    /// Show the module on standard error, before the first pass and after each
+    #[arg(long)]
+    print_all: bool,
+
     /// Filled in by `wrap_flags`.
     #[arg(long = "flag", hide = true, allow_hyphen_values = true)]
     flags: Vec<String>,
@@ -53,13 +57,16 @@ pub(super) struct Args {
 fn flags_help() -> String {
     let mut text = String::from(
         "Passes, run in the order given:\n  \
-         -O, -Os                     Optimize for speed, or for size\n  \
-         --PASS                      One pass; `spvcheck passes` lists them\n\n\
+         -O, -Os                           Optimize for speed, or for size\n  \
+         --PASS                            One pass; `spvcheck passes` lists them\n\n\
          Options that a PASSES line takes too:\n",
     );
     for (flag, value, help) in flags::OPTIONS {
         let usage = value.map_or_else(|| flag.to_owned(), |value| format!("{flag} <{value}>"));
-        let _ = writeln!(text, "  {usage:26}  {help}");
+        let _ = writeln!(text, "  {usage:34}{help}");
+    }
+    for (name, _, help) in relaxations::FLAGS {
+        let _ = writeln!(text, "  --{name:32}{help}");
     }
     text + "\nExamples:\n  spvcheck opt -O shader.spv -o small.spv\n  spvcheck opt -Os --out-dir small shaders/*.spv"
 }
@@ -68,7 +75,15 @@ fn flags_help() -> String {
 /// `--flag`. Passes are open-ended and their order counts, which clap's own options cannot express.
 pub(super) fn wrap_flags(args: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
     const OWN_WITH_VALUE: [&str; 4] = ["-o", "--output", "--out-dir", "--max-file-size"];
-    const OWN_SWITCHES: [&str; 6] = ["-", "--time-report", "-h", "--help", "-V", "--version"];
+    const OWN_SWITCHES: [&str; 7] = [
+        "-",
+        "--time-report",
+        "--print-all",
+        "-h",
+        "--help",
+        "-V",
+        "--version",
+    ];
 
     let wrap = |word: OsString| [OsString::from("--flag"), word];
     let mut wrapped = Vec::new();
@@ -99,11 +114,12 @@ pub(super) fn wrap_flags(args: impl IntoIterator<Item = OsString>) -> Vec<OsStri
 
 pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     let transform = Engine::builtin(registry).transform(Flags::parse(args.flags)?)?;
-    let reports = match (&args.out_dir, &args.output, args.inputs.as_slice()) {
-        (Some(out_dir), _, inputs) => batch::convert_all(inputs, out_dir, |input, output| {
-            optimize(&transform, input, output)
-        })?,
-        (None, Some(output), [input]) => vec![optimize(&transform, input, output)?],
+    let optimize =
+        |input: &Path, output: &Path| optimize(&transform, input, output, args.print_all);
+    let reports = match (&args.out_dir, &args.output[..], &args.inputs[..]) {
+        (Some(out_dir), _, inputs) => batch::convert_all(inputs, out_dir, optimize)?,
+        (None, [output], [input]) => vec![optimize(input, output)?],
+        (None, [_, _, ..], _) => return Err(Diagnostic::error("-o is given more than once")),
         _ => {
             return Err(
                 Diagnostic::error("-o takes one input").help("use --out-dir DIR for several")
@@ -116,10 +132,27 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn optimize(transform: &Transform, input: &Path, output: &Path) -> Result<Report> {
+fn optimize(
+    transform: &Transform,
+    input: &Path,
+    output: &Path,
+    prints_all: bool,
+) -> Result<Report> {
     let flags = transform.flags();
     let input = Input::read(input, flags.assembly)?;
-    let result = transform.optimize(&input)?;
+    let print = |moment: &str, words: &[u32]| {
+        let listing = input.listing(words, flags.output_spelling());
+        let listing = listing.unwrap_or_else(|error| error.to_string());
+        terminal::eprintln(&format!("; {} {moment}\n{listing}", input.name()));
+    };
+    if prints_all {
+        print("before any pass", input.words());
+    }
+    let result = transform.optimize_watched(&input, |step, _, module| {
+        if prints_all {
+            print(&format!("after {}", step.flag()), &module.to_words());
+        }
+    })?;
     input.save(result.words(), output, flags.output_spelling())?;
     Ok(result.report)
 }

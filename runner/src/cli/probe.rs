@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::input::{AssemblyOptions, Input, Spelling, spare};
+use crate::oracle::relaxations::Relaxations;
 use crate::oracle::{Probing, verify_input};
 use crate::report::diagnostic::Result;
 use crate::report::status::Status;
@@ -34,7 +35,10 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Status> {
     spare::input(&args.output, &args.input)?;
     let input = Input::read(&args.input, args.assembly)?;
-    verify_input(&input, args.assembly.target_env)?;
+    verify_input(
+        &input,
+        Relaxations::default().target(args.assembly.target_env),
+    )?;
     let probing = if args.constants {
         Probing::Constants
     } else {

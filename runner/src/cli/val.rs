@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use spvcheck_engine::ir::LoadError;
 
 use crate::input::{AssemblyOptions, Input};
-use crate::oracle::verify_input;
+use crate::oracle::relaxations::Relaxations;
+use crate::oracle::verify_fully;
 use crate::report::diagnostic::Result;
 use crate::report::status::Status;
 use crate::report::terminal;
 
-pub(super) const ABOUT: &str = "Verify a module: ids, dominance, types and structured control flow";
+pub(super) const ABOUT: &str =
+    "Verify a module: ids, dominance, types, structured control flow and capabilities";
 
 #[derive(clap::Args)]
 #[command(about = ABOUT)]
@@ -25,6 +27,9 @@ pub(super) struct Args {
 
     #[command(flatten)]
     assembly: AssemblyOptions,
+
+    #[command(flatten)]
+    relaxations: Relaxations,
 }
 
 pub(super) fn run(args: Args) -> Result<Status> {
@@ -32,7 +37,7 @@ pub(super) fn run(args: Args) -> Result<Status> {
     if let Err(LoadError::Binary(error)) = input.spirv().module() {
         return Err(input.binary_error(error));
     }
-    let verdict = verify_input(&input, args.assembly.target_env);
+    let verdict = verify_fully(&input, args.relaxations.target(args.assembly.target_env));
     let verdict = verdict.inspect_err(|fault| terminal::report(&fault.diagnostic()));
     Ok(Status::success_if(verdict.is_ok()))
 }

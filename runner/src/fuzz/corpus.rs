@@ -13,7 +13,7 @@ use crate::harness;
 use crate::input::Input;
 use crate::oracle::flags::pass_name;
 use crate::oracle::limits::LimitArgs;
-use crate::oracle::verify_input;
+use crate::oracle::verify_fully;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::triage::{Job, SubjectFile};
 
@@ -147,7 +147,7 @@ fn usable_jobs(file: &SubjectFile<'_>, trial: &Trial) -> Result<Vec<Job>> {
                 "it names no passes that must keep its behaviour",
             ));
         }
-        verify_input(&job.input, job.flags.assembly.target_env)?;
+        verify_fully(&job.input, job.flags.target())?;
         let job = checked_job(job.input, job.flags, file.limits);
         Ok(job.with_passes(&trial.single_passes(&job.flags)?))
     };

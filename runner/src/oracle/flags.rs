@@ -1,13 +1,17 @@
 //! The flags of `opt`, which are also those of a `PASSES` line and of `--passes`.
 
+use spvcheck_engine::verify::Target;
+
+use super::relaxations::Relaxations;
 use crate::input::{AssemblyOptions, Spelling};
 use crate::report::diagnostic::Diagnostic;
+use crate::report::source::Source;
 
 /// A flag that is no pass: its spelling, the name of its value if it takes one, and its help.
 pub(crate) type OptionHelp = (&'static str, Option<&'static str>, &'static str);
 
 #[rustfmt::skip]
-pub(crate) const OPTIONS: [OptionHelp; 11] = [
+pub(crate) const OPTIONS: [OptionHelp; 13] = [
     ("--target-env", Some("ENV"), "Set the SPIR-V version of assembly, as vulkan1.1 or spv1.3 do"),
     ("--skip-validation", None, "Do not verify the module"),
     ("--validate-after-all", None, "Verify the output of every pass too"),
@@ -17,9 +21,13 @@ pub(crate) const OPTIONS: [OptionHelp; 11] = [
     ("--preserve-spec-constants", None, "Keep unused specialization constants"),
     ("--fuel", Some("N"), "Stop after N rewrites"),
     ("--max-instructions", Some("N"), "Refuse to grow a module past N instructions"),
+    ("--max-id-bound", Some("N"), "Refuse to take the id bound past N"),
+    ("-Oconfig", Some("FILE"), "Read flags from a file, in which # starts a comment line"),
     ("--friendly-names", None, "Name ids in text output as spirv-dis does"),
     ("--raw-id", None, "Number ids in text output"),
 ];
+
+const CONFIG: &str = "-Oconfig=";
 
 /// Whether after `pass` the spellings of the input belong to other ids.
 pub(crate) fn renumbers(pass: &str) -> bool {
@@ -64,6 +72,7 @@ pub(crate) struct Flags {
     /// The options that change what passes do: `--preserve-bindings` and the like.
     pub(crate) pass_options: Vec<String>,
     pub(crate) assembly: AssemblyOptions,
+    pub(crate) relaxations: Relaxations,
     pub(crate) skip_validation: bool,
     pub(crate) validate_after_all: bool,
     pub(crate) fuel: Option<u64>,
@@ -83,14 +92,51 @@ impl Flags {
 
     pub(crate) fn parse(words: impl IntoIterator<Item = String>) -> Result<Self, FlagError> {
         let mut flags = Self::default();
-        let mut words = words.into_iter();
+        for word in Self::joined(words) {
+            match word.strip_prefix(CONFIG) {
+                Some(path) => flags.add_file(path)?,
+                None => flags.add(word)?,
+            }
+        }
+        Ok(flags)
+    }
+
+    /// `words`, with each value joined to its flag by `=`.
+    fn joined(words: impl IntoIterator<Item = String>) -> Vec<String> {
+        let (mut words, mut joined) = (words.into_iter(), Vec::new());
         while let Some(mut word) = words.next() {
             if takes_value(&word) {
                 word = format!("{word}={}", words.next().unwrap_or_default());
             }
-            flags.add(word)?;
+            joined.push(word);
         }
-        Ok(flags)
+        joined
+    }
+
+    fn add_file(&mut self, path: &str) -> Result<(), FlagError> {
+        let refuse = |message: String| FlagError {
+            flag: format!("{CONFIG}{path}"),
+            message,
+        };
+        let source = Source::read(path.as_ref()).map_err(|error| refuse(error.to_string()))?;
+        for (number, line) in (1..).zip(source.text().lines()) {
+            let words = line
+                .split_whitespace()
+                .take_while(|word| !word.starts_with('#'));
+            for word in Self::joined(words.map(str::to_owned)) {
+                let added = match word.starts_with(CONFIG) {
+                    true => Err("a file of flags cannot name another".to_owned()),
+                    false => self.add(word).map_err(|error| error.message),
+                };
+                added.map_err(|message| refuse(format!("{path}:{number}: {message}")))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What the verifier holds the input and the output to.
+    pub(crate) fn target(&self) -> Target {
+        self.relaxations.target(self.assembly.target_env)
     }
 
     fn add(&mut self, word: String) -> Result<(), FlagError> {
@@ -116,6 +162,7 @@ impl Flags {
             ("--validate-after-all", "") => self.validate_after_all = true,
             ("--friendly-names", "") => self.spelling = Some(Spelling::Friendly),
             ("--raw-id", "") => self.spelling = Some(Spelling::Raw),
+            _ if self.relaxations.add(&word) => {}
             _ if OPTIONS.iter().any(|&(known, ..)| known == flag) => self.pass_options.push(word),
             _ => self.passes.push(word),
         }
@@ -146,6 +193,7 @@ impl Flags {
                 .target_env
                 .map(|env| format!("--target-env={env}")),
         );
+        words.extend(self.relaxations.flags());
         words.extend(self.skip_validation.then(|| "--skip-validation".to_owned()));
         words.extend(
             self.validate_after_all

@@ -37,7 +37,7 @@ impl Oracle {
         };
         let (copy, flags) = (probing.copy(&plain.input)?, self.transform.flags());
         if flags.skip_validation {
-            verify_input(&copy, flags.assembly.target_env).ok()?;
+            verify_input(&copy, flags.target()).ok()?;
         }
         // The copy may have hazards that the test is not about. They count only if nothing else was judged.
         let mut oracle = self.clone();

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use spvcheck_engine::ir::Module;
 use spvcheck_engine::passes::{self, Fuel, PassRecord, Pipeline, Report, Step};
-use spvcheck_engine::text::TargetEnv;
 use spvcheck_engine::verify::Target;
 
 use super::engine::Engine;
@@ -132,12 +131,8 @@ impl Transform {
         validator.validate(input.words(), None).map_err(fault)?;
         let output = self.run(input, verifies, watch)?;
         if output.words() != input.words() {
-            let maker = match &self.executor {
-                Executor::Pipeline(_) => self.flags.passes.join(" "),
-                Executor::Tool(tool) => tool.program.to_string(),
-            };
             validator
-                .validate(output.words(), Some(&maker))
+                .validate(output.words(), Some(&self.maker()))
                 .map_err(fault)?;
         }
         Ok(output)
@@ -146,23 +141,38 @@ impl Transform {
     /// Transforms `input` as an optimizer does: outputs are verified only if the flags say
     /// `--validate-after-all`.
     pub(crate) fn optimize(&self, input: &Input) -> Result<Output, Fault> {
-        self.run(input, self.flags.validate_after_all, |_, _, _| ())
+        self.optimize_watched(input, |_, _, _| ())
+    }
+
+    pub(crate) fn optimize_watched(
+        &self,
+        input: &Input,
+        watch: impl FnMut(&Step, &PassRecord, &Module),
+    ) -> Result<Output, Fault> {
+        self.run(input, self.flags.validate_after_all, watch)
     }
 
     /// The IR of `input`, verified unless the flags say `--skip-validation`.
     pub(crate) fn load<'a>(&self, input: &'a Input) -> Result<&'a Module, Fault> {
-        load_input(input, (!self.flags.skip_validation).then(|| self.target()))
+        load_input(
+            input,
+            (!self.flags.skip_validation).then(|| self.flags.target()),
+        )
     }
 
     /// Verifies `output`, which `culprit` made from `input`.
     pub(crate) fn verify(&self, input: &Input, output: &Spirv, culprit: &str) -> Result<(), Fault> {
-        verification::load(output, Some(self.target()))
+        verification::load(output, Some(self.flags.target()))
             .map(drop)
             .map_err(|invalid| Fault::new(input, Cause::InvalidOutput(culprit.into(), invalid)))
     }
 
-    fn target(&self) -> Target {
-        verification::target(self.flags.assembly.target_env)
+    /// What messages blame for the output as a whole.
+    fn maker(&self) -> String {
+        match &self.executor {
+            Executor::Pipeline(_) => self.flags.passes.join(" "),
+            Executor::Tool(tool) => tool.program.to_string(),
+        }
     }
 
     fn run(
@@ -177,6 +187,8 @@ impl Transform {
             let spirv = input.spirv().transformed(words);
             if verifies && is_changed {
                 self.verify(input, &spirv, saver)?;
+                verification::check_declarations(&spirv, Some(input.spirv()))
+                    .map_err(|invalid| fault(Cause::InvalidOutput(self.maker(), invalid)))?;
             }
             Ok(spirv)
         };
@@ -190,7 +202,7 @@ impl Transform {
                 let report = report.map_err(fault)?;
                 // What the last pass left is verified as it is saved, and again only to place the blame.
                 let blame_last_pass = || {
-                    let invalid = verification::check(&module, self.target()).err()?;
+                    let invalid = verification::check(&module, self.flags.target()).err()?;
                     Some(Cause::InvalidOutput(
                         pipeline.steps().last()?.flag(),
                         invalid,
@@ -273,7 +285,7 @@ impl Transform {
             watch(step, &record, run.module());
             let is_last = report.passes.len() + 1 == pipeline.steps().len();
             if verifies && record.rewrites() > 0 && !is_last {
-                verification::check(run.module(), self.target())
+                verification::check(run.module(), self.flags.target())
                     .map_err(|invalid| Cause::InvalidOutput(step.flag(), invalid))?;
             }
             report.rewrites += record.rewrites();
@@ -284,9 +296,16 @@ impl Transform {
     }
 }
 
-/// The IR of `input`, if that is valid in `env`.
-pub(crate) fn verify_input(input: &Input, env: Option<TargetEnv>) -> Result<&Module, Fault> {
-    load_input(input, Some(verification::target(env)))
+/// The IR of `input`, if that is valid for `target`.
+pub(crate) fn verify_input(input: &Input, target: Target) -> Result<&Module, Fault> {
+    load_input(input, Some(target))
+}
+
+/// Like [`verify_input`], and `input` must also declare all that it uses. Passes do not need that.
+pub(crate) fn verify_fully(input: &Input, target: Target) -> Result<(), Fault> {
+    verify_input(input, target)?;
+    verification::check_declarations(input.spirv(), None)
+        .map_err(|invalid| Fault::new(input, Cause::InvalidInput(invalid)))
 }
 
 fn load_input(input: &Input, target: Option<Target>) -> Result<&Module, Fault> {

@@ -1,8 +1,7 @@
 //! Whether a module is valid.
 
 use spvcheck_engine::ir::Module;
-use spvcheck_engine::text::TargetEnv;
-use spvcheck_engine::verify::{Target, VerifyError, verify_for};
+use spvcheck_engine::verify::{Target, VerifyError, verify_declarations, verify_for};
 
 use crate::input::Spirv;
 
@@ -12,13 +11,6 @@ pub(super) struct Invalid {
     pub(super) spirv: Spirv,
     /// There are none if it does not load.
     pub(super) errors: Vec<VerifyError>,
-}
-
-/// What the verifier holds a module to in this environment.
-pub(crate) fn target(env: Option<TargetEnv>) -> Target {
-    env.map_or_else(Target::default, |env| {
-        Target::new(env.version(), env.is_vulkan())
-    })
 }
 
 /// The IR of `spirv`, verified if there is a `target`.
@@ -31,6 +23,23 @@ pub(super) fn load(spirv: &Spirv, target: Option<Target>) -> Result<&Module, Inv
     match target.map(|target| verify_for(module, target)) {
         Some(errors) if !errors.is_empty() => Err(invalid(errors)),
         _ => Ok(module),
+    }
+}
+
+/// Fails if `spirv` lacks a capability, an extension or a version, unless `earlier` lacks the same.
+pub(super) fn check_declarations(spirv: &Spirv, earlier: Option<&Spirv>) -> Result<(), Invalid> {
+    let lacks = |spirv: &Spirv| spirv.module().map(verify_declarations).unwrap_or_default();
+    let mut errors = lacks(spirv);
+    if let Some(earlier) = earlier.filter(|_| !errors.is_empty()) {
+        let excused = lacks(earlier);
+        errors.retain(|error| excused.iter().all(|it| it.violation() != error.violation()));
+    }
+    match errors.is_empty() {
+        true => Ok(()),
+        false => Err(Invalid {
+            spirv: spirv.clone(),
+            errors,
+        }),
     }
 }
 

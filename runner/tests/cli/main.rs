@@ -16,6 +16,7 @@ mod modules;
 mod new;
 #[cfg(unix)]
 mod nothing_lost;
+mod options;
 mod packs;
 #[cfg(unix)]
 mod probed;

@@ -124,48 +124,22 @@ fn a_seed_gives_the_same_tests_and_replaces_no_file() {
 
 /// A test of `--mask-remainders`, whose dividend has only the bits of `mask`.
 fn remainder_test(mask: i32) -> String {
-    format!(
-        "; PASSES: --mask-remainders
-        ; CHECK: OpMemoryModel
-        OpCapability Shader
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint Fragment %main \"main\" %given %result
-        OpExecutionMode %main OriginUpperLeft
-        OpDecorate %given Flat
-        OpDecorate %given Location 0
-        OpDecorate %result Location 0
-        %void = OpTypeVoid
-        %action = OpTypeFunction %void
-        %int = OpTypeInt 32 1
-        %mask = OpConstant %int {mask}
-        %four = OpConstant %int 4
-        %in = OpTypePointer Input %int
-        %out = OpTypePointer Output %int
-        %given = OpVariable %in Input
-        %result = OpVariable %out Output
-        %main = OpFunction %void None %action
-        %start = OpLabel
-        %number = OpLoad %int %given
-        %dividend = OpBitwiseAnd %int %number %mask
-        %rest = OpSRem %int %dividend %four
-        OpStore %result %rest
-        OpReturn
-        OpFunctionEnd\n"
-    )
+    let test = include_str!("../../examples/faulty_pass/corpus/small_remainder.spvasm");
+    test.replace("%int 255", &format!("%int {mask}"))
 }
 
 fn a_mutant_shows_what_its_test_does_not() {
     let sandbox = sandbox();
     sandbox.write("corpus/rest.spvasm", remainder_test(255));
     run(&sandbox, &["test", "corpus"]).exits(0);
-    let faults = faults(&fuzz(&sandbox, &["corpus", "--runs=40"]).exits(1));
+    let faults = faults(&fuzz(&sandbox, &["corpus", "--runs=100"]).exits(1));
     let [[pass, kind, test]] = &faults[..] else {
         panic!("{faults:?}")
     };
     assert_eq!([pass, kind], ["mask-remainders", "behaviour"]);
     let text = sandbox.read(test);
     assert!(
-        text.contains("%rest = OpSRem") && text.contains("; |   before: -"),
+        text.contains("%rest = OpSRem") && text.contains("; |   before: -1\n; |   after:  3\n"),
         "{text}"
     );
     run(&sandbox, &["test", test])
@@ -264,7 +238,7 @@ fn a_validators_complaint_stays_text_and_its_test_names_it() {
         "corpus/a.spvasm",
         remainder_test(3)
             .replace("%int 4", "%int 3")
-            .replace("And", "Or"),
+            .replace("And %int %number", "Or %int %number"),
     );
     let args = ["corpus", "--validator=./strict", "--runs=48"];
     let faults = faults(&fuzz(&sandbox, &args).exits(1));

@@ -8,6 +8,7 @@ use super::qualities::{NumberType, declared_value};
 use super::usage::Usage;
 use super::{Kept, changed, newly_used, same};
 use crate::analysis::spec_id;
+use crate::grammar::Op;
 use crate::ir::Id;
 
 /// A constant with a `SpecId`.
@@ -15,6 +16,8 @@ struct Setting {
     ty: NumberType,
     default: u64,
     is_used: bool,
+    /// Whether anything but an `OpSpecConstantOp` uses it.
+    is_used_plainly: bool,
 }
 
 pub(super) fn compare(before: &Usage<'_>, after: &Usage<'_>, may_freeze: bool) -> Kept {
@@ -52,12 +55,21 @@ pub(super) fn compare(before: &Usage<'_>, after: &Usage<'_>, may_freeze: bool) -
         ))
     };
     let fixed: FxHashSet<(u32, u64)> = after.needed.iter().filter_map(value).collect();
+    // An operation such as `x | -1` may be folded whatever `x` is.
+    let operations = |usage: &Usage<'_>| {
+        let is_operation = |&id: &Id| usage.module.op_of(id) == Op::SpecConstantOp;
+        usage.globals().filter(is_operation).count()
+    };
+    let is_folded = operations(after) < operations(before);
     for (number, views) in first
         .iter()
         .filter(|(number, _)| !second.contains_key(number))
     {
-        let is_frozen =
-            |old: &&Setting| old.is_used && fixed.contains(&(old.ty.width, old.default));
+        let is_frozen = |old: &&Setting| {
+            old.is_used
+                && (old.is_used_plainly || !is_folded)
+                && fixed.contains(&(old.ty.width, old.default))
+        };
         if let Some(old) = views.iter().find(is_frozen) {
             let frozen = format_args!("fixed at {}", old.ty.show(old.default));
             return changed(
@@ -82,6 +94,7 @@ fn settings(usage: &Usage<'_>) -> BTreeMap<u32, Vec<Setting>> {
                 ty: NumberType::of(module, module.type_of(id)),
                 default,
                 is_used: usage.uses(id),
+                is_used_plainly: (module.users(id)).any(|it| module.op(it) != Op::SpecConstantOp),
             });
         }
     }

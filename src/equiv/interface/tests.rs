@@ -166,6 +166,19 @@ fn an_unused_input_still_forces_sample_shading() {
 }
 
 #[test]
+fn an_operation_may_be_folded_whatever_its_constant_is() {
+    let absorbed =
+        "%bits = OpSpecConstant %int 0\n%none = OpSpecConstantOp %int IMul %bits %zero\n%Block = ";
+    let used = ("%images %zero", "%images %none");
+    let before = edited(&[
+        ("%Block = ", absorbed),
+        add!("OpDecorate %bits SpecId 9"),
+        used,
+    ]);
+    assert_eq!(describe([&before, &edited(&[])], false), None);
+}
+
+#[test]
 fn freezing_can_be_allowed() {
     let other_default = [("%float 2\n%Block", "%float 7\n%Block")];
     for edits in [FREEZE, &other_default] {

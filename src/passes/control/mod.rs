@@ -75,7 +75,7 @@ pub(super) const PASSES: &[Pass] = &[
         &[unroll::UNROLL],
         unroll::unroll_loops,
     )
-    .with_argument("the most instructions that one unrolled loop may have; 100000 by default"),
+    .with_count("the most instructions that one unrolled loop may have; 100000 by default"),
     Pass::per_function(
         "unroll-where-useful",
         "the same, but leaves a large loop to the driver unless its counter is an index",

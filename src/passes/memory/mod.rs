@@ -32,7 +32,7 @@ pub(super) const PASSES: &[Pass] = &[
         &[split::SPLIT],
         split::scalar_replacement,
     )
-    .with_argument(
+    .with_count(
         "the most members that a split variable may have; 0 for any number, 100 by default",
     ),
     Pass::per_function(

@@ -94,5 +94,6 @@ pub(super) const PASSES: &[Pass] = &[
         "removes non-semantic instructions and reflection decorations",
         &[strip::STRIP_NON_SEMANTIC, strip::STRIP_REFLECTION],
         strip::strip_non_semantic,
-    ),
+    )
+    .with_alias("strip-reflect"),
 ];

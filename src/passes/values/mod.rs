@@ -41,7 +41,8 @@ pub(super) const PASSES: &[Pass] = &[
         "folds constants and applies algebraic identities",
         &SIMPLIFYING,
         simplify::simplify,
-    ),
+    )
+    .with_alias("eliminate-insert-extract"),
     Pass::per_function(
         "optimize-values",
         "simplifies, shares and forwards values in one walk, as -O does",

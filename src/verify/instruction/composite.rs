@@ -176,13 +176,17 @@ pub(super) fn constituents(c: &Check<'_>) -> Checked {
 
 fn copy_logical(c: &Check<'_>) -> Checked {
     let ops::CopyLogical { operand } = c.view()?;
-    let module = c.module;
     ensure!(
         c.ty != c.type_of(operand),
         CopyLogicalSameType { value: operand }
     );
-    let mut compared = c.logical_matches.borrow_mut();
-    let mut pending = vec![(c.ty, c.type_of(operand))];
+    match_logically(c, c.ty, c.type_of(operand))
+}
+
+/// Requires two types to have the same parts, whatever their decorations.
+pub(super) fn match_logically(c: &Check<'_>, to: Id, from: Id) -> Checked {
+    let (module, mut compared) = (c.module, c.logical_matches.borrow_mut());
+    let mut pending = vec![(to, from)];
     while let Some((a, b)) = pending.pop() {
         if a == b || !compared.insert((a, b)) {
             continue;

@@ -1,8 +1,10 @@
 //! Functions, their parameters and calls.
 
+use super::composite::match_logically;
 use super::pointer;
 use crate::grammar::{Decoration, LinkageType, Op};
 use crate::ir::{Id, Ids, Type, ops};
+use crate::verify::Relaxation;
 use crate::verify::check::Check;
 use crate::verify::error::{Blame, Checked, ensure, fault};
 
@@ -72,7 +74,14 @@ fn call(c: &Check<'_>) -> Checked {
         }
     );
     for (argument, ty) in arguments.iter().zip(parameters.iter()) {
-        c.has_type(argument, ty)?;
+        match (c.module.ty(ty), c.module.pointee(argument)) {
+            (Type::Pointer { pointee, .. }, Some(given))
+                if c.allows(Relaxation::BeforeHlslLegalization) =>
+            {
+                match_logically(c, pointee, given)?;
+            }
+            _ => c.has_type(argument, ty)?,
+        }
         pointer::check_argument(c, argument)?;
     }
     Ok(())

@@ -3,7 +3,8 @@
 use super::arithmetic::matrix;
 use crate::grammar::{Glsl, StorageClass};
 use crate::ir::Id;
-use crate::ir::ops::glsl;
+use crate::ir::ops::{self, glsl};
+use crate::verify::Relaxation;
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure};
 use crate::verify::want::*;
@@ -21,6 +22,9 @@ pub(super) fn check(c: &Check<'_>, glsl: Glsl) -> Checked {
         Glsl::FrexpStruct => split(c, glsl, c.view::<glsl::FrexpStruct>()?.x),
         Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
             let pointer = c.view::<glsl::AnyInterpolate>()?.interpolant;
+            let loaded = c.module.get_def::<ops::Load>(pointer);
+            let loaded = loaded.filter(|_| c.allows(Relaxation::BeforeHlslLegalization));
+            let pointer = loaded.map_or(pointer, |load| load.pointer);
             ensure!(
                 c.pointer(pointer)?.0 == StorageClass::Input,
                 InterpolantStorage { pointer }

@@ -1,10 +1,11 @@
 //! Variables, loads, stores and access chains.
 
-use super::composite::{MAX_INDICES, element, part};
+use super::composite::{MAX_INDICES, element, match_logically, part};
 use super::pointer::{self, result_pointer};
 use super::{sync, within_limit};
 use crate::grammar::{Decoration, MemoryAccess, Op, StorageClass};
 use crate::ir::{Id, Ids, Type, ops};
+use crate::verify::Relaxation;
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure, fault};
 use crate::verify::want::*;
@@ -66,7 +67,7 @@ fn variable(c: &Check<'_>) -> Checked {
     );
     ensure!(
         c.logical_storage(pointee)
-            .is_none_or(|held| c.features.has_variable_pointers(held)),
+            .is_none_or(|held| pointer::may_vary(c, held)),
         PointerInVariable { ty: pointee }
     );
     if let Some(initializer) = initializer {
@@ -144,8 +145,12 @@ fn store(c: &Check<'_>) -> Checked {
         c.module.ty(c.type_of(object)) != Type::Void,
         StoreVoid { value: object }
     );
-    if let Some(pointee) = pointee {
-        c.has_type(object, pointee)?;
+    match pointee {
+        Some(ty) if c.allows(Relaxation::StructStores) && c.module.op_of(ty) == Op::TypeStruct => {
+            match_logically(c, ty, c.type_of(object))?;
+        }
+        Some(ty) => c.has_type(object, ty)?,
+        None => {}
     }
     access(c, memory_access, storage)
 }

@@ -2,8 +2,14 @@
 
 use crate::grammar::{AddressingModel, Op, StorageClass};
 use crate::ir::{Id, Type};
+use crate::verify::Relaxation;
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure, fault};
+
+/// Whether a logical pointer into `storage` may be chosen at run time.
+pub(super) fn may_vary(c: &Check<'_>, storage: StorageClass) -> bool {
+    c.features.has_variable_pointers(storage) || c.allows(Relaxation::LogicalPointers)
+}
 
 /// Checks what makes a logical pointer, if the result is one.
 pub(super) fn check_result(c: &Check<'_>) -> Checked {
@@ -18,12 +24,10 @@ pub(super) fn check_result(c: &Check<'_>) -> Checked {
         | Op::PtrAccessChain
         | Op::Load
         | Op::ConstantNull => {
-            ensure!(
-                c.features.has_variable_pointers(storage),
-                VariablePointer { storage }
-            );
+            ensure!(may_vary(c, storage), VariablePointer { storage });
             Ok(())
         }
+        Op::CompositeExtract if c.allows(Relaxation::LogicalPointers) => Ok(()),
         Op::CompositeExtract | Op::ConvertUToPtr | Op::InBoundsPtrAccessChain => {
             fault!(LogicalPointerResult)
         }
@@ -49,6 +53,9 @@ pub(super) fn check_argument(c: &Check<'_>, argument: Id) -> Checked {
     else {
         return Ok(());
     };
+    if c.allows(Relaxation::LogicalPointers) {
+        return Ok(());
+    }
     let may_pass = match storage {
         StorageClass::StorageBuffer => c.features.has_variable_pointers(storage),
         StorageClass::Input

@@ -1,6 +1,7 @@
 //! One small module for each rule, with the message that it must get.
 
 mod codes;
+mod declarations;
 mod flow;
 mod hostile;
 mod instructions;

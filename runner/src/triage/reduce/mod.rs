@@ -22,7 +22,7 @@ use super::job::{Job, Origin, Subject};
 use super::probe::{Probe, stop_if_interrupted};
 use super::split::single_passes;
 use crate::input::Spirv;
-use crate::oracle::{Failure, FaultKind, flags, verification, verify_input};
+use crate::oracle::{Failure, FaultKind, flags, verify_input};
 use crate::os::panic;
 use crate::report::diagnostic::Result;
 use cuts::Cut;
@@ -78,8 +78,8 @@ impl Reducer {
         let probe = symptom
             .as_ref()
             .map_or(probe.clone(), |symptom| probe.focused_on(symptom.kind));
-        let module = verify_input(&job.input, job.flags.assembly.target_env)?.clone();
-        let target = verification::target(job.flags.assembly.target_env);
+        let target = job.flags.target();
+        let module = verify_input(&job.input, target)?.clone();
         Ok(Reducer {
             probe,
             symptom,
