@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::effects::is_plain_access;
-use super::{Sharing, sharing};
+use super::{Binding, Sharing, sharing};
 use crate::grammar::{Capability, Decoration, Op, StorageClass};
 use crate::ir::{Id, Inst, Module, Section, ops};
 
@@ -17,8 +17,8 @@ use crate::ir::{Id, Inst, Module, Section, ops};
 #[derive(Debug, Default)]
 pub(crate) struct Aliasing {
     is_read_only: RefCell<FxHashMap<Id, bool>>,
-    /// By descriptor set and binding, the buffers that the module may write.
-    written: OnceCell<FxHashMap<[u32; 2], SmallVec<[Id; 2]>>>,
+    /// By binding, the buffers that the module may write.
+    written: OnceCell<FxHashMap<Binding, SmallVec<[Id; 2]>>>,
     writes_addresses: OnceCell<bool>,
 }
 
@@ -51,7 +51,7 @@ impl Aliasing {
             Sharing::Overlapping if !is_buffer(module, variable) => true,
             Sharing::Overlapping => {
                 let written = self.written.get_or_init(|| written_buffers(module));
-                let views = binding(module, variable).and_then(|place| written.get(&place));
+                let views = Binding::of(module, variable).and_then(|place| written.get(&place));
                 views.is_some_and(|views| views.iter().any(|&view| view != variable))
                     || !says(Decoration::Restrict)
                         && *self
@@ -67,12 +67,6 @@ fn is_buffer(module: &Module, variable: Id) -> bool {
         module.storage_class(variable),
         Some(StorageClass::Uniform | StorageClass::StorageBuffer)
     )
-}
-
-fn binding(module: &Module, variable: Id) -> Option<[u32; 2]> {
-    let number = |decoration| module.decoration(variable, decoration)?.first().copied();
-    let set = number(Decoration::DescriptorSet).unwrap_or(0);
-    Some([set, number(Decoration::Binding)?])
 }
 
 /// Whether `variable` is a buffer that is declared `NonWritable` throughout, and not `Aliased`.
@@ -93,13 +87,13 @@ fn is_sealed_buffer(module: &Module, variable: Id) -> bool {
             || module.member_count(block) == Some(members.len() as u64))
 }
 
-fn written_buffers(module: &Module) -> FxHashMap<[u32; 2], SmallVec<[Id; 2]>> {
+fn written_buffers(module: &Module) -> FxHashMap<Binding, SmallVec<[Id; 2]>> {
     let mut written: FxHashMap<_, SmallVec<_>> = FxHashMap::default();
     for inst in module.section(Section::Globals) {
         let variable = module.result(inst);
         if module.op(inst).is_variable()
             && is_buffer(module, variable)
-            && let Some(place) = binding(module, variable)
+            && let Some(place) = Binding::of(module, variable)
             && !is_sealed_buffer(module, variable)
             && !is_only_read(module, variable)
         {

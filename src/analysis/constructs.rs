@@ -158,3 +158,25 @@ impl Constructs {
             .copied()
     }
 }
+
+/// A way for paths to join that `MaximallyReconvergesKHR` forbids.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Join {
+    /// Several blocks lead to one that no construct declares.
+    Predecessors,
+    /// Both targets of a conditional branch are one block.
+    Targets,
+}
+
+/// How paths join at `block`, or at its end, without a construct that says so.
+pub(crate) fn undeclared_join(module: &Module, cfg: &Cfg, block: Id) -> Option<Join> {
+    let is_declared = |user| module.op(user).is_merge() || module.op(user) == Op::Switch;
+    if cfg.predecessors(block).len() > 1
+        && module.continue_target(block).is_none()
+        && !module.users(block).any(is_declared)
+    {
+        return Some(Join::Predecessors);
+    }
+    let is_conditional = module.op(module.terminator(block)) == Op::BranchConditional;
+    (is_conditional && cfg.successors(block).len() == 1).then_some(Join::Targets)
+}

@@ -4,6 +4,18 @@ use super::{FloatRules, ScalarKind, TypeShape};
 use crate::grammar::{AddressingModel, Capability, ExecutionModel, MemoryModel, Op, StorageClass};
 use crate::ir::{Id, Inst, Module, Section, ops};
 
+/// Any one of these lets a module declare a type of 8 or 16 bits.
+#[rustfmt::skip]
+pub(crate) const STORING_8: [Capability; 4] = [
+    Capability::StorageBuffer8BitAccess, Capability::UniformAndStorageBuffer8BitAccess, Capability::StoragePushConstant8,
+    Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR,
+];
+#[rustfmt::skip]
+pub(crate) const STORING_16: [Capability; 5] = [
+    Capability::StorageBuffer16BitAccess, Capability::UniformAndStorageBuffer16BitAccess, Capability::StoragePushConstant16,
+    Capability::StorageInputOutput16, Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+];
+
 /// The version, capabilities, extensions and models of a module, and what follows from them.
 #[derive(Clone, Debug)]
 pub struct Features {
@@ -80,6 +92,14 @@ impl Features {
     /// Whether the module declares `capability` itself.
     pub fn declares(&self, capability: Capability) -> bool {
         holds(&self.declared, capability)
+    }
+
+    /// What the module would have if it did not declare `capability`.
+    pub(crate) fn without(&self, capability: Capability) -> Features {
+        let mut rest = self.clone();
+        rest.declared.retain(|&it| it != capability);
+        rest.enabled = with_implied(&rest.declared);
+        rest
     }
 
     /// The declared and the implied capabilities, each once, in increasing order.

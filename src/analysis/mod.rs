@@ -66,6 +66,7 @@ mod calls;
 mod cfg;
 mod constants;
 mod constructs;
+mod descriptors;
 mod dominators;
 pub mod effects;
 mod features;
@@ -82,6 +83,7 @@ mod summaries;
 #[cfg(test)]
 mod tests;
 mod uniformity;
+mod vocabulary;
 
 pub use cfg::Cfg;
 pub use constants::{Constant, ConstantValue, constant_components, signed_constant, spec_id};
@@ -98,6 +100,9 @@ pub(crate) use aliasing::Aliasing;
 pub(crate) use cache::Analyses;
 pub(crate) use calls::CallGraph;
 pub(crate) use constants::constant_lanes;
+pub(crate) use constructs::{Join, undeclared_join};
+pub(crate) use descriptors::{Binding, bound_variables, is_descriptor, is_descriptor_array};
+pub(crate) use features::{STORING_8, STORING_16};
 pub(crate) use floats::{FloatRules, Law};
 pub(crate) use layout::{has_explicit_layout, is_literal_layout};
 pub(crate) use pointers::{
@@ -105,6 +110,9 @@ pub(crate) use pointers::{
 };
 pub(crate) use poison::may_be_poison;
 pub(crate) use shape::lane_shape;
-pub(crate) use storage::{Sharing, shades_per_sample, sharing};
+pub(crate) use storage::{Sharing, must_be_volatile, shades_per_sample, sharing};
 pub(crate) use summaries::TypeSummaries;
-pub(crate) use uniformity::{is_convergent, is_group_operation, is_uniform, uniform_indices};
+pub(crate) use uniformity::{
+    assumes_uniform_index, is_convergent, is_group_operation, is_uniform, uniform_indices,
+};
+pub(crate) use vocabulary::{Item, visit_items};

@@ -1,6 +1,6 @@
 //! What a variable's storage class and decorations mean: who else can change it, and what it turns on.
 
-use crate::grammar::{BuiltIn, Capability, Decoration, Op, StorageClass};
+use crate::grammar::{BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass};
 use crate::ir::{Decorated, Id, Module};
 
 /// How a variable relates to other memory.
@@ -65,14 +65,43 @@ pub(crate) fn sharing(module: &Module, variable: Id) -> Sharing {
 }
 
 /// Whether this input can change, which older modules need not say with `Volatile`.
-#[rustfmt::skip]
 fn can_change(module: &Module, built_in: BuiltIn) -> bool {
     match built_in {
         BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR | BuiltIn::HitTNV => true,
-        // An invocation may go on in another subgroup once it has traced a ray or called a shader.
+        _ => {
+            names_subgroup(built_in)
+                && (module.declares(Capability::RayTracingKHR)
+                    || module.declares(Capability::RayTracingNV))
+        }
+    }
+}
+
+/// An invocation may go on in another subgroup once it has traced a ray or called a shader.
+#[rustfmt::skip]
+fn names_subgroup(built_in: BuiltIn) -> bool {
+    matches!(built_in,
         BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId | BuiltIn::SubgroupEqMask | BuiltIn::SubgroupGeMask
         | BuiltIn::SubgroupGtMask | BuiltIn::SubgroupLeMask | BuiltIn::SubgroupLtMask | BuiltIn::SMIDNV
-        | BuiltIn::WarpIDNV => module.declares(Capability::RayTracingKHR) || module.declares(Capability::RayTracingNV),
+        | BuiltIn::WarpIDNV)
+}
+
+/// Whether Vulkan requires a shader of the stage `model` to load `variable` as volatile.
+pub(crate) fn must_be_volatile(module: &Module, model: ExecutionModel, variable: Id) -> bool {
+    use ExecutionModel as Model;
+    let Some(&[built_in]) = module.decoration(variable, Decoration::BuiltIn) else {
+        return false;
+    };
+    match (model, BuiltIn(built_in)) {
+        (Model::Fragment, BuiltIn::HelperInvocation) => module.version() >= (1, 6),
+        (Model::IntersectionKHR, BuiltIn::RayTmaxKHR) => true,
+        (
+            Model::RayGenerationKHR
+            | Model::ClosestHitKHR
+            | Model::MissKHR
+            | Model::CallableKHR
+            | Model::IntersectionKHR,
+            built_in,
+        ) => names_subgroup(built_in),
         _ => false,
     }
 }

@@ -7,7 +7,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Loop, Sharing, sharing};
+use super::{Loop, Sharing, is_descriptor_array, sharing};
 use crate::grammar::{BuiltIn, Class, Decoration, ExtSet, Op, StorageClass};
 use crate::ir::{Effect, Id, Inst, Module, View, ops};
 
@@ -71,18 +71,9 @@ fn is_same_for_all(module: &Module, variable: Id) -> bool {
 /// How many of the first indices into what `base` points to must be uniform, unless the pointer that
 /// results is `NonUniform`.
 pub(crate) fn uniform_indices(module: &Module, base: Id) -> usize {
-    let block = module.block_type(base);
-    let is_descriptor = || {
-        module.is_handle(block)
-            || module.has_decoration(block, Decoration::Block)
-            || module.has_decoration(block, Decoration::BufferBlock)
-    };
     match module.storage_class(base) {
         Some(StorageClass::PushConstant) => usize::MAX,
-        Some(
-            StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant,
-        ) => usize::from(module.pointee(base) != Some(block) && is_descriptor()),
-        _ => 0,
+        _ => usize::from(is_descriptor_array(module, base)),
     }
 }
 

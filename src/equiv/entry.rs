@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::Settings;
+use super::adapted::Elements;
 use super::describe::Describer;
 use super::input::{Constants, Inputs};
 use super::interface;
@@ -33,6 +34,7 @@ const BUDGET_DIVISOR: u64 = 5;
 /// What the entry points of two modules have in common.
 pub(super) struct Comparison<'a> {
     modules: [&'a Module; 2],
+    elements: &'a Elements,
     settings: &'a Settings,
     undecorated: Undecorated,
     constants: Constants,
@@ -59,7 +61,11 @@ pub(super) struct Findings {
 pub(super) type Found = Box<(Difference, Option<Witness>)>;
 
 impl<'a> Comparison<'a> {
-    pub fn new(modules: [&'a Module; 2], settings: &'a Settings) -> Option<Self> {
+    pub fn new(
+        modules: [&'a Module; 2],
+        elements: &'a Elements,
+        settings: &'a Settings,
+    ) -> Option<Self> {
         let asks_lengths = |module: &&Module| {
             let mut code = module
                 .functions()
@@ -73,6 +79,7 @@ impl<'a> Comparison<'a> {
             has_lengths: settings.must_be_defined || modules.iter().any(asks_lengths),
             decorations: Decorations::of(modules[0]),
             modules,
+            elements,
             settings,
         })
     }
@@ -188,6 +195,7 @@ impl<'a> Comparison<'a> {
                 subgroup_size: variant.subgroup_size,
                 observation: Some(Observation {
                     undecorated: &self.undecorated.numbers[index],
+                    elements: (side == Side::Second).then_some(self.elements),
                     has_lengths: self.has_lengths,
                     traces: false,
                 }),

@@ -37,6 +37,7 @@
 //! assert_eq!(difference.subject, "output location 0, component 0");
 //! ```
 
+mod adapted;
 mod coverage;
 mod describe;
 mod entry;
@@ -95,7 +96,8 @@ pub fn examine(first: &Module, second: &Module, settings: &Settings) -> Report {
         witness: None,
     };
     let mut run = FxHashSet::default();
-    report.verdict = verdict([first, second], settings, &mut report, &mut run);
+    let (second, elements) = adapted::undo(second, &settings.adaptations);
+    report.verdict = verdict([first, &second], &elements, settings, &mut report, &mut run);
     let blocks = coverage::reachable_blocks(first);
     report.blocks = blocks.len();
     report.blocks_not_run = blocks
@@ -108,6 +110,7 @@ pub fn examine(first: &Module, second: &Module, settings: &Settings) -> Report {
 /// Fills in the rest of `report`, and the labels of the blocks that have `run`.
 fn verdict(
     modules: [&Module; 2],
+    elements: &adapted::Elements,
     settings: &Settings,
     report: &mut Report,
     run: &mut FxHashSet<crate::ir::Inst>,
@@ -138,9 +141,12 @@ fn verdict(
                 ["present", "missing"].map(String::from),
             ));
         };
-        if let Some(change) =
-            interface::change(modules, [entry.inst, other.inst], settings.may_freeze)
-        {
+        if let Some(change) = interface::change(
+            modules,
+            [entry.inst, other.inst],
+            elements,
+            settings.may_freeze,
+        ) {
             return Verdict::Different(Difference::of_interface(
                 &entry.name,
                 &change.subject,
@@ -149,7 +155,7 @@ fn verdict(
         }
         pairs.push([entry, other]);
     }
-    let Some(comparison) = Comparison::new(modules, settings) else {
+    let Some(comparison) = Comparison::new(modules, elements, settings) else {
         return Verdict::Inconclusive(Reason::UnmatchedInterface);
     };
     let mut obstacle = None;

@@ -1,6 +1,7 @@
 //! How hard a comparison tries, and what it holds the second module to.
 
 use crate::interp::error::Limits;
+use crate::ir::Adaptation;
 
 /// How hard a comparison tries. The default suits a check that runs in every test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,4 +61,6 @@ pub struct Settings {
     pub may_freeze: bool,
     /// Whether the second module must end, and have no hazard, even on inputs where the first does not.
     pub must_be_defined: bool,
+    /// How the second module's interface differs on purpose.
+    pub adaptations: Vec<Adaptation>,
 }

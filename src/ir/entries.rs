@@ -1,7 +1,7 @@
 //! What a module offers and asks of its environment: entry points, interfaces and capabilities.
 
 use super::{Id, Inst, Module, Section, ops};
-use crate::grammar::{Capability, ExecutionMode, StorageClass};
+use crate::grammar::{Capability, ExecutionMode, Op, StorageClass};
 
 impl Module {
     /// Whether the module declares `capability` itself. Implied ones do not count.
@@ -19,6 +19,21 @@ impl Module {
                     .capability,
             ),
         }
+    }
+
+    /// Each `OpExtension` that names `name`.
+    pub(crate) fn extension_declarations(&self, name: &str) -> Vec<Inst> {
+        let names_it = |&inst: &Inst| {
+            self.get(inst)
+                .is_some_and(|it: ops::Extension| it.name == name)
+        };
+        self.section(Section::Extensions).filter(names_it).collect()
+    }
+
+    /// Each `OpEntryPoint` that lists `variable`.
+    pub(crate) fn listing_entries(&self, variable: Id) -> Vec<Inst> {
+        let users = self.weak_uses(variable).map(|used| used.user);
+        users.filter(|&it| self.op(it) == Op::EntryPoint).collect()
     }
 
     /// The function of each entry point.
@@ -50,7 +65,7 @@ impl Module {
         self.mentions_reconvergence && modes.any(|inst| self.asks_to_reconverge(inst))
     }
 
-    pub(super) fn asks_to_reconverge(&self, inst: Inst) -> bool {
+    pub(crate) fn asks_to_reconverge(&self, inst: Inst) -> bool {
         self.get(inst)
             .is_some_and(|it: ops::ExecutionMode| it.mode == ExecutionMode::MaximallyReconvergesKHR)
     }

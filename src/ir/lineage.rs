@@ -91,16 +91,21 @@ impl Module {
     /// outermost block counts for the whole block.
     #[inline]
     pub(crate) fn reaches_marked(&self, value: Id, mark: Decoration) -> bool {
-        self.may_mention(mark) && self.search_for_mark(value, mark)
+        self.may_mention(mark) && self.search_for_mark(value, mark, true)
     }
 
-    fn search_for_mark(&self, value: Id, mark: Decoration) -> bool {
+    /// Like [`reaches_marked`](Self::reaches_marked), but a mark on a member counts for that member alone.
+    pub(crate) fn reaches_marked_part(&self, value: Id, mark: Decoration) -> bool {
+        self.may_mention(mark) && self.search_for_mark(value, mark, false)
+    }
+
+    fn search_for_mark(&self, value: Id, mark: Decoration, by_block: bool) -> bool {
         let lineage = self.lineage(value);
         let is_marked = |&id: &Id| {
             self.has_decoration(id, mark)
                 || match self.get_def(id) {
                     Some(chain) => self.selects_marked(&chain, mark),
-                    None => self.has_marked_member(self.block_type(id), mark),
+                    None => by_block && self.has_marked_member(self.block_type(id), mark),
                 }
         };
         lineage.may_hide_resource
@@ -149,7 +154,8 @@ impl Module {
         self.without_arrays(self.pointee(pointer).unwrap_or(Id::NONE))
     }
 
-    fn without_arrays(&self, ty: Id) -> Id {
+    /// `ty`, or the innermost element if it is an array.
+    pub(crate) fn without_arrays(&self, ty: Id) -> Id {
         let elements = std::iter::successors(Some(ty), |&ty| match self.ty(ty) {
             Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
             _ => None,

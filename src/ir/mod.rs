@@ -14,6 +14,7 @@
 //!   [`Location`] of the instructions that they cover, and move with them.
 //! - No question panics on a malformed module: what is missing reads as [`Id::NONE`] or `None`.
 
+mod adaptation;
 mod annotations;
 mod debug;
 mod editor;
@@ -34,6 +35,7 @@ mod types;
 mod uses;
 mod view;
 
+pub use adaptation::Adaptation;
 pub use annotations::Decorated;
 pub use editor::{At, Editor, ImageType};
 pub(crate) use effects::Effect;

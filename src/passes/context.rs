@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::options::PassArguments;
 use super::{Applied, Options, Rewrite};
 use crate::analysis::{Aliasing, Analyses, Cfg, Constructs, Dominators, Features, Loops};
-use crate::ir::{Editor, Id, Inst, Module};
+use crate::ir::{Adaptation, Editor, Id, Inst, Module};
 
 /// How many rewrites a run may make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +55,8 @@ pub(super) struct RunState {
     /// How often the current pass made each rewrite.
     pub counts: Vec<(&'static str, u64)>,
     pub last: Option<Applied>,
+    /// What the current pass has announced.
+    pub adaptations: Vec<Adaptation>,
 }
 
 /// A pass's access to the module. It dereferences to the [`Module`], for reading.
@@ -92,6 +94,12 @@ impl<'a> Context<'a> {
         Ok(self
             .spend(rewrite, place)?
             .then(|| change(&mut self.module.editor())))
+    }
+
+    /// Says how a rewrite that was just made changes the interface, so that tests can go on comparing
+    /// what the module computes. They heed it only from an [adapting](super::Pass::adapting) pass.
+    pub fn announce(&mut self, adaptations: impl IntoIterator<Item = Adaptation>) {
+        self.state.adaptations.extend(adaptations);
     }
 
     /// Puts `module` in the place of the whole module, as one rewrite, unless the two are equal.

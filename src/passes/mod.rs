@@ -37,11 +37,15 @@ mod registry;
 mod rewrite;
 mod run;
 
+mod adapting;
 mod calls;
 mod control;
+mod legalize;
 mod memory;
 mod numbering;
 mod removal;
+mod resources;
+
 mod values;
 
 pub use context::{Context, Fuel, PassError, PassResult};

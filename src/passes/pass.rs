@@ -33,6 +33,7 @@ pub struct Pass {
     summary: &'static str,
     rewrites: &'static [Rewrite],
     alias: Option<&'static str>,
+    adapts: bool,
     pub(super) parameter: Parameter,
     pub(super) body: Body,
 }
@@ -50,6 +51,7 @@ impl Pass {
             summary,
             rewrites,
             alias: None,
+            adapts: false,
             parameter: Parameter::None,
             body: Body::Module(run),
         }
@@ -67,6 +69,7 @@ impl Pass {
             summary,
             rewrites,
             alias: None,
+            adapts: false,
             parameter: Parameter::None,
             body: Body::Function(run),
         }
@@ -76,6 +79,15 @@ impl Pass {
     pub(crate) const fn with_alias(self, alias: &'static str) -> Pass {
         Pass {
             alias: Some(alias),
+            ..self
+        }
+    }
+
+    /// Lets the pass change the module's interface on purpose, as long as it
+    /// [announces](Context::announce) each change.
+    pub const fn adapting(self) -> Pass {
+        Pass {
+            adapts: true,
             ..self
         }
     }
@@ -130,6 +142,11 @@ impl Pass {
     /// The rewrites that it can make.
     pub fn rewrites(&self) -> &'static [Rewrite] {
         self.rewrites
+    }
+
+    /// Whether it is [`adapting`](Self::adapting).
+    pub fn adapts(&self) -> bool {
+        self.adapts
     }
 
     /// Its second flag, without dashes.

@@ -6,6 +6,13 @@ use super::options::PassArguments;
 use super::pass::Parameter;
 use super::{Options, Pass, Registry, presets};
 
+const LEFT_OUT: [&str; 4] = [
+    "--loop-fission",
+    "--loop-fusion",
+    "--loop-peeling",
+    "--loop-peeling-threshold",
+];
+
 /// Why a flag is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -18,6 +25,15 @@ pub enum FlagError {
         flag: String,
         /// The name of a pass that is spelled almost like it.
         nearest: Option<&'static str>,
+    },
+    /// It is a flag of `spirv-opt` for a transform that this engine leaves out.
+    #[error(
+        "`{flag}` is a flag of spirv-opt that spvcheck does not have; drop it, or use `--tool spirv-opt`"
+    )]
+    #[non_exhaustive]
+    Unsupported {
+        /// The flag as given.
+        flag: String,
     },
     /// What follows the `=` does not suit the flag.
     #[error("`{flag}` {problem}")]
@@ -85,7 +101,7 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// Reads pass flags, `-O`, `-Os` and the flags of [`Options`].
+    /// Reads pass flags, `-O`, `-Os`, `--legalize-hlsl` and the flags of [`Options`].
     pub fn parse(
         registry: &Registry,
         flags: impl IntoIterator<Item: AsRef<str>>,
@@ -154,6 +170,11 @@ fn parse_step(registry: &Registry, flag: &str) -> Result<Step, FlagError> {
         .split_once('=')
         .map_or((flag, None), |(name, argument)| (name, Some(argument)));
     let Some(&pass) = name.strip_prefix("--").and_then(|name| registry.find(name)) else {
+        if LEFT_OUT.contains(&name) {
+            return Err(FlagError::Unsupported {
+                flag: flag.to_owned(),
+            });
+        }
         return Err(FlagError::Unknown {
             flag: flag.to_owned(),
             nearest: nearest(registry, name),

@@ -1,4 +1,4 @@
-//! The pipelines behind `-O` and `-Os`.
+//! The pipelines behind `-O`, `-Os` and `--legalize-hlsl`.
 //!
 //! Each is a plain list of flags. A pass may come up several times, but it skips the functions that
 //! have not changed since it last saw them, so a step that has nothing new to do costs nothing.
@@ -52,6 +52,44 @@ const THOROUGH: &[&str] = &[
     "--eliminate-dead-code",
 ];
 
+/// HLSL lets a pointer to any memory be an argument, and the callee's code calls it a local one.
+const INLINE_HLSL: &[&str] = &[
+    "--eliminate-dead-functions",
+    "--wrap-opkill",
+    "--merge-callee-returns",
+    "--inline-calls",
+    "--eliminate-dead-functions",
+    "--private-to-local",
+    "--fix-storage-class",
+];
+
+/// A resource in a local is resolved once the branches and the indices that choose it are constant.
+const RESOLVE_RESOURCES: &[&str] = &[
+    "--scalar-replacement=0",
+    "--promote-locals",
+    "--ccp",
+    "--loop-unroll",
+    "--optimize-values",
+    "--simplify-cfg",
+    "--copy-propagate-arrays",
+];
+
+const REPAIR_HLSL: &[&str] = &[
+    "--promote-locals",
+    "--optimize-values",
+    "--fix-storage-class",
+    "--interpolate-fixup",
+    "--vector-dce",
+    "--eliminate-dead-inserts",
+    "--reduce-load-size",
+    "--eliminate-dead-code",
+    "--fix-func-call-param",
+    "--legalize-multidim-array",
+    "--replace-invalid-opcode",
+    "--eliminate-dead-code",
+    "--fix-opextinst-opcodes",
+];
+
 /// The flags that the preset `flag` stands for.
 pub(super) fn find(flag: &str) -> Option<Vec<&'static str>> {
     let stages: &[&[&str]] = match flag {
@@ -63,6 +101,12 @@ pub(super) fn find(flag: &str) -> Option<Vec<&'static str>> {
             PROMOTE_AGAIN,
             SIMPLIFY,
             SWEEP,
+        ],
+        "--legalize-hlsl" => &[
+            INLINE_HLSL,
+            RESOLVE_RESOURCES,
+            RESOLVE_RESOURCES,
+            REPAIR_HLSL,
         ],
         _ => return None,
     };

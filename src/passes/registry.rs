@@ -6,7 +6,9 @@ use std::panic::RefUnwindSafe;
 use rustc_hash::FxHashMap;
 
 use super::options::PassConfig;
-use super::{Pass, calls, control, memory, numbering, removal, values};
+use super::{
+    Pass, adapting, calls, control, legalize, memory, numbering, removal, resources, values,
+};
 
 /// The passes that flags can name.
 #[derive(Clone, Debug)]
@@ -26,6 +28,9 @@ impl Registry {
             control::PASSES,
             removal::PASSES,
             numbering::PASSES,
+            legalize::PASSES,
+            resources::PASSES,
+            adapting::PASSES,
         ];
         Registry {
             passes: families.concat(),

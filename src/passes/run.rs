@@ -9,7 +9,7 @@ use super::context::RunState;
 use super::pass::Body;
 use super::{Applied, Context, Fuel, PassError, PassResult, Pipeline, Step};
 use crate::analysis::Analyses;
-use crate::ir::{Id, Module};
+use crate::ir::{Adaptation, Id, Module};
 
 /// A pass failed. The module holds the rewrites made until then.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,6 +32,8 @@ pub struct PassRecord {
     pub time: Duration,
     /// How often it made each rewrite, in the order of their first use.
     pub counts: Vec<(&'static str, u64)>,
+    /// How it changed the interface on purpose.
+    pub adaptations: Vec<Adaptation>,
 }
 
 impl PassRecord {
@@ -86,6 +88,7 @@ impl<'a> Run<'a> {
             analyses: Analyses::default(),
             counts: Vec::new(),
             last: None,
+            adaptations: Vec::new(),
         };
         Run {
             pipeline,
@@ -162,6 +165,7 @@ impl<'a> Run<'a> {
             pass: step.name(),
             time: started.elapsed(),
             counts,
+            adaptations: std::mem::take(&mut self.state.adaptations),
         };
         self.report.rewrites += record.rewrites();
         self.report.passes.push(record);

@@ -16,7 +16,7 @@ mod disassemble;
 pub mod dump;
 mod error;
 mod friendly;
-mod literal;
+pub(crate) mod literal;
 mod naming;
 mod suggest;
 mod target_env;

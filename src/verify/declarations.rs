@@ -4,25 +4,12 @@ use std::fmt;
 
 use super::Violation;
 use super::error::{Blame, Checked, VerifyError, ensure};
-use crate::analysis::Features;
-use crate::binary::{Instruction, Reader};
+use crate::analysis::{Features, Item, STORING_8, STORING_16, visit_items};
+use crate::binary::Instruction;
 use crate::grammar::{
-    BuiltIn, Capability, Decoration, EnumKind, ExtSet, Glsl, GroupOperation, Op, OperandKind,
-    Requirements,
+    BuiltIn, Capability, Decoration, EnumKind, ExtSet, Glsl, GroupOperation, Op, Requirements,
 };
 use crate::ir::{Inst, Module, Operand, Section, Type, ops};
-
-/// Any one of these lets a module declare a type of 8 or 16 bits.
-#[rustfmt::skip]
-const STORING_8: [Capability; 4] = [
-    Capability::StorageBuffer8BitAccess, Capability::UniformAndStorageBuffer8BitAccess, Capability::StoragePushConstant8,
-    Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR,
-];
-#[rustfmt::skip]
-const STORING_16: [Capability; 5] = [
-    Capability::StorageBuffer16BitAccess, Capability::UniformAndStorageBuffer16BitAccess, Capability::StoragePushConstant16,
-    Capability::StorageInputOutput16, Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
-];
 
 pub(super) fn check(module: &Module) -> Vec<VerifyError> {
     let mut found = Declarations {
@@ -30,13 +17,9 @@ pub(super) fn check(module: &Module) -> Vec<VerifyError> {
         features: Features::of(module),
         errors: Vec::new(),
     };
-    // Only the words say what kind each operand is.
-    let words = module.to_words();
-    if let Ok(mut reader) = Reader::new(&words) {
-        while let Ok(Some(instruction)) = reader.read() {
-            found.instruction(&instruction);
-        }
-    }
+    visit_items(module, |instruction, item| {
+        found.report_at(instruction, found.item(item));
+    });
     for inst in module.section(Section::Globals) {
         found.report(found.number_type(inst).at(inst));
     }
@@ -98,38 +81,21 @@ impl Declarations<'_> {
         module.instructions().find(is_it)
     }
 
-    fn instruction(&mut self, instruction: &Instruction<'_>) {
-        self.report_at(instruction, self.opcode(instruction.op));
-        for &operand in instruction.operands.iter().filter(|it| !it.is_id()) {
-            let word = instruction
-                .operand_words(operand)
-                .first()
-                .copied()
-                .unwrap_or(0);
-            match (operand.kind, instruction.ext_set) {
-                (OperandKind::Enum(kind), _) => {
-                    for value in kind.info().parts(word) {
-                        self.report_at(instruction, self.enumerant(kind, value));
-                    }
-                }
-                (OperandKind::ExtInstNumber, Some(ExtSet::Glsl)) => {
-                    if let Some(needs) = ExtSet::Glsl.requirements(word) {
-                        let glsl = Glsl(word);
-                        self.report_at(
-                            instruction,
-                            self.any_capability(glsl, needs.capabilities()),
-                        );
-                    }
-                }
-                _ => {}
+    fn item(&self, item: Item) -> Checked {
+        let Some(needs) = item.requirements() else {
+            return Ok(());
+        };
+        match item {
+            Item::Opcode(op) => self.opcode(op, needs),
+            Item::Enumerant(kind, value) => self.enumerant(kind, value, needs),
+            Item::Extended(ExtSet::Glsl, number) => {
+                self.any_capability(Glsl(number), needs.capabilities())
             }
+            Item::Extended(..) => Ok(()),
         }
     }
 
-    fn opcode(&self, op: Op) -> Checked {
-        let Some(needs) = op.requirements() else {
-            return Ok(());
-        };
+    fn opcode(&self, op: Op, needs: &Requirements) -> Checked {
         let capabilities = needs.capabilities();
         let is_amd_group = capabilities == [Capability::Groups] && self.has_amd_ballot();
         if !is_amd_group {
@@ -142,13 +108,12 @@ impl Declarations<'_> {
         }
     }
 
-    fn enumerant(&self, kind: EnumKind, value: u32) -> Checked {
+    fn enumerant(&self, kind: EnumKind, value: u32, needs: &Requirements) -> Checked {
         let info = kind.info();
-        let Some(enumerant) = info.by_value(value).filter(|_| value != 0 || !info.is_mask) else {
+        let Some(enumerant) = info.by_value(value) else {
             return Ok(());
         };
         let what = format_args!("{} {}", info.name, enumerant.name);
-        let needs = Requirements::row(enumerant.requirements);
         match (kind, value) {
             // Compilers declare these whether or not they are used.
             (EnumKind::BuiltIn, _)

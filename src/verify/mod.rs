@@ -73,7 +73,7 @@ pub enum Relaxation {
     /// `--relax-struct-store`: a struct may be stored as another that has the same members.
     StructStores,
     /// `--before-hlsl-legalization`: that of logical pointers, and also any pointer may be an argument,
-    /// and an interpolant may be a loaded value.
+    /// an interpolant may be a loaded value, and what `--fix-storage-class` repairs is accepted.
     BeforeHlslLegalization,
 }
 

@@ -14,8 +14,7 @@ use crate::report::diagnostic::Result;
 use crate::report::status::Status;
 use crate::report::terminal;
 
-pub(super) const ABOUT: &str =
-    "Find tests that hold without their passes, and rewrites that no test would miss";
+pub(super) const ABOUT: &str = "Find tests that hold without their passes, and rewrites that can be disabled without failing any test";
 
 #[derive(clap::Args)]
 #[command(about = ABOUT)]
@@ -89,7 +88,7 @@ fn text(audit: &Audit, untested: &[Untested]) -> String {
         text.push('\n');
     }
     if !untested.is_empty() {
-        text.push_str("Rewrites that no test would miss:\n");
+        text.push_str("Rewrites that can be disabled without failing any test:\n");
         for Untested {
             pass,
             rewrite,

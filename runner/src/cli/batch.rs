@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use crate::input::Compiler;
 use crate::os::{files, panic, process};
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::terminal;
@@ -69,6 +70,8 @@ fn output_paths(inputs: &[PathBuf], out_dir: &Path) -> Result<Vec<PathBuf>> {
         // A dump comes out as a binary.
         if files::has_extension(input, "dump") || files::has_extension(input, "out") {
             output.set_extension("spv");
+        } else if Compiler::is_needed_for(input) {
+            output.add_extension("spv");
         }
         match claimed.insert(output.clone(), input.clone()) {
             None => Ok(output),

@@ -78,7 +78,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
                 format!(", but behaviour could not be compared: {reason}")
             });
             let text = format!(
-                "no fault shows after all the passes{limit}\nA failed CHECK line alone is a fault only for --git; {} shows what each pass did.",
+                "no fault shows after all the passes{limit}\nCHECK lines count only with --git. {} shows what each pass did.",
                 terminal::command("trace")
             );
             return answer(

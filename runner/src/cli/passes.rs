@@ -5,6 +5,7 @@ use std::fmt::Write;
 use anstyle::Style;
 use spvcheck_engine::passes::{Pass, Pipeline, Registry, Step};
 
+use crate::oracle::flags::PRESETS;
 use crate::report::diagnostic::{Diagnostic, Result};
 use crate::report::status::Status;
 use crate::report::terminal;
@@ -32,7 +33,7 @@ pub(super) fn run(args: Args, registry: &Registry) -> Result<Status> {
         .map(describe)
         .collect();
     if args.filter.is_none() {
-        for preset in ["-O", "-Os"] {
+        for preset in PRESETS {
             let pipeline = Pipeline::parse(registry, [preset]).map_err(Diagnostic::error)?;
             let flags: Vec<_> = pipeline.steps().iter().map(Step::flag).collect();
             let _ = writeln!(text, "{BOLD}{preset}{BOLD:#}\n    {}", flags.join(" "));

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use spvcheck_engine::binary;
 use spvcheck_engine::text::TargetEnv;
 
 use super::sniff;
@@ -88,6 +89,15 @@ impl Compiler {
             return Ok(None);
         }
         Ok(Self::for_name(path, &FolderConfig::find(path)?))
+    }
+
+    /// Whether the file at `path` is a shader's source.
+    pub(crate) fn is_needed_for(path: &Path) -> bool {
+        let compiler = || {
+            let bytes = files::read(path).ok().filter(|it| !binary::is_binary(it))?;
+            Self::for_file(path, &Source::decode("", &bytes)).ok()?
+        };
+        !files::has_extension(path, "spv") && compiler().is_some()
     }
 
     fn program(&self) -> PathBuf {

@@ -3,18 +3,16 @@
 use spvcheck_engine::equiv::witness::Witness;
 use spvcheck_engine::equiv::{self, Options, Reason, Report, Settings, Verdict};
 use spvcheck_engine::ir::Module;
-use spvcheck_engine::verify::verify;
 
 use super::coverage::Reach;
 use super::limits::{self, LimitArgs};
-use crate::input::Spirv;
 
 /// How hard two modules are compared.
 #[derive(Clone, Debug)]
 pub(crate) struct Comparison {
     pub(crate) settings: Settings,
     /// Whether to run modules that may be invalid. A test does not: they have no meaning to keep.
-    runs_invalid: bool,
+    pub(super) runs_invalid: bool,
 }
 
 /// What running a module before and after showed.
@@ -30,6 +28,8 @@ pub(crate) enum Behaviour {
 pub(crate) enum Doubt {
     InvalidInput,
     InvalidOutput,
+    /// A tool ran this pass, which changes the interface on purpose.
+    Unannounced(String),
     Undecided(Reason),
 }
 
@@ -68,22 +68,6 @@ impl Comparison {
         self
     }
 
-    /// Compares the input of a transform with its output.
-    pub(super) fn of_transform(
-        &self,
-        input: &Spirv,
-        output: &Spirv,
-        are_verified: bool,
-    ) -> Behaviour {
-        let can_run =
-            |module: &&Module| are_verified || self.runs_invalid || verify(module).is_empty();
-        match [input, output].map(|spirv| spirv.module().ok().filter(can_run)) {
-            [None, _] => Behaviour::Inconclusive(Doubt::InvalidInput),
-            [_, None] => Behaviour::Inconclusive(Doubt::InvalidOutput),
-            [Some(before), Some(after)] => Behaviour::of(self.examine(before, after), before),
-        }
-    }
-
     pub(crate) fn examine(&self, before: &Module, after: &Module) -> Report {
         equiv::examine(before, after, &self.settings)
     }
@@ -114,6 +98,9 @@ impl Doubt {
         let reason = match self {
             Self::InvalidInput => return "the input is not valid".to_owned(),
             Self::InvalidOutput => return "the output is not valid".to_owned(),
+            Self::Unannounced(flag) => {
+                return format!("{flag} changes the interface, and a tool does not say how");
+            }
             Self::Undecided(reason) => reason,
         };
         let text = reason.to_string();

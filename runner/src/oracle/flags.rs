@@ -43,11 +43,21 @@ pub(crate) fn pass_name(flag: &str) -> &str {
 /// Passes that fix specialization constants, or give them other defaults.
 const FREEZING: [&str; 2] = ["--freeze-spec-const", "--set-spec-const-default-value"];
 
+/// Passes whose argument spirv-opt also reads from the next word.
+const WITH_NEXT_WORD: [&str; 3] = [
+    "--set-spec-const-default-value",
+    "--convert-to-sampled-image",
+    "--loop-unroll-partial",
+];
+
+/// The flags that stand for lists of passes.
+pub(crate) const PRESETS: [&str; 3] = ["-O", "-Os", LEGALIZE];
+const LEGALIZE: &str = "--legalize-hlsl";
+
 /// Whether `flag`, given without `=`, takes the next word as its value.
 pub(crate) fn takes_value(flag: &str) -> bool {
-    OPTIONS
-        .iter()
-        .any(|&(known, value, _)| known == flag && value.is_some())
+    let is_option = |&(known, value, _): &OptionHelp| known == flag && value.is_some();
+    OPTIONS.iter().any(is_option) || WITH_NEXT_WORD.contains(&flag)
 }
 
 /// A flag that cannot be used.
@@ -162,6 +172,10 @@ impl Flags {
             ("--validate-after-all", "") => self.validate_after_all = true,
             ("--friendly-names", "") => self.spelling = Some(Spelling::Friendly),
             ("--raw-id", "") => self.spelling = Some(Spelling::Raw),
+            (LEGALIZE, "") => {
+                self.relaxations.add("--before-hlsl-legalization");
+                self.passes.push(word);
+            }
             _ if self.relaxations.add(&word) => {}
             _ if OPTIONS.iter().any(|&(known, ..)| known == flag) => self.pass_options.push(word),
             _ => self.passes.push(word),

@@ -1,6 +1,6 @@
 //! A transform, and the comparison of what goes in with what comes out.
 
-use super::behaviour::{Behaviour, Comparison};
+use super::behaviour::{Behaviour, Comparison, Doubt};
 use super::coverage::Coverage;
 use super::fault::Fault;
 use super::probing::Probing;
@@ -52,11 +52,19 @@ impl Oracle {
             {
                 Compared::Untouched
             }
+            (Some(_), Ok(_)) if let Some(flag) = self.transform.unannounced() => {
+                Compared::Ran(Behaviour::Inconclusive(Doubt::Unannounced(flag.to_owned())))
+            }
             (Some(comparison), Ok(output)) => {
                 let (flags, mut comparison) = (self.transform.flags(), comparison.clone());
                 comparison.settings.may_freeze |= flags.freezes_constants();
                 let are_verified = !flags.skip_validation;
-                Compared::Ran(comparison.of_transform(input.spirv(), &output.spirv, are_verified))
+                Compared::Ran(comparison.of_transform(
+                    input.spirv(),
+                    &output.stages,
+                    &output.spirv,
+                    are_verified,
+                ))
             }
         };
         Judgement {

@@ -17,6 +17,7 @@ mod probed;
 mod probing;
 pub(crate) mod relaxations;
 mod render;
+mod stages;
 pub(crate) mod statement;
 mod tool;
 mod transform;

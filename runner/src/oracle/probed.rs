@@ -62,7 +62,7 @@ impl Oracle {
             Compared::Ran(behaviour) => behaviour,
             // The passes took away code that does nothing, and keep all of it once it does something.
             Compared::Untouched if doubt.is_lack_of_effects() => {
-                comparison.of_transform(probed.input.spirv(), probed.input.spirv(), true)
+                comparison.of_transform(probed.input.spirv(), &[], probed.input.spirv(), true)
             }
             Compared::Untouched | Compared::Waived => return,
         };

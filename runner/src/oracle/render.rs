@@ -175,7 +175,7 @@ fn verify_errors(
     let mut diagnostic = input.error_at(at_fault, messages.next().unwrap_or_default());
     let related = place(VerifyError::related).filter(|&related| Some(related) != at_fault);
     if let Some((source, line)) = related.and_then(|related| input.line_of(related)) {
-        diagnostic = diagnostic.at_line(source, line, "this has a part in it");
+        diagnostic = diagnostic.at_line(source, line, "the error involves this");
     }
     messages
         .take(FURTHER_ERRORS)

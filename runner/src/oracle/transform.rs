@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use spvcheck_engine::ir::Module;
-use spvcheck_engine::passes::{self, Fuel, PassRecord, Pipeline, Report, Step};
+use spvcheck_engine::passes::{self, Fuel, Pass, PassRecord, Pipeline, Report, Step};
 use spvcheck_engine::verify::Target;
 
 use super::engine::Engine;
 use super::fault::{Cause, Fault, Progress};
 use super::flags::{self, FlagError, Flags};
+use super::stages::Stage;
 use super::tool::Tool;
 use super::{verification, watchdog};
 use crate::input::{Input, Spirv};
@@ -23,7 +24,13 @@ impl Engine {
     /// Looks the passes up. A tool's flags are not checked.
     pub(crate) fn transform(&self, flags: Flags) -> Result<Transform, FlagError> {
         let executor = match &self.tool {
-            Some(tool) => Executor::Tool(tool.clone()),
+            Some(tool) => {
+                let adapts = |flag: &&String| {
+                    let pass = self.registry.find(flags::pass_name(flag));
+                    pass.is_some_and(Pass::adapts)
+                };
+                Executor::Tool(tool.clone(), flags.passes.iter().find(adapts).cloned())
+            }
             None => {
                 let words = flags.pass_options.iter().chain(&flags.passes);
                 Executor::Pipeline(Pipeline::parse(&self.registry, words).map_err(flag_error)?)
@@ -41,9 +48,9 @@ impl Engine {
 
 fn flag_error(error: passes::FlagError) -> FlagError {
     let flag = match &error {
-        passes::FlagError::Unknown { flag, .. } | passes::FlagError::Argument { flag, .. } => {
-            flag.clone()
-        }
+        passes::FlagError::Unknown { flag, .. }
+        | passes::FlagError::Unsupported { flag, .. }
+        | passes::FlagError::Argument { flag, .. } => flag.clone(),
         _ => String::new(),
     };
     let message = match flags::nearest_option(&flag) {
@@ -61,6 +68,7 @@ pub(crate) struct Output {
     pub(crate) spirv: Spirv,
     /// What each pass did. It is empty for a tool.
     pub(crate) report: Report,
+    pub(super) stages: Vec<Stage>,
 }
 
 impl Output {
@@ -82,7 +90,8 @@ pub(crate) struct Transform {
 #[derive(Clone, Debug)]
 enum Executor {
     Pipeline(Pipeline),
-    Tool(Tool),
+    /// With the first of its passes that changes the interface on purpose, as ours of that name does.
+    Tool(Tool, Option<String>),
 }
 
 impl Transform {
@@ -94,13 +103,21 @@ impl Transform {
     pub(crate) fn steps(&self) -> &[Step] {
         match &self.executor {
             Executor::Pipeline(pipeline) => pipeline.steps(),
-            Executor::Tool(_) => &[],
+            Executor::Tool(..) => &[],
         }
     }
 
     /// Whether another program does the work.
     pub(crate) fn is_external(&self) -> bool {
-        matches!(self.executor, Executor::Tool(_))
+        matches!(self.executor, Executor::Tool(..))
+    }
+
+    /// A pass that changes the interface, if a tool runs it and so cannot say how.
+    pub(super) fn unannounced(&self) -> Option<&str> {
+        match &self.executor {
+            Executor::Tool(_, flag) => flag.as_deref(),
+            Executor::Pipeline(_) => None,
+        }
     }
 
     /// The same transform, but never making the rewrite of this name.
@@ -171,7 +188,7 @@ impl Transform {
     fn maker(&self) -> String {
         match &self.executor {
             Executor::Pipeline(_) => self.flags.passes.join(" "),
-            Executor::Tool(tool) => tool.program.to_string(),
+            Executor::Tool(tool, _) => tool.program.to_string(),
         }
     }
 
@@ -199,7 +216,7 @@ impl Transform {
                     None => self.run_passes(pipeline, &mut module, verifies, watch),
                     Some(limit) => self.run_patiently(pipeline, &mut module, verifies, limit),
                 };
-                let report = report.map_err(fault)?;
+                let (report, stages) = report.map_err(fault)?;
                 // What the last pass left is verified as it is saved, and again only to place the blame.
                 let blame_last_pass = || {
                     let invalid = verification::check(&module, self.flags.target()).err()?;
@@ -210,9 +227,13 @@ impl Transform {
                 };
                 let spirv = save(module.to_words(), "saving the output")
                     .map_err(|unsaved| blame_last_pass().map_or(unsaved, fault))?;
-                Ok(Output { spirv, report })
+                Ok(Output {
+                    spirv,
+                    report,
+                    stages,
+                })
             }
-            Executor::Tool(tool) => {
+            Executor::Tool(tool, _) => {
                 // A tool may know instructions that our IR refuses.
                 if !self.flags.skip_validation {
                     self.load(input)?;
@@ -221,6 +242,7 @@ impl Transform {
                 Ok(Output {
                     spirv: save(words.map_err(fault)?, &tool.program.to_string())?,
                     report: Report::default(),
+                    stages: Vec::new(),
                 })
             }
         }
@@ -233,7 +255,7 @@ impl Transform {
         module: &mut Module,
         verifies: bool,
         limit: Duration,
-    ) -> Result<Report, Cause> {
+    ) -> Result<(Report, Vec<Stage>), Cause> {
         let (mut this, passes, mut copy) = (self.clone(), pipeline.clone(), module.clone());
         let most = BASE_REWRITES + REWRITES_PER_INSTRUCTION * module.instruction_count() as u64;
         let is_bounded = this.flags.fuel.is_some();
@@ -246,12 +268,12 @@ impl Transform {
         let report;
         (*module, report) =
             done.map_err(|steps| Cause::Stuck(flag(steps).unwrap_or_default(), limit))?;
-        let report = report?;
+        let (report, stages) = report?;
         match report.passes.iter().rposition(|it| it.rewrites() > 0) {
             Some(last) if report.rewrites >= most && !is_bounded => {
                 Err(Cause::Endless(flag(last).unwrap_or_default(), most))
             }
-            _ => Ok(report),
+            _ => Ok((report, stages)),
         }
     }
 
@@ -261,13 +283,14 @@ impl Transform {
         module: &mut Module,
         verifies: bool,
         mut watch: impl FnMut(&Step, &PassRecord, &Module),
-    ) -> Result<Report, Cause> {
+    ) -> Result<(Report, Vec<Stage>), Cause> {
         let mut run = pipeline.start(module, self.flags.fuel.map_or(Fuel::UNLIMITED, Fuel::new));
         for rewrite in &self.disabled {
             run.disable(rewrite);
         }
-        let mut report = Report::default();
+        let (mut report, mut stages) = (Report::default(), Vec::new());
         for step in pipeline.steps() {
+            let before = step.pass().adapts().then(|| run.module().clone());
             let outcome = panic::isolate(|| run.step());
             let progress = || {
                 Box::new(Progress {
@@ -288,11 +311,20 @@ impl Transform {
                 verification::check(run.module(), self.flags.target())
                     .map_err(|invalid| Cause::InvalidOutput(step.flag(), invalid))?;
             }
+            stages.extend(
+                before
+                    .filter(|_| !record.adaptations.is_empty())
+                    .map(|before| Stage {
+                        before,
+                        after: run.module().clone(),
+                        adaptations: record.adaptations.clone(),
+                    }),
+            );
             report.rewrites += record.rewrites();
             report.passes.push(record);
         }
         report.last = run.last_rewrite().cloned();
-        Ok(report)
+        Ok((report, stages))
     }
 }
 

@@ -17,6 +17,7 @@ mod usage;
 
 use std::fmt::Display;
 
+use super::adapted::Elements;
 use crate::ir::{Inst, Module};
 pub use resources::Descriptor;
 use usage::Usage;
@@ -42,13 +43,14 @@ type Kept = Result<(), Change>;
 pub(super) fn change(
     modules: [&Module; 2],
     entries: [Inst; 2],
+    rebound: &Elements,
     may_freeze: bool,
 ) -> Option<Change> {
     let first = Usage::of(modules[0], entries[0])?;
     let second = Usage::of(modules[1], entries[1])?;
     modes::compare(&first, &second)
         .and_then(|()| ports::compare(&first, &second))
-        .and_then(|()| resources::compare(&first, &second))
+        .and_then(|()| resources::compare(&first, &second, rebound))
         .and_then(|()| specialization::compare(&first, &second, may_freeze))
         .err()
 }

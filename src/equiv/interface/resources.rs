@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::qualities::{NumberType, Qualities};
 use super::usage::Usage;
 use super::{Kept, changed, newly_used, same};
+use crate::equiv::adapted::Elements;
 use crate::grammar::{Decoration, Dim, Op, StorageClass};
 use crate::ir::{Id, Type, ops};
 
@@ -53,6 +54,7 @@ impl Display for Count {
 const COMBINED: &str = "combined image sampler";
 const SAMPLED_IMAGE: &str = "sampled image";
 const SAMPLER: &str = "sampler";
+const OTHER: &str = "other";
 
 /// A variable that the application supplies.
 struct Resource<'a> {
@@ -103,7 +105,7 @@ pub(super) fn list(usage: &Usage<'_>) -> Vec<Descriptor> {
     resources.map(describe).collect()
 }
 
-pub(super) fn compare(before: &Usage<'_>, after: &Usage<'_>) -> Kept {
+pub(super) fn compare(before: &Usage<'_>, after: &Usage<'_>, rebound: &Elements) -> Kept {
     // Several variables may share a binding, each with its own view of it.
     let mut known: FxHashMap<Place, SmallVec<[Resource<'_>; 1]>> = FxHashMap::default();
     for old in before.variables().filter_map(|id| Resource::of(before, id)) {
@@ -114,7 +116,7 @@ pub(super) fn compare(before: &Usage<'_>, after: &Usage<'_>) -> Kept {
             return newly_used(new.place);
         };
         let mut outcomes = views.iter().map(|old| match before.may_visit(1) {
-            true => old.compare(&new),
+            true => old.compare(&new, rebound.contains_key(&new.variable)),
             false => Ok(()),
         });
         if let Some(Err(change)) = outcomes.next()
@@ -189,13 +191,16 @@ impl<'a> Resource<'a> {
             (Some(StorageClass::StorageBuffer), ..) => "storage buffer",
             _ if module.has_decoration(self.ty, Decoration::BufferBlock) => "storage buffer",
             (Some(StorageClass::Uniform), ..) => "uniform buffer",
-            _ => "other",
+            _ => OTHER,
         }
     }
 
-    fn compare(&self, second: &Self) -> Kept {
+    fn compare(&self, second: &Self, is_rebound: bool) -> Kept {
         let (place, both) = (self.place, [self, second]);
         match both.map(Resource::kind) {
+            // A struct of descriptors is nothing that an application could bind.
+            [OTHER, _] if is_rebound => return Ok(()),
+            [SAMPLED_IMAGE | SAMPLER, COMBINED] if is_rebound => {}
             // A shader may use either half of a combined descriptor alone.
             [COMBINED, SAMPLED_IMAGE | SAMPLER] => {}
             kinds => same("descriptor type", place, kinds.map(Some))?,

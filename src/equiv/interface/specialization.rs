@@ -45,7 +45,7 @@ pub(super) fn compare(before: &Usage<'_>, after: &Usage<'_>, may_freeze: bool) -
     }
     // A constant that is gone may have served only dead code, unless all the code is still there
     // and uses its default. In other cases it takes a run with another value to tell.
-    if may_freeze || first.is_empty() || before.code_size != after.code_size {
+    if may_freeze || first.is_empty() || before.opcodes != after.opcodes {
         return Ok(());
     }
     let value = |&id: &Id| {

@@ -75,7 +75,7 @@ fn edited(edits: Edits<'_>) -> Module {
 
 fn describe(modules: [&Module; 2], may_freeze: bool) -> Option<String> {
     let [first, second] = modules.map(|it| it.section(Section::EntryPoints).next());
-    let found = change(modules, [first?, second?], may_freeze)?;
+    let found = change(modules, [first?, second?], &Default::default(), may_freeze)?;
     Some(format!(
         "{}: {} -> {}",
         found.subject, found.first, found.second
@@ -176,6 +176,17 @@ fn an_operation_may_be_folded_whatever_its_constant_is() {
         used,
     ]);
     assert_eq!(describe([&before, &edited(&[])], false), None);
+}
+
+#[test]
+fn a_constant_may_go_with_its_code_while_other_code_comes() {
+    let unused = ("%color %scaled", "%color %red");
+    let other_code = ("OpFMul %float %red", "OpFAdd %float %read");
+    let modules = [
+        edited(&[unused]),
+        edited(&[unused, FREEZE[0], FREEZE[1], other_code]),
+    ];
+    assert_eq!(describe(modules.each_ref(), false), None);
 }
 
 #[test]

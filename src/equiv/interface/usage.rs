@@ -15,8 +15,8 @@ pub(super) struct Usage<'m> {
     /// The functions and globals, in the order that they were found.
     pub needed: Vec<Id>,
     is_needed: IdSet,
-    /// How many instructions the functions have.
-    pub code_size: usize,
+    /// The opcodes of the functions' instructions, in order.
+    pub opcodes: Vec<Op>,
     /// How many more parts of types may be visited. A few types can spell out very many.
     allowance: Cell<usize>,
 }
@@ -31,7 +31,7 @@ impl<'m> Usage<'m> {
             function: declared.entry_point,
             needed: Vec::new(),
             is_needed: IdSet::default(),
-            code_size: 0,
+            opcodes: Vec::new(),
             allowance: Cell::new(4096 + 16 * module.instruction_count()),
         };
         usage.need(declared.entry_point);
@@ -39,7 +39,7 @@ impl<'m> Usage<'m> {
         while let Some(def) = usage.needed.get(done).and_then(|&id| module.def(id)) {
             for inst in module.subtree(def) {
                 if !module.is_non_semantic(inst) {
-                    usage.code_size += usize::from(inst != def);
+                    usage.opcodes.extend((inst != def).then(|| module.op(inst)));
                     module.needed_ids(inst).for_each(|id| usage.need(id));
                 }
             }

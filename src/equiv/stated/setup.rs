@@ -117,6 +117,7 @@ impl<'a> Setup<'a> {
             specialization: &specialization,
             subgroup_size: SUBGROUP_SIZE,
             observation: Some(Observation {
+                elements: None,
                 undecorated: &undecorated.numbers[side],
                 has_lengths: true,
                 traces,

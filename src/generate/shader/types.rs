@@ -115,7 +115,8 @@ impl Generator {
             self.types.extend([column, ty]);
         }
         for _ in 0..self.rng.u32(1..=4) {
-            let is_laid_out = self.rng.bool();
+            // These types are those of locals too, where Vulkan allows no layout after SPIR-V 1.4.
+            let is_laid_out = self.rng.bool() && self.minor <= 4;
             let ty = self.aggregate(is_laid_out);
             self.types.push(ty);
         }

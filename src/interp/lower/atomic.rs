@@ -86,6 +86,9 @@ impl Lowering<'_> {
             ordering: self.ordering(semantics)?,
             commutes_as: function.filter(|_| !is_read).map(|(_, family)| family),
         });
+        if MemorySemantics(self.known_word(semantics)?).contains(MemorySemantics::Volatile) {
+            pointer.provenance.is_volatile = Some(true);
+        }
         self.program.uses.atomics |= pointer.region != Some(Region::Workgroup);
         let value = value.map(|id| self.value(id)).transpose()?;
         match (op, &value) {

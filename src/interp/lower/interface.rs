@@ -197,9 +197,11 @@ impl Lowering<'_> {
             ) => Place::Uniform { location },
             _ => self.undecorated(id),
         };
+        let elements = self.request.observation.and_then(|it| it.elements);
         // An atomic counter shares its binding with others.
         self.places
             .address(place)
+            .skip_elements(elements.and_then(|all| all.get(&id)).map_or(0, |&it| it))
             .advance(qualifiers.offset.unwrap_or(0).into())
     }
 

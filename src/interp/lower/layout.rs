@@ -22,7 +22,7 @@ pub(super) struct Layout {
     /// Its size and alignment where no decoration gives a layout, which is then as tight as alignment allows.
     pub bytes: u64,
     pub alignment: u64,
-    /// For a block, a handle or an array of them, how many descriptors it takes.
+    /// For a block, a handle or an array or struct of them, how many descriptors it takes.
     pub descriptors: u64,
 }
 
@@ -73,6 +73,8 @@ pub(super) struct Member {
     pub scalar: u64,
     /// The bytes before it without decorations, and with them.
     pub natural_offset: u64,
+    /// How many descriptors come before it in its struct.
+    pub descriptor: u64,
     pub offset: Option<u32>,
     pub matrix: MatrixLayout,
     pub qualifiers: Qualifiers,
@@ -137,6 +139,10 @@ impl Space {
         match (self, member.offset) {
             (Self::Registers, _) => (member.scalar, MatrixLayout::default()),
             (Self::Explicit, Some(offset)) => (offset.into(), member.matrix),
+            (Self::Explicit, None) if member.ty.descriptors > 0 => (
+                member.descriptor.saturating_mul(Address::ELEMENT),
+                MatrixLayout::default(),
+            ),
             _ => (member.natural_offset, MatrixLayout::default()),
         }
     }
@@ -237,7 +243,7 @@ impl Layout {
                         alignment,
                     ),
                     alignment,
-                    0,
+                    last(|last| last.descriptor.saturating_add(last.ty.descriptors)),
                 )
             }
         };

@@ -63,6 +63,8 @@ pub(crate) struct Request<'a> {
 pub(crate) struct Observation<'a> {
     /// The numbers of the variables whose decorations do not say where they are.
     pub undecorated: &'a FxHashMap<Id, u32>,
+    /// For variables that are one part of their binding, the number of their first descriptor.
+    pub elements: Option<&'a FxHashMap<Id, u32>>,
     /// Whether an index into a runtime array is held to the length that the world reports.
     pub has_lengths: bool,
     /// Whether the world is told each result.

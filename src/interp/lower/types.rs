@@ -156,7 +156,9 @@ impl Lowering<'_> {
             let natural_offset = aligned(end, ty.alignment);
             end = natural_offset.saturating_add(ty.bytes);
             let next = scalar.saturating_add(ty.scalars);
+            let after = |last: &Member| last.descriptor.saturating_add(last.ty.descriptors);
             members.push(Member {
+                descriptor: members.last().map_or(0, after),
                 ty,
                 scalar: std::mem::replace(&mut scalar, next),
                 natural_offset,

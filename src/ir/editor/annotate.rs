@@ -16,6 +16,13 @@ impl Editor<'_> {
         self.add(At::EndOf(Section::Names), Op::Name, operands);
     }
 
+    /// Names `part` as `whole` is named, with `suffix` added. If `whole` has no name, neither has `part`.
+    pub(crate) fn name_after(&mut self, whole: Id, part: Id, suffix: &str) {
+        if let Some(name) = self.name(whole) {
+            self.set_name(part, &format!("{}{suffix}", String::from_utf8_lossy(&name)));
+        }
+    }
+
     /// Decorates `id`.
     pub fn decorate(&mut self, id: Id, decoration: Decoration, arguments: &[u32]) {
         self.annotate(Op::Decorate, id, &[decoration.0], arguments);
@@ -30,6 +37,76 @@ impl Editor<'_> {
         arguments: &[u32],
     ) {
         self.annotate(Op::MemberDecorate, ty, &[member, decoration.0], arguments);
+    }
+
+    /// Gives `id`, or a member of it, the one argument `value` for `decoration`, in place of any other.
+    pub(crate) fn set_decoration(
+        &mut self,
+        id: Id,
+        member: Option<u32>,
+        decoration: Decoration,
+        value: u32,
+    ) {
+        let is_it =
+            |found: &Decorated<'_>| (found.member, found.decoration) == (member, decoration);
+        self.ungroup(id, is_it);
+        let known = self.decorations(id).find(is_it).map(|found| found.inst);
+        match (known, member) {
+            (Some(inst), _) => self.set_all(inst, ops::AnyDecorate::arguments, [value]),
+            (None, Some(member)) => self.decorate_member(id, member, decoration, &[value]),
+            (None, None) => self.decorate(id, decoration, &[value]),
+        }
+    }
+
+    /// Takes `decoration` from `id` and from its members.
+    pub(crate) fn undecorate(&mut self, id: Id, decoration: Decoration) {
+        let is_it = |found: &Decorated<'_>| found.decoration == decoration;
+        self.ungroup(id, is_it);
+        let found = self.decorations(id).filter(is_it).map(|found| found.inst);
+        for inst in found.collect::<SmallVec<[Inst; 2]>>() {
+            self.remove(inst);
+        }
+    }
+
+    /// Flattens the groups that give `id` a decoration which is about to change, as others may share them.
+    fn ungroup(&mut self, id: Id, will_change: impl Fn(&Decorated<'_>) -> bool) {
+        let targets = self.decorations(id).filter(will_change);
+        let targets = targets.filter_map(|found| self.get(found.inst));
+        let groups = targets.map(|it: ops::AnyDecorate| it.target);
+        for group in groups.filter(|&it| it != id).collect::<SmallVec<[Id; 2]>>() {
+            self.flatten_group(group);
+        }
+    }
+
+    /// Gives each target of the decoration group `group` decorations of its own, and removes the group.
+    pub(crate) fn flatten_group(&mut self, group: Id) {
+        let Some(definition) = self.def(group) else {
+            return;
+        };
+        let mut targets: Vec<(Id, Option<u32>)> = Vec::new();
+        for user in self.users(group) {
+            if let Some(applied) = self.get::<ops::GroupDecorate>(user) {
+                targets.extend(applied.targets.iter().map(|id| (id, None)));
+            } else if let Some(applied) = self.get::<ops::GroupMemberDecorate>(user) {
+                let members = applied.targets.id_literal_pairs();
+                targets.extend(members.map(|(ty, member)| (ty, Some(member))));
+            }
+        }
+        let originals: Vec<Inst> = self.decorations(group).map(|found| found.inst).collect();
+        for original in originals {
+            let rest: SmallVec<[Operand; 4]> = self.operands(original).skip(1).collect();
+            for &(target, member) in targets.iter().filter(|it| !it.0.is_none()) {
+                let op = match (self.op(original), member) {
+                    (op, None) => op,
+                    (Op::DecorateString, _) => Op::MemberDecorateString,
+                    (Op::DecorateId, _) => Op::MemberDecorateIdEXT,
+                    _ => Op::MemberDecorate,
+                };
+                let head = [target.into()].into_iter().chain(member.map(Operand::from));
+                self.add(At::Before(original), op, head.chain(rest.iter().copied()));
+            }
+        }
+        self.remove(definition);
     }
 
     fn annotate(&mut self, op: Op, target: Id, head: &[u32], arguments: &[u32]) {

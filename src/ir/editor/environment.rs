@@ -24,6 +24,20 @@ impl Editor<'_> {
         self.find_or_add_named(Op::Extension, name, |_| Id::NONE);
     }
 
+    /// Takes away the declaration of the extension `name`.
+    pub(crate) fn remove_extension(&mut self, name: &str) {
+        for inst in self.extension_declarations(name) {
+            self.remove(inst);
+        }
+    }
+
+    /// Makes the module one of SPIR-V 1.`minor`, unless it is newer.
+    pub(crate) fn raise_version(&mut self, minor: u8) {
+        let version = &mut self.module.header.version;
+        *version = u32::from_be_bytes([0, 1, minor, 0]).max(*version);
+        self.module.clock += 1;
+    }
+
     /// The import of the extended instruction set `name`, which is added if the module lacks it.
     /// A `NonSemantic` set brings the extension that it needs.
     pub fn import(&mut self, name: &str) -> Id {
@@ -107,6 +121,13 @@ impl Editor<'_> {
             && !self.weak_uses(variable).any(|used| used.user == entry)
         {
             self.push_operands(entry, [variable]);
+        }
+    }
+
+    /// Adds the new variable `part` to each interface that lists `whole`.
+    pub(crate) fn list_beside(&mut self, whole: Id, part: Id) {
+        for entry in self.listing_entries(whole) {
+            self.push_operands(entry, [part]);
         }
     }
 }

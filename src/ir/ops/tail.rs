@@ -5,7 +5,7 @@ use std::fmt;
 use super::read::{Cursor, Read};
 use crate::binary::{decode_string, string_bytes, string_words};
 use crate::grammar::{EnumKind, Enumeration, ImageOperands, MemoryAccess};
-use crate::ir::{Id, Ids};
+use crate::ir::{Id, Ids, Inst, Module, Operand};
 
 /// A literal string. It displays with any bytes that are not UTF-8 replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -182,5 +182,30 @@ impl Masked<'_, MemoryAccess> {
     pub fn alignment(self) -> Option<u32> {
         let arguments = self.arguments(MemoryAccess::Aligned);
         arguments.literals().first().copied()
+    }
+}
+
+impl Module {
+    /// The mask and the arguments of `masked`, which `inst` has, with the bits `plain` set too, and
+    /// each bit of `with_id` given its one argument.
+    pub(crate) fn masked_with<M: Enumeration>(
+        &self,
+        inst: Inst,
+        masked: Masked<'_, M>,
+        plain: M,
+        with_id: &[(M, Id)],
+    ) -> Vec<Operand> {
+        let old = self.operands(inst).skip(masked.start);
+        let mut arguments: Vec<Operand> = old.take(masked.arguments.len()).collect();
+        let mut mask = masked.mask.word() | plain.word();
+        for &(bit, id) in with_id {
+            if mask & bit.word() == 0 {
+                let before = argument_count(M::KIND, mask & (bit.word() - 1));
+                arguments.insert(before.min(arguments.len()), id.into());
+                mask |= bit.word();
+            }
+        }
+        arguments.insert(0, mask.into());
+        arguments
     }
 }

@@ -8,6 +8,10 @@ mod recompute;
 mod types;
 mod wrap_kill;
 
+pub(super) use inline::{repair_blocks, restore_header};
+pub(super) use recompute::Copies;
+pub(super) use types::add_local;
+
 use super::Pass;
 use crate::grammar::{DebugOp, FunctionControl};
 use crate::ir::{At, Editor, Id, Inst, Module, ops};

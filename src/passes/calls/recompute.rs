@@ -8,7 +8,7 @@ use crate::ir::{At, Editor, Id, Inst, Module};
 
 /// The copies made for one place, so that each value is copied there once.
 #[derive(Debug, Default)]
-pub(super) struct Copies {
+pub(in crate::passes) struct Copies {
     of: FxHashMap<Id, Id>,
     /// The copies, in the order in which they stand.
     pub made: Vec<Inst>,
@@ -47,7 +47,8 @@ impl Copies {
         self.get(value)
     }
 
-    fn get(&self, id: Id) -> Id {
+    /// The copy of `id`, or `id` itself if it has none.
+    pub fn get(&self, id: Id) -> Id {
         self.of.get(&id).copied().unwrap_or(id)
     }
 }

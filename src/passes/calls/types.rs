@@ -46,7 +46,7 @@ pub(super) fn fits_in_variable(module: &Module, ty: Id) -> bool {
 }
 
 /// Adds a local variable of type `ty`, which belongs to no source line.
-pub(super) fn add_local(edit: &mut Editor<'_>, at: At, ty: Id) -> Id {
+pub(in crate::passes) fn add_local(edit: &mut Editor<'_>, at: At, ty: Id) -> Id {
     let pointer = edit.pointer_type(StorageClass::Function, ty);
     let variable = edit.fresh_id();
     let inst = edit.insert(

@@ -1,11 +1,10 @@
 //! Moving computations that do not change out of loops.
 
-use smallvec::SmallVec;
-
+use super::headers::add_preheader;
 use crate::analysis::effects::{is_speculatable, promises_no_wrap};
 use crate::analysis::{Loop, Loops, ScalarKind, Sharing, TypeShape, sharing};
 use crate::grammar::Op;
-use crate::ir::{At, Editor, Id, Inst, Module, View, ops};
+use crate::ir::{At, Id, Inst, Module, View};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const HOIST: Rewrite = Rewrite::new(
@@ -99,46 +98,4 @@ fn is_sure_to_run(module: &Module, header: Id, inst: Inst) -> bool {
     // A call may not return.
     let mut certain = lead.take_while(|&earlier| module.op(earlier) != Op::FunctionCall);
     certain.any(|earlier| earlier == inst)
-}
-
-/// Makes `header` an empty block in front of the loop, which keeps its part in the constructs outside.
-fn add_preheader(edit: &mut Editor<'_>, header: Id, entries: &[Id]) {
-    let Some(first) = edit.block(header).next() else {
-        return;
-    };
-    let mut latches = edit.predecessors(header);
-    latches.retain(|block| !entries.contains(block));
-    let inner = edit.split_block(first);
-    let branch = edit.add(At::End(header), Op::Branch, [inner]);
-    for latch in latches {
-        edit.retarget(if latch == header { inner } else { latch }, header, inner);
-    }
-    if edit.continue_target(inner) == Some(header) {
-        edit.set(
-            edit.before_exit(inner),
-            ops::LoopMerge::continue_target,
-            inner,
-        );
-    }
-    for phi in edit.phis(inner).collect::<SmallVec<[Inst; 8]>>() {
-        let (outer, mut kept): (Vec<_>, Vec<_>) = edit
-            .phi_inputs(phi)
-            .partition(|(_, parent)| entries.contains(parent));
-        let flat = |pairs: Vec<(Id, Id)>| {
-            pairs
-                .into_iter()
-                .flat_map(|(value, parent)| [value, parent])
-        };
-        let initial = match outer[..] {
-            [(value, _)] => value,
-            _ => edit.add_value(
-                At::Before(branch),
-                Op::Phi,
-                edit.result_type(phi),
-                flat(outer),
-            ),
-        };
-        kept.push((initial, header));
-        edit.replace(phi, Op::Phi, flat(kept));
-    }
 }

@@ -1,16 +1,21 @@
 //! Passes over branches, blocks and loops.
 
 mod branches;
+mod copy;
 mod dissolve;
+mod headers;
 mod if_conversion;
 mod licm;
 mod merge_blocks;
 mod one_trip;
 mod order;
 mod shortcuts;
+mod sink;
 mod unreachable;
 mod unroll;
+mod unswitch;
 
+pub(super) use headers::leave_header;
 pub(super) use unreachable::{REMOVE_UNREACHABLE, remove_disconnected_blocks};
 
 use super::{Context, Pass, PassResult};
@@ -87,6 +92,27 @@ pub(super) const PASSES: &[Pass] = &[
         "moves computations that do not change out of loops",
         &[licm::HOIST, licm::ADD_PREHEADER],
         licm::hoist_invariants,
+    ),
+    Pass::per_function(
+        "loop-unroll-partial",
+        "unrolls the counted loops that are marked Unroll by a factor",
+        &[unroll::UNROLL_PARTLY, unroll::UNROLL],
+        unroll::unroll_partly,
+    )
+    .with_text_argument("how many trips become one", |text| {
+        (unroll::factor(text).map(drop)).ok_or("needs a factor of 1 or more, as in =4")
+    }),
+    Pass::per_function(
+        "loop-unswitch",
+        "moves a branch on a uniform, unchanging condition out of its loop",
+        &[unswitch::UNSWITCH],
+        unswitch::unswitch_loops,
+    ),
+    Pass::per_function(
+        "code-sink",
+        "moves computations and loads of constant memory to where they are needed",
+        &[sink::SINK],
+        sink::sink_code,
     ),
 ];
 

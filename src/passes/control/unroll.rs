@@ -1,17 +1,22 @@
-//! Unrolling counted loops in full.
+//! Unrolling counted loops, in full or by a factor.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use rustc_hash::FxHashSet;
 
+use super::copy::{Renaming, copy_blocks, renamed};
 use crate::analysis::Loop;
 use crate::analysis::effects::is_pure;
 use crate::grammar::{LoopControl, Op};
-use crate::ir::{At, Editor, Id, Inst, Module, Use, View, ops};
+use crate::ir::{At, Editor, Id, Inst, Module, Operand, Use, View, ops};
 use crate::passes::{Context, PassResult, Rewrite};
 
 pub(super) const UNROLL: Rewrite = Rewrite::new(
     "unroll-loop",
     "replaces a counted loop by copies of its body",
+);
+
+pub(super) const UNROLL_PARTLY: Rewrite = Rewrite::new(
+    "unroll-partly",
+    "makes each trip of a counted loop do the work of several",
 );
 
 const DEFAULT_MAX_SIZE: u64 = 100_000;
@@ -34,6 +39,30 @@ pub(super) fn unroll_where_useful(cx: &mut Context<'_>, function: Id) -> PassRes
             false => MAX_SIZE_WITHOUT_INDEX,
         }
     })
+}
+
+/// The factor after `--loop-unroll-partial`.
+pub(super) fn factor(text: &str) -> Option<u64> {
+    text.parse().ok().filter(|&factor| factor > 0)
+}
+
+pub(super) fn unroll_partly(cx: &mut Context<'_>, function: Id) -> PassResult {
+    let Some(factor @ 2..) = factor(cx.text_argument()) else {
+        return Ok(());
+    };
+    for found in cx.loops(function).iter() {
+        if asks_to_unroll(cx, found.header)
+            && let Some(counted) = CountedLoop::find(cx, found)
+        {
+            cx.check_growth(counted.size(cx).saturating_mul(factor.min(counted.trips)))?;
+            let place = cx.before_exit(found.header);
+            match factor < counted.trips {
+                true => cx.rewrite(UNROLL_PARTLY, place, |edit| counted.unroll_by(edit, factor))?,
+                false => cx.rewrite(UNROLL, place, |edit| counted.unroll(edit))?,
+            };
+        }
+    }
+    Ok(())
 }
 
 /// Whether unrolling may make an index constant, since it is computed from a counter.
@@ -81,12 +110,7 @@ fn unroll(
             else {
                 continue;
             };
-            let size = counted
-                .blocks
-                .iter()
-                .map(|&block| cx.block(block).count() as u64 + 1)
-                .sum::<u64>();
-            let unrolled_size = size.saturating_mul(counted.trips);
+            let unrolled_size = counted.size(cx).saturating_mul(counted.trips);
             // Unroll is a hint, so a loop that would be too large stays.
             if unrolled_size <= max_size(cx, found) && cx.check_growth(unrolled_size).is_ok() {
                 cx.rewrite(UNROLL, cx.before_exit(header), |edit| counted.unroll(edit))?;
@@ -121,13 +145,6 @@ struct CountedLoop {
     blocks: Vec<Id>,
     members: FxHashSet<Id>,
     trips: u64,
-}
-
-/// The id that stands for each of the loop's ids in one copy.
-type Renaming = FxHashMap<Id, Id>;
-
-fn renamed(renaming: &Renaming, id: Id) -> Id {
-    renaming.get(&id).copied().unwrap_or(id)
 }
 
 impl CountedLoop {
@@ -221,25 +238,88 @@ impl CountedLoop {
             })
     }
 
-    fn unroll(&self, edit: &mut Editor<'_>) {
-        let phis: Vec<Inst> = edit.phis(self.header).collect();
-        let repeats_lead = self.last_test_matters(edit);
+    fn size(&self, module: &Module) -> u64 {
+        let sizes = self.blocks.iter().map(|&block| module.block(block).count());
+        sizes.map(|size| size as u64 + 1).sum()
+    }
+
+    /// The mentions outside the loop of what its last test leaves.
+    fn escapes(&self, module: &Module) -> Vec<(Id, Use)> {
         let results = self
             .lead
             .iter()
-            .flat_map(|&block| edit.block(block))
-            .map(|inst| edit.result(inst));
+            .flat_map(|&block| module.block(block))
+            .map(|inst| module.result(inst));
         let mentions = results.chain([self.test()]).flat_map(|id| {
-            edit.uses(id)
-                .chain(edit.weak_uses(id))
+            module
+                .uses(id)
+                .chain(module.weak_uses(id))
                 .map(move |used| (id, used))
         });
         // Branches and merges that name the header still mean its first copy.
         let follows_last_trip = |&(id, used): &(Id, Use)| {
-            self.is_outside(edit, used.user) && (id != self.test() || edit.op(used.user) == Op::Phi)
+            self.is_outside(module, used.user)
+                && (id != self.test() || module.op(used.user) == Op::Phi)
         };
-        let escapes: Vec<(Id, Use)> = mentions.filter(follows_last_trip).collect();
+        mentions.filter(follows_last_trip).collect()
+    }
 
+    /// Makes the loop `factor` copies of itself in a row. The trip count says in which copy the test
+    /// will fail, so the others need none, and no code is needed for the trips that are left over.
+    fn unroll_by(&self, edit: &mut Editor<'_>, factor: u64) {
+        let phis: Vec<Inst> = edit.phis(self.header).collect();
+        let (escapes, continue_target) = (self.escapes(edit), edit.continue_target(self.header));
+        let mut copies = vec![Renaming::default()];
+        let mut last_block = self.blocks[self.blocks.len() - 1];
+        for trip in 1..factor as usize {
+            let mut renaming = self.next_trip(edit, &phis, &copies[trip - 1]);
+            last_block = copy_blocks(edit, &self.blocks, &mut renaming, last_block);
+            copies.push(renaming);
+        }
+        let (leaving, last) = ((self.trips % factor) as usize, &copies[copies.len() - 1]);
+        for (trip, copy) in copies.iter().enumerate() {
+            let [header, test, body, latch] =
+                [self.header, self.test(), self.body, self.latch].map(|it| renamed(copy, it));
+            if let Some(declaration) = edit.merge_instruction(header) {
+                edit.remove(declaration);
+            }
+            if trip != leaving {
+                edit.set_exit(test, Op::Branch, [body]);
+            }
+            let next = renamed(&copies[(trip + 1) % copies.len()], self.header);
+            edit.set(edit.terminator(latch), ops::Branch::target_label, next);
+        }
+        let targets = [
+            self.merge,
+            renamed(last, continue_target.unwrap_or(Id::NONE)),
+        ]
+        .map(Operand::Id);
+        let operands = targets
+            .into_iter()
+            .chain([LoopControl::DontUnroll.0.into()]);
+        edit.add(
+            At::Before(edit.terminator(self.header)),
+            Op::LoopMerge,
+            operands,
+        );
+        for phi in phis {
+            let inputs =
+                edit.phi_inputs(phi)
+                    .flat_map(|(value, parent)| match parent == self.latch {
+                        true => [renamed(last, value), renamed(last, parent)],
+                        false => [value, parent],
+                    });
+            edit.replace(phi, Op::Phi, inputs.collect::<Vec<_>>());
+        }
+        for (id, used) in escapes {
+            edit.set_use(used, renamed(&copies[leaving], id));
+        }
+        move_behind(edit, self, last_block);
+    }
+
+    fn unroll(&self, edit: &mut Editor<'_>) {
+        let phis: Vec<Inst> = edit.phis(self.header).collect();
+        let (repeats_lead, escapes) = (self.last_test_matters(edit), self.escapes(edit));
         if let Some(declaration) = edit.merge_instruction(self.header) {
             edit.remove(declaration);
         }
@@ -289,49 +369,6 @@ impl CountedLoop {
         };
         phis.iter().filter_map(carried).collect()
     }
-}
-
-/// Copies `blocks` behind `after`, except what `renaming` already stands in for. Returns the last copy.
-fn copy_blocks(edit: &mut Editor<'_>, blocks: &[Id], renaming: &mut Renaming, mut after: Id) -> Id {
-    let is_copied = |edit: &Editor<'_>, inst| {
-        // A variable is declared to the debugger once.
-        let subject = match (edit.get(inst), edit.get(inst)) {
-            (Some(ops::debug::DebugDeclare { variable, .. }), _) => variable,
-            (_, Some(ops::debug::DebugValue { value, .. })) => value,
-            _ => Id::NONE,
-        };
-        let declares = edit.op_of(subject) == Op::Variable;
-        !declares && !renaming.contains_key(&edit.result(inst))
-    };
-    let code: Vec<SmallVec<[Inst; 8]>> = blocks
-        .iter()
-        .map(|&block| {
-            edit.block(block)
-                .filter(|&inst| is_copied(edit, inst))
-                .collect()
-        })
-        .collect();
-    for (&block, insts) in blocks.iter().zip(&code) {
-        renaming.insert(block, edit.fresh_id());
-        for &inst in insts {
-            if let Some(result) = edit.result(inst).some() {
-                let copy = edit.fresh_id();
-                renaming.insert(result, copy);
-                edit.copy_decorations(result, copy, |_| true);
-            }
-        }
-    }
-    for (&block, insts) in blocks.iter().zip(&code) {
-        let copy = renamed(renaming, block);
-        if let Some(label) = edit.def(after) {
-            edit.insert_block(At::After(label), copy);
-        }
-        for &inst in insts {
-            edit.copy(At::End(copy), inst, |id| renamed(renaming, id));
-        }
-        after = copy;
-    }
-    after
 }
 
 /// Moves the foreign blocks that stand among the loop's own behind `last_block`, keeping their order.

@@ -15,7 +15,7 @@ pub(super) const FLOAT: NumberType = NumberType::Float {
 };
 
 /// Appends the words of the literal `text`. Fails if it is not a value of `number_type`.
-pub(super) fn parse_number(
+pub(crate) fn parse_number(
     text: &[u8],
     number_type: NumberType,
     words: &mut Vec<u32>,
@@ -74,7 +74,7 @@ fn write_immediates(out: &mut Vec<u8>, words: &[u32]) {
 }
 
 /// What a message calls a literal of this type.
-pub(super) fn describe(number_type: NumberType) -> String {
+pub(crate) fn describe(number_type: NumberType) -> String {
     match number_type {
         NumberType::Int {
             width: 1..=64,

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{Blame, Checked, ensure, fault};
-use crate::analysis::{Cfg, Dominators, Features};
+use crate::analysis::{Cfg, Dominators, Features, Join, undeclared_join};
 use crate::grammar::Op;
 use crate::ir::{Id, Inst, Module, ops};
 
@@ -107,17 +107,12 @@ fn selections_are_declared(module: &Module, structural: &Cfg) -> Checked {
 pub(super) fn reconverges(module: &Module, function: Id) -> Checked {
     let cfg = Cfg::new(module, function);
     for &block in cfg.blocks() {
-        let is_declared = |user| module.op(user).is_merge() || module.op(user) == Op::Switch;
-        if cfg.predecessors(block).len() > 1
-            && module.continue_target(block).is_none()
-            && !module.users(block).any(is_declared)
-            && let Some(label) = module.def(block)
-        {
-            return fault!(ReconvergenceJoin).at(label);
-        }
-        let terminator = module.terminator(block);
-        if module.op(terminator) == Op::BranchConditional && cfg.successors(block).len() == 1 {
-            return fault!(ReconvergenceTargets).at(terminator);
+        match (undeclared_join(module, &cfg, block), module.def(block)) {
+            (Some(Join::Predecessors), Some(label)) => return fault!(ReconvergenceJoin).at(label),
+            (Some(Join::Targets), _) => {
+                return fault!(ReconvergenceTargets).at(module.terminator(block));
+            }
+            _ => {}
         }
     }
     Ok(())

@@ -24,6 +24,13 @@ use crate::ir::{Type, ops};
 
 /// Checks an instruction whose ids are all defined. One that no family knows is accepted.
 pub(super) fn check(c: &Check<'_>) -> Checked {
+    match by_family(c) {
+        Err(breach) if pointer::awaits_legalization(c, breach.violation()) => Ok(()),
+        checked => checked,
+    }
+}
+
+fn by_family(c: &Check<'_>) -> Checked {
     let Some(info) = c.op.info() else {
         return Ok(());
     };

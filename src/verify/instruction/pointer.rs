@@ -2,9 +2,9 @@
 
 use crate::grammar::{AddressingModel, Op, StorageClass};
 use crate::ir::{Id, Type};
-use crate::verify::Relaxation;
 use crate::verify::check::Check;
 use crate::verify::error::{Checked, ensure, fault};
+use crate::verify::{Relaxation, Violation};
 
 /// Whether a logical pointer into `storage` may be chosen at run time.
 pub(super) fn may_vary(c: &Check<'_>, storage: StorageClass) -> bool {
@@ -83,4 +83,28 @@ pub(super) fn result_pointer(c: &Check<'_>) -> Checked<(StorageClass, Id)> {
         Type::Pointer { storage, pointee } => Ok((storage, pointee)),
         _ => fault!(ResultNotPointer { ty: c.ty }),
     }
+}
+
+/// Whether `violation` is one that `--fix-storage-class` repairs, and the target allows those: a pointer
+/// or an aggregate has the type that HLSL gave it, and not that of the memory behind it.
+pub(super) fn awaits_legalization(c: &Check<'_>, violation: &Violation) -> bool {
+    let is_aggregate = |ty| matches!(c.module.op_of(ty), Op::TypeStruct | Op::TypeArray);
+    c.allows(Relaxation::BeforeHlslLegalization)
+        && match *violation {
+            Violation::ChainStorage { .. } => true,
+            Violation::ChainType { reached, pointee } => {
+                is_aggregate(reached) && is_aggregate(pointee)
+            }
+            Violation::LoadType { pointee, ty, .. } => is_aggregate(pointee) && is_aggregate(ty),
+            Violation::OperandType {
+                found, expected, ..
+            } => match c.op {
+                Op::Store => is_aggregate(found) && is_aggregate(expected),
+                Op::CopyObject | Op::Select | Op::Phi => [found, expected]
+                    .iter()
+                    .all(|&ty| c.module.op_of(ty) == Op::TypePointer),
+                _ => false,
+            },
+            _ => false,
+        }
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use spvcheck_engine::interp::Limits;
+use spvcheck_engine::verify::verify;
 
 use self::answer::{Answer, Verdict};
 use self::specialization::Assignment;
@@ -118,7 +119,18 @@ fn answer(args: &Args, before: &Input, after: &Input) -> Result<Answer> {
         settings.specialization.push(assignment.resolve(before)?);
     }
     let report = comparison.examine(before.module()?, after.module()?);
-    Answer::new(report, before, args.coverage)
+    let mut answer = Answer::new(report, before, args.coverage)?;
+    // A run cannot show what a driver would make of an invalid module.
+    if let (Verdict::Same(_), Some(error)) = (&answer.verdict, verify(after.module()?).first())
+        && verify(before.module()?).is_empty()
+    {
+        let problem = error.code();
+        answer.verdict = Verdict::Inconclusive(format!(
+            "the second module is not valid ({problem}); {} says where",
+            terminal::command("val")
+        ));
+    }
+    Ok(answer)
 }
 
 /// A difference that no script can show is still a difference, so that is only a warning.

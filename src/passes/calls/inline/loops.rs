@@ -23,7 +23,7 @@ pub(super) fn first_block(edit: &mut Editor<'_>, head: Id, tail: Id, entry: Id) 
 }
 
 /// Makes `head` the header of the loop that `tail` declares, if it declares one.
-pub(super) fn restore_header(edit: &mut Editor<'_>, head: Id, tail: Id) {
+pub(in crate::passes) fn restore_header(edit: &mut Editor<'_>, head: Id, tail: Id) {
     let Some((declaration, continue_target)) =
         edit.merge_instruction(tail).zip(edit.continue_target(tail))
     else {

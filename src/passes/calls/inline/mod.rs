@@ -10,6 +10,9 @@ mod plan;
 mod same_block;
 mod splice;
 
+pub(in crate::passes) use loops::restore_header;
+pub(in crate::passes) use same_block::repair_blocks;
+
 use std::collections::VecDeque;
 
 use self::plan::InlinePlan;

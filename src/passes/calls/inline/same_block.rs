@@ -34,7 +34,7 @@ pub(super) fn repair_tail(edit: &mut Editor<'_>, head: Id, call: Inst) {
 }
 
 /// Repairs the blocks after `head`, up to and with `tail`.
-pub(super) fn repair_blocks(edit: &mut Editor<'_>, head: Id, tail: Id) {
+pub(in crate::passes) fn repair_blocks(edit: &mut Editor<'_>, head: Id, tail: Id) {
     let mut label = edit.def(head);
     while let Some(next) = label.and_then(|label| edit.next(label)) {
         let block = edit.result(next);

@@ -22,7 +22,7 @@ fn reciprocal(site: &Site<'_>) -> Option<Term> {
     let one = divisor.map(|_| divisor.shape.scalar.encode(1.0));
     let factor = one
         .combine(Op::FDiv, &divisor)
-        .filter(|factor| is_tame(factor, Op::FMul))?;
+        .filter(|factor| is_tame(site, factor, Op::FMul))?;
     Some(site.binary(Op::FMul, site.a, factor))
 }
 

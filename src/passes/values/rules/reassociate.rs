@@ -6,7 +6,7 @@ use super::operand_hints::OperandHints;
 use super::rule::{Rule, rule};
 use crate::analysis::Law;
 use crate::eval::Scalar;
-use crate::grammar::Op;
+use crate::grammar::{Decoration, Op};
 use crate::ir::Id;
 use crate::passes::values::lanes::Lanes;
 use crate::passes::values::term::Term;
@@ -47,14 +47,21 @@ impl Group {
         })
     }
 
-    fn merge(self, a: GroupTerm<Lanes>, b: GroupTerm<Lanes>) -> Option<GroupTerm<Lanes>> {
+    fn merge(
+        self,
+        site: &Site<'_>,
+        a: GroupTerm<Lanes>,
+        b: GroupTerm<Lanes>,
+    ) -> Option<GroupTerm<Lanes>> {
         let ty = a.value.ty;
         let (op, x, y, inverted) = self.join(a, b)?;
-        let value = x.combine(op, &y).filter(|value| is_tame(value, self.op))?;
+        let value = x
+            .combine(op, &y)
+            .filter(|value| is_tame(site, value, self.op))?;
         Some(GroupTerm::new(Lanes { ty, ..value }, inverted))
     }
 
-    fn upright(self, constant: GroupTerm<Lanes>) -> Option<Lanes> {
+    fn upright(self, site: &Site<'_>, constant: GroupTerm<Lanes>) -> Option<Lanes> {
         if !constant.inverted {
             return Some(constant.value);
         }
@@ -68,7 +75,7 @@ impl Group {
             .value
             .map(|_| neutral)
             .combine(self.inverse?, &constant.value)
-            .filter(|value| is_tame(value, self.op))
+            .filter(|value| is_tame(site, value, self.op))
     }
 }
 
@@ -89,10 +96,12 @@ impl<T> GroupTerm<T> {
 }
 
 /// Whether a new operand of `op` has neither overflowed nor underflowed, where the steps that it
-/// replaces might not have.
-pub(super) fn is_tame(constant: &Lanes, op: Op) -> bool {
+/// replaces might not have. With `RelaxedPrecision`, the device may hold it in 16 bits.
+pub(super) fn is_tame(site: &Site<'_>, constant: &Lanes, op: Op) -> bool {
     let scalar = constant.shape.scalar;
+    let is_relaxed = site.has_decoration(site.result(site.inst), Decoration::RelaxedPrecision);
     let is_normal = |bits| match scalar {
+        Scalar::F32 if is_relaxed => half::f16::from_f32(f32::from_bits(bits as u32)).is_normal(),
         Scalar::F16 => half::f16::from_bits(bits as u16).is_normal(),
         Scalar::F32 => f32::from_bits(bits as u32).is_normal(),
         _ => f64::from_bits(bits).is_normal(),
@@ -115,7 +124,7 @@ fn merge_constants(site: &Site<'_>) -> Option<Term> {
     };
     let (variable, inner) = group.split(site, nested)?;
     let outer = GroupTerm::new(site.lanes(outer)?, inverts && !nested_inverted);
-    let constant = group.merge(outer, inner.inverted_if(nested_inverted))?;
+    let constant = group.merge(site, outer, inner.inverted_if(nested_inverted))?;
     let variable = GroupTerm::new(
         Term::Id(variable.value),
         variable.inverted != nested_inverted,
@@ -136,7 +145,7 @@ fn gather_constants(site: &Site<'_>) -> Option<Term> {
     if site.a == site.b || !site.owns(site.a) || !site.owns(site.b) {
         return None;
     }
-    let constant = group.upright(group.merge(first, second.inverted_if(inverts))?)?;
+    let constant = group.upright(site, group.merge(site, first, second.inverted_if(inverts))?)?;
     let (op, x, y, inverted) = group.join(a, b.inverted_if(inverts))?;
     Some(site.binary(
         if inverted { group.inverse? } else { group.op },
