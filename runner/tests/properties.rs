@@ -34,6 +34,14 @@ fn presets_keep_shaders_valid_and_their_behaviour() {
     }
 }
 
+/// A random list has no pass that needs an argument.
+#[test]
+fn adapting_passes_keep_shaders_valid_and_their_behaviour() {
+    let passes = "--legalize-hlsl --loop-unroll-partial=2 --switch-descriptorset=0:3 \
+        --set-spec-const-default-value=0:1 --modify-maximal-reconvergence=remove";
+    fuzz(30, |config| config.passes = Some(passes.to_owned()));
+}
+
 #[test]
 fn passes_keep_mutants_of_their_tests_valid_and_their_behaviour() {
     fuzz(200, |config| config.corpus = vec!["../corpus".into()]);

@@ -123,6 +123,7 @@ impl Describer<'_> {
             Subject::Event { op, ordinal, role } => {
                 let part = match role {
                     Role::Output(address) => self.port(address),
+                    Role::Structure => "the acceleration structure".to_owned(),
                     Role::Position(position) => format!("scalar {position} of the operands"),
                     role => format!("{role:?}"),
                 };

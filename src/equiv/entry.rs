@@ -215,7 +215,8 @@ impl<'a> Comparison<'a> {
             };
         }
         let launch = Launch::new(&programs[0], places);
-        let setting = Setting::new(&programs, &self.decorations.aliased, places, limits);
+        let mut setting = Setting::new(&programs, &self.decorations.aliased, places, limits);
+        setting.bounds_texels |= self.settings.must_be_defined;
         Ok(Pair::new(
             programs,
             setting,

@@ -259,6 +259,8 @@ pub(crate) enum Role {
     Texel(u8),
     /// The scalar at this position among the operands of any other instruction.
     Position(u32),
+    /// The [`Address`] of an acceleration structure's descriptor.
+    Structure,
     /// An output of an emitted vertex.
     Output(Address),
 }

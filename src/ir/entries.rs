@@ -21,6 +21,17 @@ impl Module {
         }
     }
 
+    /// Each `OpCapability` of `capability`.
+    pub(crate) fn capability_declarations(&self, capability: Capability) -> Vec<Inst> {
+        let names_it = |&inst: &Inst| {
+            self.get(inst)
+                .is_some_and(|it: ops::Capability| it.capability == capability)
+        };
+        self.section(Section::Capabilities)
+            .filter(names_it)
+            .collect()
+    }
+
     /// Each `OpExtension` that names `name`.
     pub(crate) fn extension_declarations(&self, name: &str) -> Vec<Inst> {
         let names_it = |&inst: &Inst| {

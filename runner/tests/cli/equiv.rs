@@ -130,3 +130,18 @@ fn subgroup_size_keeps_to_one_size() {
         .exits(2)
         .shows("4, 8, 16, 32, 64, 128");
 }
+
+#[test]
+fn a_module_that_became_invalid_is_not_the_same() {
+    let sandbox = Sandbox::new();
+    let unsigned = MODULE
+        .replace("%three = ", "%uint = OpTypeInt 32 0\n%three = ")
+        .replace("OpIMul %int", "OpIMul %uint");
+    sandbox
+        .write("a.spvasm", MODULE)
+        .write("b.spvasm", unsigned);
+    sandbox
+        .run(&["equiv", "a.spvasm", "b.spvasm"])
+        .exits(3)
+        .shows("the second module is not valid");
+}

@@ -1,5 +1,6 @@
 //! Tests of the `spvcheck` command, run as a user runs it.
 
+mod adapting;
 mod audit;
 mod bless;
 mod corpora;

@@ -162,3 +162,13 @@ fn a_compiler_needs_both_its_files_or_neither() {
         .exits(2)
         .shows("spvcheck.toml:2");
 }
+
+#[test]
+fn the_binary_of_a_shader_does_not_take_its_name() {
+    let sandbox = sandbox();
+    sandbox.write("a.sl", shader(""));
+    sandbox
+        .run(&["opt", "-O", "--out-dir", "out", "a.sl"])
+        .exits(0);
+    assert!(sandbox.path("out/a.sl.spv").exists() && !sandbox.path("out/a.sl").exists());
+}

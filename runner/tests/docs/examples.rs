@@ -128,3 +128,14 @@ fn the_reference_pages_commands_succeed() {
         }
     }
 }
+
+/// Two of them are of passes that only spirv-opt has.
+#[test]
+fn our_passes_lack_the_faults_that_are_listed_for_spirv_opt() {
+    let folder = root().join("docs/examples/spirv-opt");
+    let skipped = ["--skip", "fusion_", "--skip", "peeling_"];
+    Sandbox::new()
+        .run(&[&["test", folder.to_str().unwrap()], &skipped[..]].concat())
+        .exits(0)
+        .shows("12 passed");
+}

@@ -5,11 +5,12 @@ use super::Invented;
 use super::wave::{Wave, scaled};
 use crate::equiv::input::{Domain, ImageFact, Spot, Texel, Wanted};
 use crate::eval::Scalar;
+use crate::grammar::Dim;
 use crate::interp::error::Error;
 use crate::interp::machine::Lane;
 use crate::interp::place::Address;
 use crate::interp::value::{Cause, Doubt, Number, Value, mix};
-use crate::interp::world::{Access, Hazard, ImageTopic, Observer, Question, Region, Role};
+use crate::interp::world::{Access, Hazard, ImageTopic, Observer, Question, Region, Role, Topic};
 
 /// What a height of 1 is in a sample of integers.
 const INTEGER_HEIGHT: f64 = 15.9;
@@ -51,6 +52,12 @@ impl Invented<'_, '_> {
                 return Ok(());
             }
             ImageTopic::Fetch | ImageTopic::Read | ImageTopic::Write | ImageTopic::Pointer => {
+                if topic == ImageTopic::Pointer
+                    && self.setting.bounds_texels
+                    && self.is_outside(image, question, operands)
+                {
+                    self.hazard(question.pc, lane, Hazard::StoreOutOfBounds);
+                }
                 return self.texel(lane, image, question, topic, operands, results);
             }
             ImageTopic::Size => {
@@ -69,6 +76,31 @@ impl Invented<'_, '_> {
             };
         }
         Ok(())
+    }
+
+    /// Whether a texel's coordinates or its sample lie outside what `image` says of its size.
+    fn is_outside(&mut self, image: Address, question: &Question, operands: &[Value]) -> bool {
+        const FACES: u64 = 6;
+        let Topic::Image(_, shape) = question.topic else {
+            return false;
+        };
+        question
+            .operands
+            .iter()
+            .zip(operands)
+            .any(|(operand, value)| {
+                let mut extent =
+                    |fact, axis| self.fact(image, fact, axis, operand.ty, Domain::Extent);
+                let size = ImageFact::Size { level: 0 };
+                let end = match operand.role {
+                    Role::Coordinate(2) if shape.dim == Dim::Cube && !shape.arrayed => FACES,
+                    Role::Coordinate(2) if shape.dim == Dim::Cube => FACES * extent(size, 2),
+                    Role::Coordinate(axis) => extent(size, axis),
+                    Role::Sample if value.bits != 0 => extent(ImageFact::Samples, 0),
+                    _ => return false,
+                };
+                value.bits >= end
+            })
     }
 
     fn fact(

@@ -28,7 +28,7 @@ use crate::interp::precision::Tracking;
 use crate::interp::program::{Operation, Pc, Program};
 use crate::interp::value::{Cause, Doubt, Number, Value, mix};
 use crate::interp::world::{
-    Access, Barrier, Hazard, Observer, Purpose, Question, Region, Topic, World,
+    Access, Barrier, Hazard, Observer, Purpose, Question, Region, Role, Topic, World,
 };
 
 /// About what one value that is given, stored or sent takes, with its share of a hash table.
@@ -289,6 +289,10 @@ impl World for Invented<'_, '_> {
         results: &mut [Value],
     ) -> Result<(), Error> {
         self.effects.work += QUESTION_WORK + operands.len() as u64;
+        let structure = question.find(operands, Role::Structure);
+        if structure.is_some_and(|(it, _)| it.bits == Address::DANGLING.0) {
+            self.hazard(question.pc, lane, Hazard::StoreOutOfBounds);
+        }
         match question.topic {
             Topic::ArrayLength { .. } => results[0] = self.length(operands[0]),
             Topic::Image(topic, _) => self.image(lane, question, topic, operands, results)?,

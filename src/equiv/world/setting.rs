@@ -7,7 +7,7 @@ use crate::interp::place::{Place, Places};
 use crate::interp::precision::Tracking;
 use crate::interp::program::{Instr, Program};
 use crate::interp::value::{Doubt, Value, mix};
-use crate::interp::world::{Access, Region};
+use crate::interp::world::{Access, ImageTopic, Region, Topic};
 
 /// Regrouping could take a product of floats beyond this, or below its reciprocal, out of range.
 const EXTREME: f64 = (1u64 << 40) as f64;
@@ -22,6 +22,8 @@ pub(in crate::equiv) struct Setting {
     pub has_pointers: bool,
     /// Whether the first module says what becomes of NaNs, infinities or denormals.
     pub has_special_floats: bool,
+    /// Whether a texel pointer is held to the size that its image reports.
+    pub bounds_texels: bool,
     pub max_memory: u64,
 }
 
@@ -49,6 +51,7 @@ impl Setting {
             has_volatile: uses.volatile_texels || all().any(|it| it.is_volatile == Some(true)),
             has_pointers: all().any(|access| access.region == Region::Physical),
             has_special_floats: uses.special_floats,
+            bounds_texels: matches!(programs, [first, second] if size_queries(second) > size_queries(first)),
             max_memory: limits.memory,
             places: places.clone(),
         }
@@ -100,4 +103,12 @@ fn accesses(program: &Program) -> impl Iterator<Item = &Access> {
         _ => None,
     });
     plain.chain(program.atomics.iter().map(|atomic| &atomic.access))
+}
+
+/// A transform that adds these may be clamping coordinates.
+fn size_queries(program: &Program) -> usize {
+    let topics = program.questions.iter().map(|question| question.topic);
+    topics
+        .filter(|topic| matches!(topic, Topic::Image(ImageTopic::Size, _)))
+        .count()
 }

@@ -65,11 +65,11 @@ impl Lowering<'_> {
                 }
             }
             for (reg, ty) in value.span.regs().zip(self.scalar_types(&value.ty)?) {
-                operands.push(Argument {
-                    role: Role::Position(operands.len() as u32),
-                    reg,
-                    ty,
-                });
+                let role = match module.op_of(module.type_of(id)) {
+                    Op::TypeAccelerationStructureKHR => Role::Structure,
+                    _ => Role::Position(operands.len() as u32),
+                };
+                operands.push(Argument { role, reg, ty });
             }
         }
         let emits = matches!(op, Op::EmitVertex | Op::EmitStreamVertex);

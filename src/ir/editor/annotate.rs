@@ -68,47 +68,6 @@ impl Editor<'_> {
         }
     }
 
-    /// Flattens the groups that give `id` a decoration which is about to change, as others may share them.
-    fn ungroup(&mut self, id: Id, will_change: impl Fn(&Decorated<'_>) -> bool) {
-        let targets = self.decorations(id).filter(will_change);
-        let targets = targets.filter_map(|found| self.get(found.inst));
-        let groups = targets.map(|it: ops::AnyDecorate| it.target);
-        for group in groups.filter(|&it| it != id).collect::<SmallVec<[Id; 2]>>() {
-            self.flatten_group(group);
-        }
-    }
-
-    /// Gives each target of the decoration group `group` decorations of its own, and removes the group.
-    pub(crate) fn flatten_group(&mut self, group: Id) {
-        let Some(definition) = self.def(group) else {
-            return;
-        };
-        let mut targets: Vec<(Id, Option<u32>)> = Vec::new();
-        for user in self.users(group) {
-            if let Some(applied) = self.get::<ops::GroupDecorate>(user) {
-                targets.extend(applied.targets.iter().map(|id| (id, None)));
-            } else if let Some(applied) = self.get::<ops::GroupMemberDecorate>(user) {
-                let members = applied.targets.id_literal_pairs();
-                targets.extend(members.map(|(ty, member)| (ty, Some(member))));
-            }
-        }
-        let originals: Vec<Inst> = self.decorations(group).map(|found| found.inst).collect();
-        for original in originals {
-            let rest: SmallVec<[Operand; 4]> = self.operands(original).skip(1).collect();
-            for &(target, member) in targets.iter().filter(|it| !it.0.is_none()) {
-                let op = match (self.op(original), member) {
-                    (op, None) => op,
-                    (Op::DecorateString, _) => Op::MemberDecorateString,
-                    (Op::DecorateId, _) => Op::MemberDecorateIdEXT,
-                    _ => Op::MemberDecorate,
-                };
-                let head = [target.into()].into_iter().chain(member.map(Operand::from));
-                self.add(At::Before(original), op, head.chain(rest.iter().copied()));
-            }
-        }
-        self.remove(definition);
-    }
-
     fn annotate(&mut self, op: Op, target: Id, head: &[u32], arguments: &[u32]) {
         let literals = head.iter().chain(arguments).copied().map(Operand::Literal);
         self.add(

@@ -19,6 +19,13 @@ impl Editor<'_> {
         }
     }
 
+    /// Takes away each `OpCapability` of `capability`.
+    pub(crate) fn remove_capability(&mut self, capability: Capability) {
+        for inst in self.capability_declarations(capability) {
+            self.remove(inst);
+        }
+    }
+
     /// Declares the extension `name`, such as `SPV_KHR_16bit_storage`, unless the module does already.
     pub fn add_extension(&mut self, name: &str) {
         self.find_or_add_named(Op::Extension, name, |_| Id::NONE);

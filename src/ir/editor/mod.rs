@@ -6,6 +6,7 @@ mod change;
 mod declare;
 mod environment;
 mod fields;
+mod groups;
 mod indices;
 mod insert;
 mod lists;

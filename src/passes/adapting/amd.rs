@@ -84,6 +84,9 @@ fn replace_all(cx: &mut Context<'_>) -> PassResult {
             cx.rewrite(DROP_EXTENSION, place, |edit| {
                 imports.into_iter().for_each(|import| edit.remove(import));
                 edit.remove_extension(name);
+                if set == ExtSet::AmdShaderBallot && !edit.declares(Capability::Kernel) {
+                    edit.remove_capability(Capability::Groups);
+                }
             })?;
         }
     }

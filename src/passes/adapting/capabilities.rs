@@ -9,7 +9,6 @@ use rustc_hash::FxHashSet;
 use super::capability_needs::Needs;
 use crate::analysis::Features;
 use crate::grammar::{Capability, Requirements};
-use crate::ir::{Inst, Section, ops};
 use crate::passes::{Context, Pass, PassResult, Rewrite};
 
 pub(super) const PASS: Pass = Pass::new(
@@ -52,23 +51,12 @@ fn trim(cx: &mut Context<'_>) -> PassResult {
     let Some(needs) = Needs::of(cx) else {
         return Ok(());
     };
-    let declarations: Vec<Inst> = cx.section(Section::Capabilities).collect();
     for &capability in TRIMMABLE {
-        let declares = |&inst: &Inst| {
-            cx.get(inst)
-                .is_some_and(|it: ops::Capability| it.capability == capability)
-        };
-        let own: Vec<Inst> = declarations
-            .iter()
-            .copied()
-            .filter(|&it| cx.is_live(it))
-            .filter(declares)
-            .collect();
-        if let Some(&place) = own.first()
+        if let Some(&place) = cx.capability_declarations(capability).first()
             && needs.can_spare(&cx.features(), capability)
         {
             cx.rewrite(REMOVE_CAPABILITY, place, |edit| {
-                own.into_iter().for_each(|inst| edit.remove(inst))
+                edit.remove_capability(capability)
             })?;
         }
     }

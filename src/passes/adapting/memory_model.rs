@@ -232,6 +232,7 @@ fn upgrade_copy(edit: &mut Editor<'_>, inst: Inst) -> Option<()> {
 /// order its outputs without saying so.
 fn upgrade_synchronization(edit: &mut Editor<'_>, inst: Inst, orders_outputs: bool) {
     use MemorySemantics as S;
+    widen_empty_scope(edit, inst);
     if let Some(ops::Atomic { pointer, .. }) = edit.get(inst) {
         let added = if Promise::of(edit, pointer).is_volatile {
             S::Volatile
@@ -266,6 +267,20 @@ fn upgrade_synchronization(edit: &mut Editor<'_>, inst: Inst, orders_outputs: bo
             });
         }
     }
+}
+
+/// The new model forbids ordering memory among one invocation. Ordering it among more does no harm.
+fn widen_empty_scope(edit: &mut Editor<'_>, inst: Inst) -> Option<()> {
+    let (scope, semantics) = match (edit.get(inst), edit.get(inst)) {
+        (Some(ops::Atomic { semantics, .. }), _) => (ops::Atomic::memory, semantics),
+        (_, Some(ops::Barrier { semantics, .. })) => (ops::Barrier::memory, semantics),
+        _ => return None,
+    };
+    let orders = edit.constant_bits(semantics)? != 0;
+    change_constant(edit, inst, scope, |old| match Scope(old) {
+        Scope::Invocation if orders => Scope::QueueFamily.0,
+        _ => old,
+    })
 }
 
 /// What the old model called the device is one queue family.

@@ -146,6 +146,9 @@ fn clamp_below(edit: &mut Editor<'_>, at: At, index: Id, count: Id) -> Id {
 
 /// Finds the index that selected the runtime array which operand `operand` of `chain` indexes.
 fn block_of_array(module: &Module, mut chain: Inst, operand: usize) -> Option<Length> {
+    // `OpArrayLength` takes no pointer that was chosen at run time.
+    let root = module.op_of(module.base_pointer(module.result(chain)));
+    matches!(root, Op::Variable | Op::FunctionParameter).then_some(())?;
     let mut before = operand - module.position(chain, ops::AnyAccessChain::indices)?;
     for _ in 0..MAX_DERIVATIONS {
         if before > 0 {

@@ -2,7 +2,7 @@
 
 use super::number_pair;
 use crate::analysis::{Binding, bound_variables};
-use crate::grammar::{Op, StorageClass};
+use crate::grammar::{Dim, Op, StorageClass};
 use crate::ir::{At, Editor, Id, Inst, Module, Operand, ops};
 use crate::passes::{Context, Pass, PassError, PassResult, Rewrite};
 
@@ -45,6 +45,7 @@ fn combine_all(cx: &mut Context<'_>) -> PassResult {
         };
         let is_only_loaded = cx.users(variable).all(|user| cx.op(user) == Op::Load);
         if image.sampled == STORAGE_IMAGE
+            || image.dim == Dim::Buffer
             || cx.pointee(variable) != Some(cx.block_type(variable))
             || !is_only_loaded
         {

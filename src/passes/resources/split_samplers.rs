@@ -110,6 +110,12 @@ fn unsplittable(module: &Module, inst: Inst) -> Option<Id> {
     match op {
         Op::FunctionCall => operands.find(|&id| is_value(id) && !has_known_halves(module, id)),
         _ if has_twins(op) || op == Op::Load || module.is_non_semantic(inst) => None,
+        Op::Store
+        | Op::Phi
+        | Op::Select
+        | Op::ReturnValue
+        | Op::CompositeConstruct
+        | Op::CompositeInsert => operands.next(),
         _ => operands.find(|&id| !is_value(id)),
     }
 }

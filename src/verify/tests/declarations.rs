@@ -51,7 +51,8 @@ fn a_relaxation_allows_only_what_it_names() {
     let input = "<interface> %in <globals> %in_ptr = OpTypePointer Input %float; %in = OpVariable %in_ptr Input";
     let cases = [
         ("%a = OpSelect %int_ptr %yes %x %x".to_owned(), [true, false, true]),
-        (format!("OpStore %p %other {twin}"), [false, true, false]),
+        (format!("OpStore %p %other {twin}"), [false, true, true]),
+        (format!("%a = OpCopyObject %int_ptr %in {input}"), [false, false, true]),
         ("OpStore %p %f1".to_owned(), [false; 3]),
         (format!("%a = OpFunctionCall %void %f %p {twin} {callee}"), [false, false, true]),
         (format!("%a = OpLoad %float %in; %b = OpExtInst %float %glsl InterpolateAtCentroid %a {input}"), [false, false, true]),

@@ -1,5 +1,6 @@
 //! Behavioural comparison: what it must tell apart, what it must let pass, and when it must not decide.
 
+mod adaptations;
 mod floats;
 mod formulas;
 mod hazards;
