@@ -252,7 +252,9 @@ fn a_validators_complaint_stays_text_and_its_test_names_it() {
         .exits(1)
         .shows("./strict rejects");
     sandbox.script("strict", "exit 0");
-    run(&sandbox, &["test", test]).exits(0);
+    run(&sandbox, &["test", test])
+        .shows("running 1 test")
+        .lacks("./strict rejects");
 }
 
 fn an_interrupted_campaign_keeps_its_findings() {

@@ -144,8 +144,10 @@ impl Invented<'_, '_> {
             .iter()
             .copied()
             .zip(operands.iter().copied());
+        // A neighbour that leaves an operation's domain shows that in its own result.
+        let is_missing = |doubt| matches!(doubt, Doubt::Undefined(cause) if cause != Cause::Domain);
         let counted =
-            all.filter(|(operand, value)| !is_implied(operand.role) || value.doubt.is_undefined());
+            all.filter(|(operand, value)| !is_implied(operand.role) || is_missing(value.doubt));
         let compares = question.find(operands, Role::Reference).is_some();
         let wave = Wave::new(mix((topic, compares)), counted);
         for ((component, result), &Number { scalar: ty, .. }) in

@@ -1,9 +1,11 @@
 //! Code that is right only while a pass keeps a promise: a decoration, a guard, or who runs it together.
 
+use super::types::LAST_WITH_LOCAL_LAYOUTS;
 use super::types::Scalar::{Bool, Float, Int, Uint};
 use super::{Generator, Id, Item, Place, list};
 use crate::generate::features::Feature;
 
+const ROW: u32 = 4;
 const DESCRIPTORS: u32 = 4;
 const SUBGROUP_SCOPE: i64 = 3;
 
@@ -18,8 +20,10 @@ pub struct Reserved {
 impl Generator {
     pub(super) fn declare_guarantees(&mut self) {
         let int = self.scalar(Int);
-        let row = self.array(int, 4, true);
-        self.types.push(row);
+        let row = self.array(int, ROW, true);
+        if self.minor <= LAST_WITH_LOCAL_LAYOUTS {
+            self.types.push(row);
+        }
         if self.has(Feature::Volatile) {
             self.marked_buffer(row);
         }
@@ -138,8 +142,14 @@ impl Generator {
 
     fn copy_of_row(&mut self, block: Place) -> Place {
         let (row, zero) = (self.parts(block.ty)[0], self.integer(Int, 0));
-        let (source, local) = (self.chain(block, row, &[zero]), self.local(row, None));
-        let value = self.load(source);
+        let source = self.chain(block, row, &[zero]);
+        let (mut value, mut ty) = (self.load(source), row);
+        if self.minor > LAST_WITH_LOCAL_LAYOUTS {
+            let int = self.scalar(Int);
+            ty = self.array(int, ROW, false);
+            value = self.compute("CopyLogical", ty, value);
+        }
+        let local = self.local(ty, None);
         self.store(local, value);
         self.body.scope.push(Item::Place(local));
         local

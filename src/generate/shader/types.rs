@@ -7,6 +7,8 @@ use crate::generate::features::Feature;
 const SLOT: u32 = 16;
 /// The most scalars, vectors and columns that an aggregate's part may hold.
 const LARGEST_PART: u32 = 6;
+/// After SPIR-V 1.4, Vulkan allows a local no type with a layout.
+pub(super) const LAST_WITH_LOCAL_LAYOUTS: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
@@ -115,8 +117,7 @@ impl Generator {
             self.types.extend([column, ty]);
         }
         for _ in 0..self.rng.u32(1..=4) {
-            // These types are those of locals too, where Vulkan allows no layout after SPIR-V 1.4.
-            let is_laid_out = self.rng.bool() && self.minor <= 4;
+            let is_laid_out = self.rng.bool() && self.minor <= LAST_WITH_LOCAL_LAYOUTS;
             let ty = self.aggregate(is_laid_out);
             self.types.push(ty);
         }

@@ -15,13 +15,17 @@ use crate::passes::{Context, Pass, PassError, PassResult, Rewrite};
 pub(super) const PASS: Pass = Pass::new(
     "upgrade-memory-model",
     "moves a module from the GLSL450 memory model to Vulkan's",
-    &[STORE_SEPARATELY, UPGRADE],
+    &[STORE_SEPARATELY, SPLIT_COPY, UPGRADE],
     upgrade,
 );
 
 const STORE_SEPARATELY: Rewrite = Rewrite::new(
     "store-second-result",
     "replaces Modf or Frexp by its struct form and a store, which can have memory operands",
+);
+const SPLIT_COPY: Rewrite = Rewrite::new(
+    "split-coherent-copy",
+    "replaces a copy between coherent and private memory by a load and a store",
 );
 const UPGRADE: Rewrite = Rewrite::new(
     "upgrade-memory-model",
@@ -42,6 +46,8 @@ fn upgrade(cx: &mut Context<'_>) -> PassResult {
     for inst in code(cx) {
         if matches!(cx.glsl(inst), Some(Glsl::Modf | Glsl::Frexp)) {
             cx.rewrite(STORE_SEPARATELY, inst, |edit| store_separately(edit, inst))?;
+        } else if mixes_coherent_and_private(cx, inst) {
+            cx.rewrite(SPLIT_COPY, inst, |edit| split_copy(edit, inst))?;
         }
     }
     cx.rewrite(UPGRADE, declaration, |edit| {
@@ -105,6 +111,54 @@ fn store_separately(edit: &mut Editor<'_>, inst: Inst) -> Option<()> {
     Some(())
 }
 
+/// The operands for coherence require that both pointers of a copy lead to shared memory.
+fn mixes_coherent_and_private(module: &Module, inst: Inst) -> bool {
+    module
+        .get(inst)
+        .is_some_and(|ops::CopyMemory { target, source, .. }| {
+            let both = [target, source];
+            both.iter()
+                .any(|&it| Promise::of(module, it).scope.is_some())
+                && !both
+                    .iter()
+                    .all(|&it| module.storage_class(it).is_some_and(is_shared))
+        })
+}
+
+fn is_shared(storage: StorageClass) -> bool {
+    use StorageClass as Class;
+    matches!(
+        storage,
+        Class::Workgroup | Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer
+    )
+}
+
+fn split_copy(edit: &mut Editor<'_>, inst: Inst) -> Option<()> {
+    let copy: ops::AnyCopyMemory = edit.get(inst)?;
+    let (target, source) = (copy.target, copy.source);
+    let [written, read] =
+        masks(&copy).map(|it| edit.masked_with(inst, it, MemoryAccess::None, &[]));
+    let ty = edit.pointee(source)?;
+    let value = edit.add_value(
+        At::Before(inst),
+        Op::Load,
+        ty,
+        [source.into()].into_iter().chain(read),
+    );
+    edit.replace(
+        inst,
+        Op::Store,
+        [target.into(), value.into()].into_iter().chain(written),
+    );
+    Some(())
+}
+
+/// The masks of a copy's target and of its source. One alone stands for both.
+fn masks<'a>(copy: &ops::AnyCopyMemory<'a>) -> [Masked<'a, MemoryAccess>; 2] {
+    let second = Some(copy.source_memory_access).filter(|it| it.is_present());
+    [copy.memory_access, second.unwrap_or(copy.memory_access)]
+}
+
 /// What the old model promised of the memory behind a pointer or an image.
 #[derive(Clone, Copy)]
 struct Promise {
@@ -115,14 +169,11 @@ struct Promise {
 
 impl Promise {
     fn of(module: &Module, value: Id) -> Promise {
-        use StorageClass as Class;
         let is_coherent = || module.reaches_marked_part(value, Decoration::Coherent);
         let scope = match module.storage_class(value) {
-            Some(Class::Workgroup) => Some(Scope::Workgroup),
-            None | Some(Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer) => {
-                is_coherent().then_some(Scope::QueueFamily)
-            }
-            Some(_) => None,
+            Some(StorageClass::Workgroup) => Some(Scope::Workgroup),
+            Some(storage) if !is_shared(storage) => None,
+            _ => is_coherent().then_some(Scope::QueueFamily),
         };
         Promise {
             is_volatile: module.reaches_marked_part(value, Decoration::Volatile),
@@ -210,9 +261,8 @@ fn upgrade_copy(edit: &mut Editor<'_>, inst: Inst) -> Option<()> {
         source.memory_bits(edit, false),
     );
     let copy: ops::AnyCopyMemory = edit.get(inst)?;
-    let (first, second): (Masked<'_, _>, _) = (copy.memory_access, copy.source_memory_access);
-    let masks = if edit.version() >= (1, 4) {
-        let second = if second.is_present() { second } else { first };
+    let [first, second] = masks(&copy);
+    let tail = if edit.version() >= (1, 4) {
         [
             edit.masked_with(inst, first, written.0, written.1.as_slice()),
             edit.masked_with(inst, second, read.0, read.1.as_slice()),
@@ -223,7 +273,7 @@ fn upgrade_copy(edit: &mut Editor<'_>, inst: Inst) -> Option<()> {
         edit.masked_with(inst, first, written.0 | read.0, &scoped)
     };
     let pointers = [copy.target, copy.source].into_iter().chain(copy.size);
-    let operands: Vec<Operand> = pointers.map(Operand::Id).chain(masks).collect();
+    let operands: Vec<Operand> = pointers.map(Operand::Id).chain(tail).collect();
     edit.replace(inst, edit.op(inst), operands);
     Some(())
 }

@@ -28,7 +28,8 @@ const SWITCH: Rewrite = Rewrite::new(
 const CASE_SIZE: u64 = 10;
 
 fn replace_all(cx: &mut Context<'_>, function: Id) -> PassResult {
-    let mut open: Vec<Inst> = cx.body(function).rev().collect();
+    // Last first, so that little is left of a block behind each split.
+    let mut open: Vec<Inst> = cx.body(function).collect();
     while let Some(user) = open.pop() {
         if let Some(choice) = Choice::of(cx, user) {
             cx.check_growth(u64::from(choice.count) * CASE_SIZE)?;

@@ -51,7 +51,7 @@ pub fn run_all() -> Result<()> {
     bench.text_tools()?;
     bench.optimizer()?;
     bench.runner()?;
-    println!("\n| Job | Time | At ten times the size | Ratio |\n|---|--:|--:|--:|");
+    println!("\n| Job | Time for ten times the input |\n|---|--:|");
     bench.growth()?;
     println!("\n| Job | Interpreter | Driver | Ratio |\n|---|--:|--:|--:|");
     bench.execution()?;
@@ -203,12 +203,7 @@ impl Bench {
     ) -> Result<()> {
         let time = |factor| prepare(factor).and_then(|()| fastest(&self.ours(command)));
         let (small, large) = (time(1)?, time(10)?);
-        println!(
-            "| {job} | {} | {} | {} |",
-            milliseconds(small),
-            milliseconds(large),
-            ratio(large, small)
-        );
+        println!("| {job} | {} |", ratio(large, small));
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ pub struct WideFamily {
     pub assembly: fn(usize) -> String,
 }
 
-pub const WIDE_FAMILIES: [WideFamily; 3] = [
+pub const WIDE_FAMILIES: [WideFamily; 4] = [
     WideFamily {
         name: "entry points",
         size: 2000,
@@ -33,6 +33,18 @@ pub const WIDE_FAMILIES: [WideFamily; 3] = [
         size: 5000,
         jobs: &["-O"],
         assembly: private_variables,
+    },
+    WideFamily {
+        name: "descriptors",
+        size: 2000,
+        jobs: &[
+            "--descriptor-scalar-replacement",
+            "--replace-desc-array-access-using-var-index",
+            "--graphics-robust-access",
+            "--upgrade-memory-model",
+            "--legalize-hlsl",
+        ],
+        assembly: descriptors,
     },
 ];
 
@@ -134,4 +146,33 @@ fn private_variables(count: usize) -> String {
         )
     });
     one_entry_point(count, [&listed, "", &globals, &code])
+}
+
+/// Each element of a long array is read under a constant index, which then chooses one of two others.
+fn descriptors(count: usize) -> String {
+    let annotations =
+        "OpDecorate %all DescriptorSet 1\nOpDecorate %all Binding 0\nOpDecorate %all Coherent
+OpDecorate %pair DescriptorSet 2\nOpDecorate %pair Binding 0\n";
+    let globals = each(count + 1, |n| format!("%c{n} = OpConstant %int {n}\n"))
+        + &format!(
+            "%All = OpTypeArray %Data %c{count}
+%Pair = OpTypeArray %Data %c2
+%all_ptr = OpTypePointer StorageBuffer %All
+%pair_ptr = OpTypePointer StorageBuffer %Pair
+%all = OpVariable %all_ptr StorageBuffer
+%pair = OpVariable %pair_ptr StorageBuffer
+"
+        );
+    let code = each(count, |n| {
+        format!(
+            "%fixed{n} = OpAccessChain %word_ptr %all %c{n} %zero
+%index{n} = OpLoad %int %fixed{n}
+%chosen{n} = OpAccessChain %word_ptr %pair %index{n} %zero
+%w{n} = OpLoad %int %chosen{n}
+%v{} = OpIAdd %int %v{n} %w{n}
+",
+            n + 1
+        )
+    });
+    one_entry_point(count, [" %all %pair", annotations, &globals, &code])
 }
