@@ -6,6 +6,7 @@
 //! exceptions are what acts by being declared: execution modes and sample shading. A variable with
 //! no location, binding or built-in cannot be matched, and is skipped.
 
+mod coherence;
 mod modes;
 mod ports;
 mod qualities;

@@ -3,9 +3,10 @@
 use std::cell::LazyCell;
 use std::fmt::{self, Display};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::coherence::Coherence;
 use super::qualities::{NumberType, Qualities};
 use super::usage::Usage;
 use super::{Kept, changed, newly_used, same};
@@ -116,7 +117,7 @@ pub(super) fn compare(before: &Usage<'_>, after: &Usage<'_>, rebound: &Elements)
             return newly_used(new.place);
         };
         let mut outcomes = views.iter().map(|old| match before.may_visit(1) {
-            true => old.compare(&new, rebound.contains_key(&new.variable)),
+            true => old.compare(&new, rebound.get(&new.variable).copied()),
             false => Ok(()),
         });
         if let Some(Err(change)) = outcomes.next()
@@ -195,8 +196,9 @@ impl<'a> Resource<'a> {
         }
     }
 
-    fn compare(&self, second: &Self, is_rebound: bool) -> Kept {
-        let (place, both) = (self.place, [self, second]);
+    /// `element` is the place of `second` among these descriptors, if it was moved on purpose.
+    fn compare(&self, second: &Self, element: Option<u32>) -> Kept {
+        let (place, both, is_rebound) = (self.place, [self, second], element.is_some());
         match both.map(Resource::kind) {
             // A struct of descriptors is nothing that an application could bind.
             [OTHER, _] if is_rebound => return Ok(()),
@@ -228,12 +230,11 @@ impl<'a> Resource<'a> {
             same("format", place, images.map(|it| Some(it.image_format)))?;
             same("texel type", place, texels)?;
         }
-        same(
-            "input attachment index",
-            place,
-            both.map(|it| it.qualities.attachment),
-        )?;
-        self.compare_parts(second)
+        let [had, has] = both.map(|it| it.qualities.attachment);
+        let had = had.map(|first| first.wrapping_add(element.unwrap_or(0)));
+        same("input attachment index", place, [had, has])?;
+        self.compare_parts(second)?;
+        self.compare_coherence(second)
     }
 
     fn compare_parts(&self, second: &Self) -> Kept {
@@ -266,6 +267,48 @@ impl<'a> Resource<'a> {
             }
             if has.is_non_readable && !had.is_non_readable && ours().any(|it| it.reads) {
                 return broken("NonReadable, though it is read");
+            }
+        }
+        Ok(())
+    }
+
+    /// Under the Vulkan memory model, no access may promise less than all that it could replace did.
+    fn compare_coherence(&self, second: &Self) -> Kept {
+        if !second.usage.has_vulkan_memory_model() {
+            return Ok(());
+        }
+        let of_accesses = self
+            .usage
+            .accesses(self.variable)
+            .iter()
+            .filter_map(|it| it.coherence)
+            .min();
+        let known = self
+            .parts()
+            .into_iter()
+            .filter(|it| it.qualities.is_coherent);
+        let coherent: FxHashSet<Option<u32>> = known.map(|it| it.offset).collect();
+        // What each member must keep. Under `None`, it is that of the whole.
+        let mut least: FxHashMap<Option<u32>, Coherence> = FxHashMap::default();
+        for part in second.parts() {
+            let had = match coherent.contains(&part.offset) {
+                true => Coherence::Published,
+                false => of_accesses.unwrap_or(Coherence::Private),
+            };
+            for key in [part.member, None] {
+                least
+                    .entry(key)
+                    .and_modify(|it| *it = had.min(*it))
+                    .or_insert(had);
+            }
+        }
+        let is_known = self.usage.is_complete() && second.usage.is_complete();
+        for access in second.usage.accesses(second.variable) {
+            if let (Some(&had), Some(has)) = (least.get(&access.member), access.coherence)
+                && has < had
+                && is_known
+            {
+                return changed(format_args!("the coherence of {}", self.place), had, has);
             }
         }
         Ok(())

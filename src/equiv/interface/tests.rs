@@ -143,7 +143,6 @@ fn asking_for_less_is_no_change() {
         &[("%image_at = OpAccessChain %to_image %images %zero", ""), ("Rgba8", "R32f")],
         &[add!("OpDecorate %buffer Volatile"), add!("OpDecorate %buffer Aliased")],
         &[add!("OpMemberDecorate %Block 0 NonWritable"), add!("OpMemberDecorate %Block 1 NonReadable")],
-        &[("OpMemberDecorate %Block 1 Coherent", ""), ("GLSL450", "Vulkan")],
         &[("OpMemberDecorate %Block 1 Coherent", "OpDecorate %buffer Coherent")],
         &[("BufferBlock", "Block"), ("Uniform %", "StorageBuffer %"), ("to_block Uniform", "to_block StorageBuffer")],
         &[("OriginUpperLeft", "OriginUpperLeft\nOpExecutionMode %main DenormPreserve 32")],
@@ -187,6 +186,22 @@ fn a_constant_may_go_with_its_code_while_other_code_comes() {
         edited(&[unused, FREEZE[0], FREEZE[1], other_code]),
     ];
     assert_eq!(describe(modules.each_ref(), false), None);
+}
+
+#[test]
+#[rustfmt::skip]
+fn coherence_is_kept_by_each_access_under_the_vulkan_memory_model() {
+    let with_store = |store| edited(&[
+        ("GLSL450", "Vulkan"), ("OpMemberDecorate %Block 1 Coherent", ""), ("OpStore %written_at %read", store),
+        ("%read = OpLoad %float %read_at", "%read = OpLoad %float %read_at NonPrivatePointer"),
+    ]);
+    let published = with_store("OpStore %written_at %read MakePointerAvailable|NonPrivatePointer %one");
+    let private = with_store("OpStore %written_at %read");
+    let lost = |had| Some(format!("the coherence of set 0, binding 4: {had} -> private"));
+    assert_eq!(describe([&edited(&[]), &published], false), None);
+    assert_eq!(describe([&edited(&[]), &private], false), lost("made available or visible"));
+    assert_eq!(describe([&published, &private], false), lost("non-private"));
+    assert_eq!(describe([&private, &published], false), None);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::coherence::Coherence;
 use crate::analysis::{Features, chain_steps};
 use crate::grammar::{ExecutionModel, MemoryModel, Op};
 use crate::ir::{Id, IdSet, Inst, Module, Section, Type, Use, ops};
@@ -118,6 +119,7 @@ impl<'m> Usage<'m> {
                         member,
                         reads,
                         writes,
+                        coherence: Coherence::of(module, used.user, writes),
                     }),
                 }
             }
@@ -132,6 +134,7 @@ pub(super) struct Access {
     pub member: Option<u32>,
     pub reads: bool,
     pub writes: bool,
+    pub coherence: Option<Coherence>,
 }
 
 /// What an instruction does with a pointer or a handle.

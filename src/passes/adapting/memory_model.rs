@@ -43,6 +43,13 @@ fn upgrade(cx: &mut Context<'_>) -> PassResult {
         let reason = "the Vulkan memory model needs SPIR-V 1.3 or later";
         return Err(PassError::Refused(reason.to_owned()));
     }
+    if let Some(inst) = code(cx).into_iter().find(|&it| has_unknown_access(cx, it)) {
+        let reason = format!(
+            "an {} uses coherent or volatile memory, and cannot be marked",
+            cx.op(inst)
+        );
+        return Err(PassError::Refused(reason));
+    }
     for inst in code(cx) {
         if matches!(cx.glsl(inst), Some(Glsl::Modf | Glsl::Frexp)) {
             cx.rewrite(STORE_SEPARATELY, inst, |edit| store_separately(edit, inst))?;
@@ -77,6 +84,16 @@ fn upgrade(cx: &mut Context<'_>) -> PassResult {
 
 fn code(module: &Module) -> Vec<Inst> {
     module.functions().flat_map(|it| module.body(it)).collect()
+}
+
+/// Whether `inst` is an extension's own way to reach memory of which something was promised.
+fn has_unknown_access(module: &Module, inst: Inst) -> bool {
+    let is_promised =
+        |id| module.storage_class(id).is_some() && !Promise::of(module, id).is_empty();
+    module.op(inst).is_from_extension()
+        && !module.is_removable(inst)
+        && module.get::<ops::Atomic>(inst).is_none()
+        && module.id_operands(inst).any(is_promised)
 }
 
 /// They are sorted.

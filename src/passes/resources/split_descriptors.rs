@@ -186,7 +186,7 @@ fn split(
             element: whole.element + before,
             ..whole
         };
-        describe_part(edit, whole.variable, index, part);
+        describe_part(edit, whole.variable, index, variable, before);
         users
             .into_iter()
             .for_each(|user| select_from(edit, user, variable));
@@ -202,19 +202,26 @@ fn split(
     parts
 }
 
-fn describe_part(edit: &mut Editor<'_>, whole: Id, index: u32, part: Origin) {
+/// `part` is member or element `index` of `whole`, which has `before` descriptors before it.
+fn describe_part(edit: &mut Editor<'_>, whole: Id, index: u32, part: Id, before: u32) {
     let ty = edit.pointee(whole).unwrap_or(Id::NONE);
-    edit.copy_decorations(whole, part.variable, |it| it != Decoration::Binding);
-    edit.decorate(
-        part.variable,
+    // The descriptors of an array take these numbers one after another.
+    let counted = [
         Decoration::Binding,
-        &[part.binding.binding + part.element],
-    );
+        Decoration::InputAttachmentIndex,
+        Decoration::Location,
+    ];
+    edit.copy_decorations(whole, part, |it| !counted.contains(&it));
+    for decoration in counted {
+        if let Some(&[first]) = edit.decoration(whole, decoration) {
+            edit.decorate(part, decoration, &[first.saturating_add(before)]);
+        }
+    }
     let of_member = edit
         .decorations(ty)
         .filter(|it| it.member == Some(index) && it.arguments.is_empty());
     for decoration in of_member.map(|it| it.decoration).collect::<Vec<_>>() {
-        edit.decorate(part.variable, decoration, &[]);
+        edit.decorate(part, decoration, &[]);
     }
     let mut names = edit
         .weak_uses(ty)
@@ -225,8 +232,8 @@ fn describe_part(edit: &mut Editor<'_>, whole: Id, index: u32, part: Origin) {
         None => format!(".{index}"),
     };
     drop(names);
-    edit.name_after(whole, part.variable, &suffix);
-    edit.list_beside(whole, part.variable);
+    edit.name_after(whole, part, &suffix);
+    edit.list_beside(whole, part);
 }
 
 /// Makes the chain or the extraction `user` start at `part`, which its first index selected.

@@ -79,6 +79,7 @@ const CLEAN_UPS: &[&[&str]] = &[
     &["--eliminate-dead-members", "--eliminate-dead-code"],
     &["--remove-unused-interface-variables"],
     &["-Os"],
+    &["--trim-capabilities"],
 ];
 
 /// The instructions of all functions, last first, so that uses go before what they use.
