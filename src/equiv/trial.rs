@@ -111,6 +111,8 @@ impl Pair {
                     false
                 }
                 // Reads of a resource are not followed until something is known to write it.
+                // An invocation that runs alone still has helpers, whose reads can race.
+                Finding::Differ(..) if self.written.len() > known => false,
                 _ if self.written.len() > known && inputs.recipe.solo.is_none() => false,
                 Finding::Differ(..) => with_ranges,
                 Finding::Agree { .. } => with_ranges || ledger.is_settled(),

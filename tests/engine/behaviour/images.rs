@@ -115,3 +115,15 @@ fn a_tile_attachment_is_read_like_any_image() {
     assert_same(&read("%i0 %i1"), &read("%i0 %i1"));
     difference(&read("%i0 %i1"), &read("%i1 %i0"));
 }
+
+#[test]
+fn a_helper_that_reads_what_is_then_written_races_in_both_or_in_neither() {
+    let racing = || {
+        images(
+            "%level = OpImageQueryLod %vec2 %one %uv; %r = OpImageRead %vec4 %canvas %right; \
+             OpImageWrite %canvas %right %p",
+        )
+    };
+    let verdict = verdict(&racing(), &racing());
+    assert!(!matches!(verdict, Verdict::Different(_)), "{verdict:?}");
+}
