@@ -77,13 +77,21 @@ pub(crate) fn promises_no_wrap(module: &Module, inst: Inst) -> bool {
     promises(Decoration::NoSignedWrap) || promises(Decoration::NoUnsignedWrap)
 }
 
-/// Whether `inst` is harmless in front of the branch that led to it, if the other arm computes the
-/// same. A call may have ended either path before it got there.
-pub(crate) fn cannot_fault(module: &Module, inst: Inst) -> bool {
+/// Whether `inst` is harmless in front of a branch, both of whose `arms` compute it. A call may have
+/// ended either path before it got there.
+pub(crate) fn cannot_fault(module: &Module, inst: Inst, arms: [Id; 2]) -> bool {
+    /// In a longer arm, a call is assumed.
+    const MAX_ARM: usize = 256;
+    let has_no_call = |arm| {
+        let mut code = module.block(arm).enumerate();
+        code.all(|(seen, it)| seen < MAX_ARM && module.op(it) != Op::FunctionCall)
+    };
     let is_harmless = match module.op(inst) {
         Op::Load => module
             .get(inst)
             .is_some_and(|load: ops::Load| is_fixed_address(module, load.pointer)),
+        Op::ConvertFToS | Op::ConvertFToU => arms.into_iter().all(has_no_call),
+        _ if promises_no_wrap(module, inst) => arms.into_iter().all(has_no_call),
         op => {
             let accesses = op
                 .info()

@@ -21,5 +21,5 @@ pub(super) fn common_home(
     let is_on_both_arms = || module.successors(home).all(|next| next == a || next == b);
     // Such an address takes no time to compute.
     let is_free = is_fixed_address(module, module.result(inst));
-    (is_free || cannot_fault(module, inst) && is_on_both_arms()).then_some(home)
+    (is_free || is_on_both_arms() && cannot_fault(module, inst, [a, b])).then_some(home)
 }
