@@ -1,8 +1,11 @@
 //! The command that a failure suggests works, and helps.
 
-use crate::support::{MODULE, Run, Sandbox};
+#[cfg(unix)]
+use crate::support::Run;
+use crate::support::{MODULE, Sandbox};
 
 /// Runs the last command that the failure of this test suggests.
+#[cfg(unix)]
 fn follow(sandbox: &Sandbox, header: &str, flags: &[&str], name: &str) -> Run {
     sandbox.write("a b.spvasm", [header, MODULE].concat());
     let failed = sandbox

@@ -57,8 +57,7 @@ impl Sandbox {
         self
     }
 
-    /// Writes an executable shell script.
-    #[cfg(unix)]
+    /// Writes an executable shell script. A test that calls this needs Unix.
     pub fn script(&self, name: &str, body: &str) -> &Self {
         // Written by a child: a file that this process has open for writing while another thread
         // forks cannot be executed ("text file busy").

@@ -25,7 +25,10 @@ fn shell(sandbox: &Sandbox, line: &str) -> Run {
 #[test]
 fn the_readmes_test_passes_and_fails_as_shown() {
     let (readme, sandbox) = (Page::read("README.md"), Sandbox::new());
-    let (name, test) = ("corpus/dead_constant.spvasm", readme.block("; PASSES:"));
+    let (name, test) = (
+        "corpus/dead_constant.spvasm",
+        readme.block("; PASSES: --elim"),
+    );
     sandbox.write(name, test);
     shell(&sandbox, "spvcheck test corpus")
         .exits(0)
@@ -33,7 +36,7 @@ fn the_readmes_test_passes_and_fails_as_shown() {
     sandbox.write(name, test.replacen("%two", "%single", 1));
     shell(&sandbox, "spvcheck test corpus")
         .exits(1)
-        .shows(readme.block("error:"));
+        .shows(readme.block("error: CHECK"));
 }
 
 #[test]

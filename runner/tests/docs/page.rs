@@ -61,6 +61,7 @@ impl Page {
     }
 
     /// The first code block that starts with `start`.
+    #[cfg(unix)]
     #[track_caller]
     pub fn block(&self, start: &str) -> &str {
         let block = self.blocks.iter().find(|block| block.starts_with(start));

@@ -8,6 +8,7 @@ use crate::{STRIPES, needing, run, sandbox, stripes_shader, trials};
 pub fn all() -> Vec<Trial> {
     let mut all = trials![
         a_wrong_pixel_leads_to_the_one_rewrite_that_causes_it,
+        the_readmes_miscompile_is_caught_as_shown,
         the_reported_fuel_is_the_least_that_shows_the_fault,
         a_failed_test_gives_the_input_that_exposes_it,
         invalid_output_and_crashes_are_faults,
@@ -32,6 +33,25 @@ fn a_wrong_pixel_leads_to_the_one_rewrite_that_causes_it() {
         .shows("%column_phase = OpSRem in block %start of %main (stripes.amber:40)")
         .shows("\n+%column_phase = OpBitwiseAnd %int %offset")
         .lacks("\n+%row_phase");
+}
+
+fn the_readmes_miscompile_is_caught_as_shown() {
+    const README: &str = include_str!(concat!("../../", env!("CARGO_PKG_README")));
+    const TEST: &str = include_str!("../../examples/faulty_pass/remainder.spvasm");
+    let sandbox = sandbox();
+    sandbox.write("remainder.spvasm", TEST);
+    let failure = run(&sandbox, &["test", "remainder.spvasm"]).exits(1);
+    let culprit = run(&sandbox, &["bisect", "remainder.spvasm"]).exits(0);
+    for (start, whole) in [
+        ("; PASSES: --mask", TEST),
+        ("error: the passes", &failure.stdout),
+        ("rewrite:", &culprit.stdout),
+    ] {
+        let quoted = README.split("```\n").find(|block| block.starts_with(start));
+        for part in quoted.expect(start).split("...\n") {
+            assert!(whole.contains(part), "{part}\nis not in\n{whole}");
+        }
+    }
 }
 
 fn the_reported_fuel_is_the_least_that_shows_the_fault() {

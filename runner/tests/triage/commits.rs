@@ -9,7 +9,7 @@ use crate::{is_installed, needing, run, sandbox, trials};
 
 pub fn all() -> Vec<Trial> {
     needing(
-        is_installed("git"),
+        cfg!(unix) && is_installed("git"),
         trials![
             the_first_bad_commit_is_found_past_one_that_does_not_build,
             an_interrupted_search_leaves_no_worktree,

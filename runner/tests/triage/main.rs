@@ -12,7 +12,6 @@ mod index_clamp;
 mod support;
 
 mod bisect;
-#[cfg(unix)]
 mod commits;
 mod fuzz;
 mod hardening;
@@ -126,8 +125,9 @@ fn main() -> ExitCode {
             _ => runner.main(),
         };
     }
-    let mut all = [
+    let all = [
         bisect::all(),
+        commits::all(),
         fuzz::all(),
         hardening::all(),
         reduce::all(),
@@ -136,7 +136,5 @@ fn main() -> ExitCode {
     .into_iter()
     .flatten()
     .collect::<Vec<_>>();
-    #[cfg(unix)]
-    all.extend(commits::all());
     libtest_mimic::run(&Arguments::from_args(), all).exit_code()
 }
