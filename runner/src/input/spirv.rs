@@ -55,13 +55,23 @@ impl Spirv {
     }
 
     pub(crate) fn module(&self) -> Result<&Module, &LoadError> {
-        let load = || {
-            let mut module = Module::from_words(self.words())?;
-            if let Some(names) = &self.0.names {
-                module.set_id_spellings(Arc::clone(names));
-            }
-            Ok(module)
-        };
-        self.0.module.get_or_init(load).as_ref()
+        self.0.module.get_or_init(|| self.load()).as_ref()
+    }
+
+    /// An IR to edit, with the same handles as [`module`](Self::module). Building one that is not
+    /// kept spares a copy.
+    pub(crate) fn to_module(&self) -> Option<Module> {
+        match self.0.module.get() {
+            Some(kept) => kept.as_ref().ok().cloned(),
+            None => self.load().ok(),
+        }
+    }
+
+    fn load(&self) -> Result<Module, LoadError> {
+        let mut module = Module::from_words(self.words())?;
+        if let Some(names) = &self.0.names {
+            module.set_id_spellings(Arc::clone(names));
+        }
+        Ok(module)
     }
 }

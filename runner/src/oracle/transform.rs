@@ -171,10 +171,12 @@ impl Transform {
 
     /// The IR of `input`, verified unless the flags say `--skip-validation`.
     pub(crate) fn load<'a>(&self, input: &'a Input) -> Result<&'a Module, Fault> {
-        load_input(
-            input,
-            (!self.flags.skip_validation).then(|| self.flags.target()),
-        )
+        load_input(input, self.input_target())
+    }
+
+    /// What the input is verified for, if it is.
+    fn input_target(&self) -> Option<Target> {
+        (!self.flags.skip_validation).then(|| self.flags.target())
     }
 
     /// Verifies `output`, which `culprit` made from `input`.
@@ -211,7 +213,8 @@ impl Transform {
         };
         match &self.executor {
             Executor::Pipeline(pipeline) => {
-                let mut module = self.load(input)?.clone();
+                let mut module = verification::load_to_edit(input.spirv(), self.input_target())
+                    .map_err(|invalid| fault(Cause::InvalidInput(invalid)))?;
                 let report = match self.patience {
                     None => self.run_passes(pipeline, &mut module, verifies, watch),
                     Some(limit) => self.run_patiently(pipeline, &mut module, verifies, limit),

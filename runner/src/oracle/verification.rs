@@ -1,5 +1,7 @@
 //! Whether a module is valid.
 
+use std::borrow::Borrow;
+
 use spvcheck_engine::ir::Module;
 use spvcheck_engine::verify::{Target, VerifyError, verify_declarations, verify_for};
 
@@ -15,12 +17,25 @@ pub(super) struct Invalid {
 
 /// The IR of `spirv`, verified if there is a `target`.
 pub(super) fn load(spirv: &Spirv, target: Option<Target>) -> Result<&Module, Invalid> {
+    accept(spirv.module().ok(), spirv, target)
+}
+
+/// Like [`load`], but the IR is the caller's to edit.
+pub(super) fn load_to_edit(spirv: &Spirv, target: Option<Target>) -> Result<Module, Invalid> {
+    accept(spirv.to_module(), spirv, target)
+}
+
+fn accept<M: Borrow<Module>>(
+    loaded: Option<M>,
+    spirv: &Spirv,
+    target: Option<Target>,
+) -> Result<M, Invalid> {
     let invalid = |errors| Invalid {
         spirv: spirv.clone(),
         errors,
     };
-    let module = spirv.module().map_err(|_| invalid(Vec::new()))?;
-    match target.map(|target| verify_for(module, target)) {
+    let module = loaded.ok_or_else(|| invalid(Vec::new()))?;
+    match target.map(|target| verify_for(module.borrow(), target)) {
         Some(errors) if !errors.is_empty() => Err(invalid(errors)),
         _ => Ok(module),
     }
