@@ -58,6 +58,10 @@ impl Sandbox {
     }
 
     /// Writes an executable shell script. A test that calls this needs Unix.
+    #[cfg_attr(
+        not(unix),
+        allow(dead_code, reason = "only ignored tests call it there")
+    )]
     pub fn script(&self, name: &str, body: &str) -> &Self {
         // Written by a child: a file that this process has open for writing while another thread
         // forks cannot be executed ("text file busy").
